@@ -1,0 +1,1 @@
+"""Studies, members, the corpus, the queue, judgements and jobs."""

@@ -1,0 +1,33 @@
+"""What readers and writers are told beside their input."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from annotation.formats.records import Report
+from annotation.formats.sources import Source
+from annotation.protocols import Protocol
+
+
+@dataclass
+class Reading:
+    protocol: Protocol
+    report: Report = field(default_factory=Report)
+    seed: int = 0
+    # CoNLL-U files that UDS ids point into, or that give a corpus its dependency labels.
+    text: list[Source] = field(default_factory=list)
+    # `ud_ids.json`: the document of each sentence.
+    documents: Source | None = None
+    # The UDS-Time and wordsense layers, which steer the choice of event pairs.
+    time: list[Source] = field(default_factory=list)
+    wordsense: list[Source] = field(default_factory=list)
+    pairs_per_sentence: int = 5
+    # For tables: the column that holds each field, where its header is another.
+    columns: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Writing:
+    protocol: Protocol
+    report: Report = field(default_factory=Report)
+    # Slug, title, guidelines and whether annotators are pseudonyms, for formats with a header.
+    study: dict[str, Any] = field(default_factory=dict)

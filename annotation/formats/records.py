@@ -1,0 +1,122 @@
+"""The values that readers yield and writers take."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from annotation.protocols import Answers, Confidence
+
+
+@dataclass(slots=True)
+class SentenceRecord:
+    """A sentence, identified within a study by `document` and `position`."""
+
+    document: str
+    position: int
+    tokens: list[str]
+    # Indices of tokens that no space follows.
+    glued: list[int] = field(default_factory=list)
+    # The source's own id, such as "ewt-dev-12".
+    name: str = ""
+    split: str = ""
+    genre: str = ""
+    # Whatever a writer or a model needs of the source, such as its columns. JSON values only.
+    source: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class JudgementRecord:
+    annotator: str
+    answers: Answers
+    confidence: Confidence = field(default_factory=dict)
+    # Facts beside the answers: `typed_revision`, `suggestion_changed`, `revised_by_rule`, `explanation`.
+    notes: dict[str, Any] = field(default_factory=dict)
+    level: str = "annotation"
+    round: int = 1
+    # "current", "superseded", "surplus", "pending" or "excluded". Only current judgements count.
+    standing: str = "current"
+    role: str = "annotator"
+    seconds: float | None = None
+    created: str | None = None  # ISO 8601
+    guidelines: int | None = None
+    # On import: `annotator` already is a pseudonym, so exports keep it.
+    pseudonymous: bool = False
+    # On export, where the writer asks for them: ridit-scored confidences by question.
+    ridits: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class GoldRecord:
+    answers: Answers
+    explanation: str = ""
+
+
+@dataclass(slots=True)
+class FlagRecord:
+    annotator: str
+    comment: str
+    resolved: bool = False
+    created: str | None = None
+
+
+@dataclass(slots=True)
+class FinalLabel:
+    """What an item's judgements come to."""
+
+    # Tied questions, and those that depend on them, are absent.
+    answers: Answers
+    # The level that settled it.
+    level: str
+    # By question: the answers that are level with each other.
+    ties: dict[str, list[Any]] = field(default_factory=dict)
+    # By question, where the aggregation gives one.
+    probability: dict[str, float] = field(default_factory=dict)
+    # The notes of a judgement that gave these answers.
+    notes: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class ItemRecord:
+    # Stable for the same source, so that importing twice adds nothing. At most 400 characters.
+    key: str
+    # One sentence or two.
+    sentences: list[SentenceRecord]
+    # Sorted indices into `tokens`.
+    spans: dict[str, list[int]]
+    # What the source says of the item, such as roles or UDS ids. Never sent to annotators. JSON values only.
+    meta: dict[str, Any] = field(default_factory=dict)
+    judgements: list[JudgementRecord] = field(default_factory=list)
+    gold: GoldRecord | None = None
+    flags: list[FlagRecord] = field(default_factory=list)
+    final: FinalLabel | None = None
+
+    @property
+    def tokens(self) -> list[str]:
+        return [token for sentence in self.sentences for token in sentence.tokens]
+
+
+# Readers yield items, and may yield sentences that have none so that the corpus can be written back.
+# Writers get every sentence in corpus order, each followed by the items that begin in it.
+Record = SentenceRecord | ItemRecord
+
+
+@dataclass
+class Report:
+    """What a reader or writer tells the user beside its result."""
+
+    # Figures in the order of their first mention, such as the pairs that each filter removed.
+    counts: Counter[str] = field(default_factory=Counter)
+    oddities: Counter[str] = field(default_factory=Counter)
+    _first: dict[str, str] = field(default_factory=dict)
+
+    def warn(self, what: str, where: str = "", count: int = 1) -> None:
+        """Count an oddity. `what` reads on from a number: "rows repeat an earlier pair"."""
+        self.oddities[what] += count
+        self._first.setdefault(what, where)
+
+    @property
+    def warnings(self) -> list[str]:
+        return [
+            f"{count:,} {what}" + (f" (first: {self._first[what]})" if self._first[what] else "")
+            for what, count in self.oddities.items()
+        ]

@@ -1,0 +1,21 @@
+"""What a study asks, as data. Imports no Django."""
+
+from annotation.protocols.answers import Answers, Cell, Confidence, cells, check_answers
+from annotation.protocols.loading import builtin_names, load_protocol, parse_protocol
+from annotation.protocols.schema import Column, Option, Protocol, Question, Spans
+
+__all__ = [
+    "Answers",
+    "Cell",
+    "Column",
+    "Confidence",
+    "Option",
+    "Protocol",
+    "Question",
+    "Spans",
+    "builtin_names",
+    "cells",
+    "check_answers",
+    "load_protocol",
+    "parse_protocol",
+]

@@ -1,0 +1,1 @@
+"""Paid work, the same on every platform."""

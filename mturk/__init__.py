@@ -1,0 +1,1 @@
+"""The Amazon Mechanical Turk adapter."""

@@ -1,0 +1,1 @@
+"""The Prolific adapter."""

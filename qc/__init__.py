@@ -1,0 +1,1 @@
+"""Quality control: final labels, agreement, screening, inspection and audits."""

@@ -1,0 +1,15 @@
+"""Real corpora, which lie beside the checkout and are never committed."""
+
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+DATA = ROOT.parent / "shared" / "data"
+
+
+def shared(name):
+    path = DATA / name
+    if not path.exists():
+        pytest.skip(f"real data is absent: {name}")
+    return path
