@@ -1,0 +1,1 @@
+"""CoNLL-U treebanks, and choosing UDS-E items from them."""
