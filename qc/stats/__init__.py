@@ -1,0 +1,1 @@
+"""Agreement and aggregation over one long table of answers. Imports no Django."""
