@@ -1,14 +1,41 @@
-"""Reading protocol files."""
+"""Reading protocol files, and saying where their mistakes are."""
 
+import re
 import tomllib
+from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 from annotation.errors import InputError
-from annotation.protocols.schema import Protocol
+from annotation.protocols.places import KeyPath, key_lines
+from annotation.protocols.schema import Mark, Mistakes, Option, Protocol, Question, Reading
 
 BUILTIN = Path(__file__).parent / "builtin"
+MAX_BYTES = 256 * 1024
+MAX_SHOWN = 10
+
+# tomllib's time and memory grow with the square of a dotted key's length.
+_LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
+_PARTS: dict[str | int, Any] = {"marks": Mark, "questions": Question, "options": Option, "readings": Reading}
+_PLAIN = {
+    "missing": "this key is required",
+    "string_type": "this must be text in quotes",
+    "string_too_short": "this must not be empty",
+    "string_too_long": "this may have {max_length} characters at most",
+    "string_pattern_mismatch": "a name begins with a small letter and has only small letters, digits and _",
+    "bool_type": "this must be true or false, without quotes",
+    "bool_parsing": "this must be true or false, without quotes",
+    "list_type": "this must be a list, such as [1, 2], or tables under headings in [[double brackets]]",
+    "dict_type": "this must be a table, such as {{ question = [1] }}",
+    "model_type": 'this must be a table, such as {{ value = 1, label = "Yes" }}',
+    "literal_error": "this must be {expected}",
+    "too_short": "at least {min_length} is needed",
+    "too_long": "there may be {max_length} at most",
+    "value_error": "{error}",
+}
 
 
 def builtin_names() -> list[str]:
@@ -18,15 +45,70 @@ def builtin_names() -> list[str]:
 def load_protocol(name: str) -> Protocol:
     """A built-in protocol by its name, or any other by the path of its file."""
     path = BUILTIN / f"{name}.toml" if name in builtin_names() else Path(name)
-    if not path.is_file():
-        raise InputError(
-            f"{name!r} is no file and none of the built-in protocols: {', '.join(builtin_names())}."
-        )
-    return parse_protocol(path.read_bytes(), path.name)
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except (OSError, ValueError) as error:
+        choices = ", ".join(builtin_names())
+        raise InputError(f"{name!r} is no readable file and no built-in protocol ({choices}).") from error
+    return parse_protocol(content, path.name)
 
 
 def parse_protocol(content: bytes, source: str) -> Protocol:
+    """Raises InputError with one line for each mistake."""
+    if len(content) > MAX_BYTES:
+        raise InputError(f"a protocol file may have {MAX_BYTES // 1024} KB at most.", source)
     try:
-        return Protocol.model_validate(tomllib.loads(content.decode("utf-8-sig")))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError, ValidationError) as error:
-        raise InputError(str(error), source) from error
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError("this is not UTF-8 text. Save it as UTF-8 and try again.", source) from error
+    try:
+        return Protocol.model_validate(_parse_toml(text, source))
+    except ValidationError as error:
+        mistakes = [mistake for details in error.errors() for mistake in _in_plain_words(details)]
+        raise InputError(_listing(mistakes, key_lines(text + "\n"), source)) from error
+
+
+def _parse_toml(text: str, source: str) -> dict[str, Any]:
+    if deep := _LONG_KEY.search(text):
+        raise InputError("this key nests too deeply.", source, text.count("\n", 0, deep.start()) + 1)
+    try:
+        return tomllib.loads(text)
+    except RecursionError as error:
+        raise InputError("lists or tables nest too deeply.", source) from error
+    except ValueError as error:
+        place = re.search(r" \(at line (\d+), column (\d+)\)", str(error))
+        reason = f"{str(error)[: place.start()]} at column {place[2]}" if place else str(error)
+        line = int(place[1]) if place else None
+        hint = 'Text goes in straight "quotes", and each key stands once in its table.'
+        raise InputError(f"this is not valid TOML: {reason}. {hint}", source, line) from error
+
+
+def _in_plain_words(details: ErrorDetails) -> list[tuple[KeyPath, str]]:
+    path = tuple(part for part in details["loc"] if part != "[key]")
+    context = details.get("ctx", {})
+    if isinstance(found := context.get("error"), Mistakes):
+        return [((*path, *below), message) for below, message in found.found]
+    if details["type"] == "extra_forbidden":
+        known = list(_PARTS[path[-3]].model_fields if len(path) > 1 else Protocol.model_fields)
+        if close := get_close_matches(str(path[-1]).lower(), known, 1):
+            return [(path, f"there is no such key. Did you mean `{close[0]}`?")]
+        if path[-1] in Protocol.model_fields:
+            return [(path, "this key belongs at the top of the file, above the first [[heading]]")]
+        return [(path, f"there is no such key. The keys here are {', '.join(known)}")]
+    plain = _PLAIN.get(details["type"])
+    return [(path, plain.format(**context) if plain else details["msg"])]
+
+
+def _listing(mistakes: list[tuple[KeyPath, str]], lines: dict[KeyPath, int], source: str) -> str:
+    placed = []
+    for path, message in mistakes:
+        # A missing key has no line, so the table that lacks it stands in.
+        line = next((lines[path[:end]] for end in range(len(path), 0, -1) if path[:end] in lines), 0)
+        key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part[:60]}" for part in path)[1:]
+        stop = "" if message.endswith("?") else "."
+        placed.append((line, str(InputError(f"{key}: {message}{stop}", source, line))))
+    shown = [text for _, text in sorted(placed)[:MAX_SHOWN]]
+    if len(placed) > MAX_SHOWN:
+        shown.append(f"There are {len(placed) - MAX_SHOWN:,} more mistakes.")
+    return "\n".join(shown)

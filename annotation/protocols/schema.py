@@ -1,20 +1,56 @@
 """The one description of a protocol that pages, validation, exports and statistics all read."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from annotation.protocols.places import KeyPath
+
+
+def _storable(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("text cannot hold a NUL character")
+    return text
+
+
+def _option_value(value: Any) -> Any:
+    if type(value) is int and abs(value) < 2**53:  # Beyond that, a browser would round it.
+        return value
+    if type(value) is str and 0 < len(value) <= 200 and value == value.strip():
+        return _storable(value)
+    raise ValueError("a value is a whole number, or a short text in quotes with no space around it")
+
 
 Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$", max_length=60)]
-Value = StrictInt | StrictStr
+Text = Annotated[str, AfterValidator(_storable)]
+Required = Annotated[str, Field(min_length=1), AfterValidator(_storable)]
+Value = Annotated[int | str, BeforeValidator(_option_value)]
+Mistake = tuple[KeyPath, str]
 Measurement = Literal["nominal", "ordinal", "interval"]
 Spans = Mapping[str, Sequence[int]]
 
 CONFIDENCES = (1, 2, 3, 4, 5)
 # The page keeps f, g, h, s and u for flag, guidelines, history, skip and undo.
 OPTION_KEYS = "1234567890qwertyiopadjklzxcvbnm"
+# In a prompt, help or reading, the page replaces {mark_name} with the highlighted words.
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+
+
+class Mistakes(ValueError):
+    """What is wrong with a part of a protocol, each with the path of its key below that part."""
+
+    def __init__(self, found: list[Mistake]) -> None:
+        self.found = found
+        super().__init__("; ".join(message for _, message in found))
+
+
+def _refuse(mistakes: Iterable[Mistake]) -> None:
+    if found := list(mistakes):
+        raise Mistakes(found)
 
 
 class Part(BaseModel):
@@ -25,23 +61,23 @@ class Mark(Part):
     """A named span that is highlighted in the sentence."""
 
     name: Name
-    label: str
+    label: Required
     # A wider span that belongs to the mark, such as the whole event of a predicate.
     extent: Name | None = None
 
 
 class Option(Part):
     value: Value
-    label: str = ""
-    help: str = ""
+    label: Text = ""
+    help: Text = ""
     key: str = ""
 
 
 class Question(Part):
     name: Name
     kind: Literal["choice", "binary", "ordinal", "range", "revision"]
-    prompt: str
-    help: str = ""
+    prompt: Required
+    help: Text = ""
     options: list[Option] = []
     confidence: bool = False
     level: Measurement | None = None
@@ -54,27 +90,43 @@ class Question(Part):
     @model_validator(mode="after")
     def _complete(self) -> Self:
         if self.kind == "revision":
-            if self.revises is None or self.options:
-                raise ValueError("a revision needs `revises` and takes no options")
+            _refuse(self._revision_mistakes())
             return self
         if self.kind == "binary" and not self.options:
             self.options = [Option(value=1, label="Yes", key="y"), Option(value=0, label="No", key="n")]
-        if not 2 <= len(self.options) <= len(OPTION_KEYS):
-            raise ValueError(f"a {self.kind} question needs 2 to {len(OPTION_KEYS)} options")
-        if len({str(value).casefold() for value in self.values}) < len(self.options):
-            raise ValueError("two options have the same value")
-        if self.kind == "binary" and set(self.values) != {0, 1}:
-            raise ValueError("the options of a binary question have the values 1 and 0")
         self.level = self.level or ("ordinal" if self.kind in ("ordinal", "range") else "nominal")
-        if self.level == "interval" and not all(isinstance(value, int) for value in self.values):
-            raise ValueError("the interval level needs whole numbers as option values")
+        _refuse(self._option_mistakes())
         self._assign_keys()
         return self
 
+    def _revision_mistakes(self) -> Iterator[Mistake]:
+        if self.revises is None:
+            yield ("revises",), "a revision must name the mark that it revises"
+        if self.options:
+            yield ("options",), "a revision takes no options"
+
+    def _option_mistakes(self) -> Iterator[Mistake]:
+        for key in ("revises", "suggest"):
+            if getattr(self, key):
+                yield (key,), "only a revision takes this key"
+        if not 2 <= len(self.options) <= len(OPTION_KEYS):
+            yield ("options",), f"this kind of question needs 2 to {len(OPTION_KEYS)} options"
+            return
+        if self.kind == "binary" and set(self.values) != {0, 1}:
+            yield ("options",), 'a binary question has the values 1 and 0; for others, use kind = "choice"'
+        if self.level == "interval" and not all(isinstance(value, int) for value in self.values):
+            yield ("level",), "the interval level needs whole numbers as option values"
+        for index, option in enumerate(self.options):
+            earlier = self.options[:index]
+            if any(str(other.value).casefold() == str(option.value).casefold() for other in earlier):
+                yield ("options", index, "value"), "an earlier option has the same value"
+            if option.key and option.key not in set(OPTION_KEYS):
+                yield ("options", index, "key"), "a key is a digit or a small letter but f, g, h, s and u"
+            elif option.key and any(other.key == option.key for other in earlier):
+                yield ("options", index, "key"), "an earlier option has the same key"
+
     def _assign_keys(self) -> None:
-        chosen = [option.key for option in self.options if option.key]
-        if len(set(chosen)) < len(chosen) or not set(chosen) <= set(OPTION_KEYS):
-            raise ValueError("option keys are distinct digits or small letters other than f, g, h, s and u")
+        chosen = {option.key for option in self.options}
         free = (key for key in OPTION_KEYS if key not in chosen)
         for option in self.options:
             option.key = option.key or next(free)
@@ -100,7 +152,7 @@ class Reading(Part):
     """What several answers mean together, in words."""
 
     when: dict[Name, Value]
-    text: str
+    text: Required
 
 
 @dataclass(frozen=True)
@@ -112,32 +164,61 @@ class Column:
 
 
 class Protocol(Part):
+    # Of the file format.
+    version: Literal[1] = 1
     name: Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]*$", max_length=60)]
-    title: str
-    summary: str = ""
-    guidelines: str = ""
+    title: Required
+    summary: Text = ""
+    guidelines: Text = ""
     marks: list[Mark] = Field(default=[], max_length=4)
     questions: list[Question] = Field(min_length=1, max_length=50)
     readings: list[Reading] = []
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:
-        if len(set(self.span_names)) < len(self.span_names):
-            raise ValueError("two marks or extents have the same name")
-        earlier: dict[str, Question] = {}
+        _refuse([*self._name_mistakes(), *self._reference_mistakes(), *self._placeholder_mistakes()])
+        return self
+
+    def _name_mistakes(self) -> Iterator[Mistake]:
+        spans: set[str] = set()
+        for index, mark in enumerate(self.marks):
+            for key, name in (("name", mark.name), ("extent", mark.extent)):
+                if name in spans:
+                    yield ("marks", index, key), f"another mark or extent is named {name!r}"
+                if name:
+                    spans.add(name)
         taken: set[str] = set()
-        for question in self.questions:
+        for index, question in enumerate(self.questions):
             names = {question.name, *question.column_names}
             if names & taken:
-                raise ValueError(f"question {question.name!r}: its name is already used")
-            _check_condition(f"question {question.name!r}: show_if", question.show_if, earlier)
-            if question.revises and not any(m.name == question.revises and m.extent for m in self.marks):
-                raise ValueError(f"question {question.name!r}: `revises` must name a mark with an extent")
-            earlier[question.name] = question
+                yield (
+                    ("questions", index, "name"),
+                    f"an earlier question uses the name {min(names & taken)!r}",
+                )
             taken |= names
-        for number, reading in enumerate(self.readings, 1):
-            _check_condition(f"reading {number}: when", {k: [v] for k, v in reading.when.items()}, earlier)
-        return self
+
+    def _reference_mistakes(self) -> Iterator[Mistake]:
+        earlier: dict[str, Question] = {}
+        for index, question in enumerate(self.questions):
+            yield from _condition_mistakes(("questions", index, "show_if"), question.show_if, earlier)
+            if question.revises and not any(m.name == question.revises and m.extent for m in self.marks):
+                yield ("questions", index, "revises"), "this must name a mark that has an extent"
+            earlier[question.name] = question
+        for index, reading in enumerate(self.readings):
+            condition = {name: [value] for name, value in reading.when.items()}
+            yield from _condition_mistakes(("readings", index, "when"), condition, earlier)
+
+    def _placeholder_mistakes(self) -> Iterator[Mistake]:
+        texts: dict[KeyPath, str] = {("readings", i, "text"): r.text for i, r in enumerate(self.readings)}
+        for index, question in enumerate(self.questions):
+            texts["questions", index, "prompt"] = question.prompt
+            texts["questions", index, "help"] = question.help
+            for number, option in enumerate(question.options):
+                texts["questions", index, "options", number, "help"] = option.help
+        marks = [mark.name for mark in self.marks]
+        for path, text in texts.items():
+            for name in sorted(set(PLACEHOLDER.findall(text)) - set(marks)):
+                yield path, f"{{{name}}} names no mark. The marks are: {', '.join(marks) or 'none'}"
 
     @property
     def span_names(self) -> list[str]:
@@ -157,14 +238,12 @@ class Protocol(Part):
         return spans[mark.extent or mark.name], spans[mark.name]
 
 
-def _check_condition(place: str, condition: Mapping[str, list[Any]], earlier: Mapping[str, Question]) -> None:
+def _condition_mistakes(
+    path: KeyPath, condition: Mapping[str, list[Any]], earlier: Mapping[str, Question]
+) -> Iterator[Mistake]:
     for name, values in condition.items():
         parent = earlier.get(name)
         if parent is None or parent.kind in ("range", "revision"):
-            raise ValueError(
-                f"{place} names {name!r}, which is no earlier choice, binary or ordinal question"
-            )
-        if not values or any(value not in parent.values for value in values):
-            raise ValueError(
-                f"{place} gives {name!r} the values {values}, but its options are {parent.values}"
-            )
+            yield (*path, name), f"{name!r} is no earlier choice, binary or ordinal question"
+        elif not values or any(value not in parent.values for value in values):
+            yield (*path, name), f"the values of {name!r} are {parent.values}, not {values}"
