@@ -1,0 +1,1 @@
+"""The JSON of the EDeR release (Li, Haslum and Cui)."""

@@ -1,0 +1,58 @@
+"""Events with semantic roles, and the EDeR item that a pair of them makes."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from annotation.formats.records import ItemRecord, SentenceRecord
+from annotation.protocols.roles import PREDICATE_LABELS, Role
+
+# The longest sentences of OntoNotes and EWT have under 300 words.
+MAX_WORDS = 1_000
+
+_SPLITS = {"train": "train", "training": "train", "dev": "dev", "development": "dev", "test": "test"}
+
+
+@dataclass(frozen=True)
+class Event:
+    verb: int
+    # In sentence order, the predicate's own `V` span among them.
+    roles: list[Role]
+
+    @property
+    def predicate(self) -> list[int]:
+        """The verb with the particles that share its span."""
+        spans = (role.indices for role in self.roles if role.label == "V" and self.verb in role.indices)
+        return list(next(spans, [self.verb]))
+
+    @property
+    def extent(self) -> list[int]:
+        return sorted({self.verb}.union(*(role.indices for role in self.roles)))
+
+    @property
+    def arguments(self) -> list[Role]:
+        return [role for role in self.roles if role.label not in PREDICATE_LABELS]
+
+
+def pair_item(
+    key: str, sentence: SentenceRecord, first: Event, second: Event, dependency: str | None = None
+) -> ItemRecord:
+    spans = {
+        "predicate1": first.predicate,
+        "event1": first.extent,
+        "predicate2": second.predicate,
+        "event2": second.extent,
+    }
+    meta: dict[str, Any] = {
+        "roles1": [list(role) for role in first.roles],
+        "roles2": [list(role) for role in second.roles],
+    }
+    if dependency:
+        meta["dependency"] = dependency
+    return ItemRecord(key, [sentence], spans, meta)
+
+
+def split_of(path: str) -> str:
+    """The split that a path names. The mention nearest to the file wins."""
+    words = re.findall(r"[a-z]+", path.lower())
+    return next((_SPLITS[word] for word in reversed(words) if word in _SPLITS), "")
