@@ -8,6 +8,7 @@ from typing import Any, TextIO
 
 from annotation.formats.options import Writing
 from annotation.formats.records import ItemRecord, Record
+from annotation.formats.table.rows import defuse
 from annotation.protocols import Protocol, cells
 
 COLUMNS = (
@@ -16,15 +17,12 @@ COLUMNS = (
     *("split", "genre", "document", "position", "marked", "sentence"),
 )
 
-_FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@]")
 _NUMBER = re.compile(r"-\d+(\.\d+)?([eE][-+]?\d+)?")
 
 
 def escape_cell(value: Any) -> Any:
     """Put an apostrophe before text that a spreadsheet would run as a formula. Numbers stay numbers."""
-    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
-        return f"'{value}"
-    return value
+    return defuse(value) if isinstance(value, str) and not _NUMBER.fullmatch(value) else value
 
 
 def write(records: Iterable[Record], out: TextIO, writing: Writing) -> None:

@@ -98,7 +98,7 @@ def parse_block(block: Block) -> Sentence:
     if "[WORD]" in words and set(words) == {"[WORD]"}:
         block.fail(
             "this is a skeleton file, with [WORD] in place of the words. "
-            "Fill them in with the script that came with the corpus, and import the *_conll files that it makes."
+            "Fill them in with the script that came with the corpus, and import the resulting files."
         )
     is_propbank = len(columns) < ONTONOTES_COLUMNS or "*" in columns[PROPBANK_COLUMNS][0]
     first = PROPBANK_COLUMNS if is_propbank else ONTONOTES_COLUMNS

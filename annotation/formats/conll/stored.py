@@ -1,12 +1,11 @@
 """A sentence's own lines, kept in `SentenceRecord.source` so that the corpus can be written back."""
 
-from os.path import commonprefix
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
 from annotation.errors import InputError
-from annotation.formats.conll.parsing import Block
+from annotation.formats.conll.parsing import Block, split_cells
 from annotation.formats.records import SentenceRecord
 
 
@@ -20,7 +19,8 @@ class _Lines(BaseModel):
 
 
 def to_source(block: Block) -> dict[str, Any]:
-    prefix = commonprefix(block.rows)
+    document = split_cells(block.rows[0])[0]
+    prefix = document if all(row.startswith(document) for row in block.rows) else ""
     rows = [row[len(prefix) :] for row in block.rows]
     return {
         "conll": {"version": 1, "before": block.before, "prefix": prefix, "rows": rows, "after": block.after}

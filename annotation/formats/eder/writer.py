@@ -3,13 +3,12 @@
 import json
 from collections import Counter
 from collections.abc import Iterable
-from itertools import groupby
 from typing import Any, TextIO
 
 from annotation.formats.eder.inputs import event_text, model_inputs
 from annotation.formats.options import Writing
 from annotation.formats.records import FinalLabel, ItemRecord, Record
-from annotation.protocols.roles import Role, roles_in
+from annotation.protocols.roles import roles_in, stretches
 
 
 def write(records: Iterable[Record], out: TextIO, writing: Writing) -> None:
@@ -66,7 +65,7 @@ def _role_table(item: ItemRecord, number: str) -> dict[str, list[str]]:
     roles = roles_in(item.meta, f"roles{number}", len(tokens))
     predicate = item.spans[f"predicate{number}"]
     if ("V", predicate[0], predicate[-1] + 1) not in roles:
-        roles = _unlabelled(item.spans[f"event{number}"], predicate)
+        roles = stretches(item.spans[f"event{number}"], predicate)
     table, end = {}, 0
     seen = Counter({"V": 1})
     for role in roles:
@@ -79,11 +78,3 @@ def _role_table(item: ItemRecord, number: str) -> dict[str, list[str]]:
             name = role.label if seen[role.label] == 1 else f"{role.label}#{seen[role.label]}"
         table[name], end = tokens[role.start : role.end], max(end, role.end)
     return table
-
-
-def _unlabelled(event: list[int], predicate: list[int]) -> list[Role]:
-    """For an item that came without roles: its predicate, and ARG for each other stretch of words."""
-    verb = Role("V", predicate[0], predicate[-1] + 1)
-    others = enumerate(index for index in event if index not in verb.indices)
-    runs = ([index for _, index in run] for _, run in groupby(others, lambda pair: pair[1] - pair[0]))
-    return sorted([verb, *(Role("ARG", run[0], run[-1] + 1) for run in runs)], key=lambda role: role.start)
