@@ -1,0 +1,144 @@
+"""From a text with marked words to tokens and spans, keeping every character."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice, pairwise
+
+MAX_TOKENS = 2000
+
+# Character ranges, by span name.
+Marked = dict[str, list[tuple[int, int]]]
+
+_BRACKET = re.compile(r"\\[][]|\[(?:\s*(\w+)\s*:\s*)?|\]")
+_OCCURRENCE = re.compile(r"(.*\S)\s*#([0-9]{1,4})", re.DOTALL)
+# A no-break space stays inside its token.
+_WORD = re.compile(r"[^ \t\r\n]+")
+
+
+@dataclass(frozen=True)
+class MarkedText:
+    text: str
+    tokens: list[str]
+    glued: list[int]
+    spans: dict[str, list[int]]
+
+
+def mark_text(
+    text: str, marks: Sequence[str], extents: Sequence[str], cells: Mapping[str, str]
+) -> MarkedText:
+    """Marks come from `cells`, by span name, or else from brackets. Raises ValueError."""
+    marked: Marked = {}
+    if missing := [mark for mark in marks if mark not in cells]:
+        text, marked = _unbracket(text, missing, [*marks, *extents])
+    elif marks and re.findall(r"\[([^][]*)\]", text) == [cells[mark] for mark in marks]:
+        text, marked = _unbracket(text, marks, [*marks, *extents])
+    for name, words in cells.items():
+        if name not in marked:
+            marked[name] = [_find(text, words, name)]
+    cuts = {edge for ranges in marked.values() for pair in ranges for edge in pair}
+    places = list(_token_places(text, sorted(cut for cut in cuts if not _continues(text, cut))))
+    if len(places) > MAX_TOKENS:
+        raise ValueError(f"a text may have {MAX_TOKENS:,} words at most.")
+    spans = {}
+    for name, ranges in marked.items():
+        spans[name] = [i for i, (start, _) in enumerate(places) if any(a <= start < b for a, b in ranges)]
+        if not spans[name]:
+            raise ValueError(f"the brackets for {name} hold no word.")
+    glued = [i for i, ((_, end), (start, _)) in enumerate(pairwise(places)) if end == start]
+    return MarkedText(text, [text[start:end] for start, end in places], glued, spans)
+
+
+def split_words(text: str) -> list[str]:
+    return [text[start:end] for start, end in _token_places(text, [])]
+
+
+def _unbracket(text: str, unplaced: Sequence[str], names: Sequence[str]) -> tuple[str, Marked]:
+    plain, at = "", 0
+    opened: list[tuple[str, int]] = []
+    marked: Marked = {}
+    for count, match in enumerate(_BRACKET.finditer(text)):
+        if count > MAX_TOKENS:
+            raise ValueError(f"a text may have {MAX_TOKENS:,} brackets at most.")
+        plain += text[at : match.start()]
+        at = match.end()
+        if match[0][0] == "\\":
+            plain += match[0][1]
+        elif match[0][0] == "[":
+            name = (match[1] or "").lower()
+            opened.append((name if name in names else "", len(plain)))
+            plain += "" if name in names else match[0][1:]
+        elif opened:
+            name, start = opened.pop()
+            marked.setdefault(name, []).append((start, len(plain)))
+        else:
+            raise ValueError("a ] closes no bracket. Write \\] for one that is part of the text.")
+    if opened:
+        raise ValueError("a [ is never closed. Write \\[ for one that is part of the text.")
+    unnamed = sorted(marked.pop("", []))
+    wanted = [name for name in unplaced if name not in marked]
+    if len(unnamed) != len(wanted):
+        advice = (
+            "Write \\[ and \\] for brackets that are part of the text."
+            if len(unnamed) > len(wanted)
+            else f"Put [brackets] around the words, or give them in a column named {wanted[-1]!r}."
+        )
+        need = f"{len(wanted)} ({', '.join(wanted)})" if wanted else "none"
+        raise ValueError(f"the text has {len(unnamed)} marked part(s), but needs {need}. {advice}")
+    return plain + text[at:], marked | {name: [pair] for name, pair in zip(wanted, unnamed, strict=True)}
+
+
+def _find(text: str, words: str, name: str) -> tuple[int, int]:
+    found = _occurrences(text, words)
+    if not found and (numbered := _OCCURRENCE.fullmatch(words)):
+        found = _occurrences(text, numbered[1])[int(numbered[2]) - 1 : int(numbered[2])]
+    if not found:
+        raise ValueError(f"the {name} {words[:60]!r} is not in the text.")
+    if len(found) > 1:
+        raise ValueError(
+            f"the {name} {words[:60]!r} stands {len(found)} times in the text. "
+            f"Say which, as in '{words[:60]}#2', or use [brackets] instead."
+        )
+    return found[0]
+
+
+def _occurrences(text: str, words: str) -> list[tuple[int, int]]:
+    forms = {words, unicodedata.normalize("NFC", words), unicodedata.normalize("NFD", words)}
+    pattern = "|".join(r"\s+".join(map(re.escape, form.split())) for form in sorted(forms))
+    matches = re.finditer(pattern, text, re.IGNORECASE)
+    return [match.span() for match in matches if not any(_inside_word(text, at) for at in match.span())]
+
+
+def _inside_word(text: str, at: int) -> bool:
+    if not 0 < at < len(text):
+        return False
+    # Chinese and Japanese, whose characters are wide, put no spaces between words.
+    letters = (
+        unicodedata.category(c)[0] in "LNM" and unicodedata.east_asian_width(c) != "W"
+        for c in text[at - 1 : at + 1]
+    )
+    return all(letters) or _continues(text, at)
+
+
+def _continues(text: str, at: int) -> bool:
+    """Whether an accent or a joiner ties the character at `at` to the one before it."""
+    return 0 < at < len(text) and (
+        unicodedata.category(text[at])[0] == "M" or "\u200d" in text[at - 1 : at + 1]
+    )
+
+
+def _token_places(text: str, cuts: Sequence[int]) -> Iterator[tuple[int, int]]:
+    """Words, cut again at the edges of marks and around the punctuation at their ends."""
+    for match in islice(_WORD.finditer(text), MAX_TOKENS + 1):
+        start, end = match.span()
+        edges = {start, end, *(cut for cut in cuts if start < cut < end)}
+        while start < end and _is_punctuation(text[start]) and not _continues(text, start + 1):
+            start += 1
+        while start < end and _is_punctuation(text[end - 1]):
+            end -= 1
+        yield from pairwise(sorted(edges | {start, end}))
+
+
+def _is_punctuation(character: str) -> bool:
+    return unicodedata.category(character)[0] == "P"

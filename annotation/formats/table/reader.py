@@ -1,0 +1,76 @@
+"""Items for any protocol from a CSV, TSV or JSONL table of sentences with marked words."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from annotation.errors import InputError
+from annotation.formats.options import Reading
+from annotation.formats.records import ItemRecord, Record
+from annotation.formats.sources import Source
+from annotation.formats.table.items import TEXT_FIELDS, RowItems
+from annotation.formats.table.rows import HEADER_WITHIN, column_key, read_rows
+from annotation.protocols import Protocol
+
+SUFFIXES = (".csv", ".tsv", ".tab", ".jsonl", ".ndjson")
+WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
+
+_TEXT_HEADER = re.compile(r'(^|[,;\t|{]) ?"?(text|sentence)"? ?([\t|;]|,\S|":|$)', re.IGNORECASE)
+
+
+def recognises(name: str, head: str) -> bool:
+    if name.lower().endswith(SUFFIXES + WORKBOOKS):
+        return True
+    return any(_TEXT_HEADER.search(line) for line in head.splitlines()[:HEADER_WITHIN])
+
+
+def protocol_of(source: Source) -> Protocol | None:
+    return None
+
+
+def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
+    maker = RowItems(reading.protocol)
+    headers = {column_key(field): header for field, header in reading.columns.items()}
+    if unknown := sorted(headers.keys() - set(maker.fields)):
+        raise InputError(f"{unknown[0]!r} is no field of a table. The fields are {', '.join(maker.fields)}.")
+    for source in sources:
+        if not source.name.lower().endswith(WORKBOOKS):
+            yield from _items(source, maker, headers, reading)
+        elif source.named:
+            raise InputError(
+                "this is a workbook. Save its sheet as CSV (UTF-8) and import that.", source.name
+            )
+        else:
+            reading.report.warn("workbooks were passed over; save their sheets as CSV", source.name)
+
+
+def _items(
+    source: Source, maker: RowItems, headers: dict[str, str], reading: Reading
+) -> Iterator[ItemRecord]:
+    report, fields = reading.report, set(maker.fields)
+    seen: set[tuple[str, str]] = set()
+    keys: dict[str, str] = {}
+    unread: set[str] = set()
+    for line, row in read_rows(source, (), maker.fields, headers):
+        where = f"{source.name}, line {line}"
+        if not row.keys() & TEXT_FIELDS:
+            found = ", ".join(repr(name[:40]) for name in list(row)[:20])
+            raise InputError(
+                f"there is no column 'text'. Found: {found}. Rename one, or name it with --column text=HEADER.",
+                source.name,
+            )
+        item = maker.item(row, source.name, line)
+        if others := {name: cell for name, cell in row.items() if name not in fields and cell}:
+            item.meta["columns"] = others
+            unread.update(others)
+        if "id" in item.meta and keys.setdefault(item.meta["id"], item.key) != item.key:
+            report.warn("rows share an id but differ in text or marks, and are separate items", where)
+        person = item.judgements[0].annotator if item.judgements else ""
+        if (item.key, person) in seen:
+            report.warn("rows repeat an earlier one's item", where)
+        seen.add((item.key, person))
+        yield item
+    if not seen:
+        raise InputError("the table has no rows below a header with the column 'text'.", source.name)
+    if unread:
+        names = ", ".join(name[:40] for name in sorted(unread)[:20])
+        report.warn(f"columns are no field of this protocol and were only stored: {names}", "", len(unread))

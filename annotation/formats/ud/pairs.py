@@ -1,0 +1,66 @@
+"""Which pairs of events the event-event subprotocol asks about."""
+
+import random
+from collections.abc import Iterator
+from itertools import combinations, product
+
+from annotation.errors import InputError
+from annotation.formats.options import Reading
+from annotation.formats.ud.corpus import Sentence
+from annotation.formats.ud.selection import predicates
+from annotation.formats.uds.ids import Node
+from annotation.formats.uds.layers import containing_pairs, eventive_arguments
+
+Pair = tuple[Node, Node]
+
+
+class PairChooser:
+    def __init__(self, reading: Reading) -> None:
+        if reading.pairs_per_sentence < 1:
+            raise InputError("The number of pairs per sentence must be at least 1.")
+        self.reading = reading
+        self.timed = containing_pairs(reading.time)
+        self.eventive = eventive_arguments(reading.wordsense)
+
+    @property
+    def graphs(self) -> set[str]:
+        """The graphs that the layers speak of."""
+        return {*self.timed, *self.eventive}
+
+    def choose(self, sentence: Sentence, before: Sentence | None) -> list[Pair]:
+        """Pairs that end in this sentence. `before` is the previous one of the same document."""
+        events = self._events(sentence)
+        earlier = self._events(before) if before else []
+        free = [*product(earlier, events), *combinations(events, 2)]
+        if self.reading.time:
+            free = [pair for pair in free if any(node.kind == "arg" for node in pair)]
+        # Seeded by place, so that more text in the file leaves earlier choices as they are.
+        place = f"{sentence.document}-{sentence.position}" if sentence.self_placed else sentence.graph
+        chance = random.Random(f"{self.reading.seed}:{place}")
+        chosen = chance.sample(free, min(len(free), self.reading.pairs_per_sentence))
+        if left := len(free) - len(chosen):
+            self.reading.report.counts["Pairs over the cap per sentence"] += left
+        return sorted({*chosen, *self._timed(sentence, before)})
+
+    def _events(self, sentence: Sentence) -> list[Node]:
+        nodes = {node.head: _resolved(node, sentence) for node in self.eventive.get(sentence.graph, [])}
+        nodes |= {word.id: sentence.node("pred", word.id) for word in predicates(sentence.tree)}
+        return [nodes[head] for head in sorted(nodes)]
+
+    def _timed(self, sentence: Sentence, before: Sentence | None) -> Iterator[Pair]:
+        near = {s.graph: s for s in (before, sentence) if s}
+        for first, second in self.timed.get(sentence.graph, []):
+            if first.graph in near and second.graph in near:
+                # Event 1 is the earlier in the text, as in the UDS-E release.
+                nodes = (_resolved(node, near[node.graph]) for node in (first, second))
+                first, second = sorted(nodes, key=lambda node: (node.sentence, node.head))
+                yield first, second
+
+
+def _resolved(node: Node, sentence: Sentence) -> Node:
+    if node.head > len(sentence.tree.words):
+        raise InputError(
+            f"A UDS layer names word {node.head} of {node.graph}, which has only {len(sentence.tree.words)}. "
+            "UDS ids fit release 1.2 of EWT only."
+        )
+    return node

@@ -1,0 +1,149 @@
+"""Importing raw UDS-E annotations together with the text that their ids point into."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from annotation.errors import InputError
+from annotation.formats.options import Reading
+from annotation.formats.records import ItemRecord, JudgementRecord, Record, Report
+from annotation.formats.sources import Source
+from annotation.formats.ud import reader as conllu
+from annotation.formats.ud.corpus import Sentence, corpus_name, read_documents, read_sentences
+from annotation.formats.ud.items import MARKS, check_marks, make_item
+from annotation.formats.ud.selection import OBJECTS, SUBJECTS
+from annotation.formats.uds.entries import read_entries
+from annotation.formats.uds.ids import Node, split_nodes
+from annotation.formats.uds.responses import SUBSPACE, Responses
+from annotation.protocols import Protocol, load_protocol
+
+_TELLING = {
+    "natural_parts": "subevent",
+    "pred1_contains_pred2": "event-event",
+    "distributive": "event-entity",
+}
+_OTHER_TEXT = "UDS ids fit release 1.2 of EWT only, or the file that the items were made from."
+
+
+class Annotated(NamedTuple):
+    id: str
+    group: str
+    nodes: list[Node]
+    judgements: list[JudgementRecord]
+
+
+# By corpus, then by the number of the sentence in which the item ends.
+Waiting = dict[str, dict[int, list[Annotated]]]
+
+
+def recognises(name: str, head: str) -> bool:
+    return bool(re.match(r'\s*\{\s*"(meta)?data"\s*:\s*\{', head)) and f'"{SUBSPACE}"' in head
+
+
+def protocol_of(source: Source) -> Protocol | None:
+    head = source.head()
+    names = [protocol for telling, protocol in _TELLING.items() if f'"{telling}"' in head]
+    return load_protocol(names[0]) if len(names) == 1 else None
+
+
+def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
+    check_marks(reading.protocol)
+    if not reading.text:
+        raise InputError("UDS files hold no text. Give the CoNLL-U files with --text.", sources[0].name)
+    waiting: Waiting = defaultdict(lambda: defaultdict(list))
+    for source in sources:
+        for annotated in _annotations(source, reading):
+            last = max(annotated.nodes)
+            waiting[last.corpus][last.sentence].append(annotated)
+    if not waiting:
+        raise InputError(f"there are no annotations for {reading.protocol.name} here.", sources[0].name)
+    documents = read_documents(reading.documents)
+    for corpus, text in _texts(waiting, reading).items():
+        sentences = read_sentences(text, corpus, documents, reading.report)
+        yield from _items(waiting.pop(corpus), sentences, text, reading)
+    for corpus, rest in waiting.items():
+        left = [annotated for group in rest.values() for annotated in group]
+        reading.report.warn(f"items of {corpus} have no text and were left out", left[0].id, len(left))
+
+
+def _annotations(source: Source, reading: Reading) -> Iterator[Annotated]:
+    protocol, report = reading.protocol, reading.report
+    responses = Responses(protocol, report)
+    columns = {column.name for column in protocol.columns}
+    for entry in read_entries(source):
+        properties = entry.properties(SUBSPACE)
+        if not columns & properties.keys():
+            report.warn(f"entries have no property of {protocol.name} and were left out", entry.id[:200])
+            continue
+        try:
+            judgements = responses.judgements(properties, entry.id)
+        except ValueError as error:
+            raise InputError(f"{entry.id[:200]}: {error}", source.name) from error
+        nodes = split_nodes(entry.id)
+        if len(nodes) != len(MARKS[protocol.name]):
+            raise InputError(f"{entry.id[:200]!r} is no UDS id of an item for {protocol.name}.", source.name)
+        if properties.keys() - columns:
+            report.warn(f"entries have properties outside {protocol.name}, which were left out", entry.id)
+        reach = 1 if protocol.name == "event-event" else 0
+        if nodes[0].corpus != nodes[-1].corpus or abs(nodes[0].sentence - nodes[-1].sentence) > reach:
+            report.warn("edges join sentences that are too far apart and were left out", entry.id)
+        else:
+            yield Annotated(entry.id, entry.group, nodes, judgements)
+    responses.finish()
+
+
+def _texts(waiting: Waiting, reading: Reading) -> dict[str, Source]:
+    texts: dict[str, Source] = {}
+    for source in reading.text:
+        if not source.named and not conllu.recognises(source.name, source.head()):
+            continue
+        corpus = corpus_name(source, waiting)
+        if corpus in texts:
+            raise InputError(
+                f"both this file and {texts[corpus].name} could be the text of {corpus}.", source.name
+            )
+        if corpus in waiting:
+            texts[corpus] = source
+    if not texts:
+        raise InputError(
+            f"None of the text files is for {' or '.join(sorted(waiting)[:5])}. "
+            "A text file needs that name, or the same split (train, dev or test) in its name."
+        )
+    return texts
+
+
+def _items(
+    waiting: dict[int, list[Annotated]], sentences: Iterator[Sentence], text: Source, reading: Reading
+) -> Iterator[ItemRecord]:
+    protocol = reading.protocol.name
+    near: list[Sentence] = []
+    for sentence in sentences:
+        near = [*near[-1:], sentence]
+        for annotated in sorted(waiting.pop(sentence.tree.number, []), key=lambda a: a.nodes):
+            for node in annotated.nodes:
+                tree = near[node.sentence - sentence.tree.number - 1].tree
+                if node.head > len(tree.words):
+                    problem = f"{annotated.id} points past the end of this sentence."
+                    raise InputError(f"{problem} {_OTHER_TEXT}", text.name, tree.line)
+            item = make_item(protocol, annotated.nodes, near)
+            item.judgements = annotated.judgements
+            if protocol == "event-event":
+                item.meta["document"] = annotated.group
+            _count_oddities(protocol, annotated, sentence, reading.report)
+            yield item
+    if waiting:
+        missing = waiting[min(waiting)][0].id
+        raise InputError(f"the file ends before the sentence of {missing}. {_OTHER_TEXT}", text.name)
+
+
+def _count_oddities(protocol: str, annotated: Annotated, sentence: Sentence, report: Report) -> None:
+    if protocol == "event-entity":
+        if sentence.tree.word(annotated.nodes[1].head).relation not in SUBJECTS + OBJECTS:
+            report.warn("arguments have a relation other than subject or object", annotated.id)
+    elif protocol == "event-event":
+        arguments = sum(node.kind == "arg" for node in annotated.nodes)
+        if arguments:
+            report.warn("pairs have an argument as an endpoint", annotated.id)
+        if arguments == 2:
+            report.warn("pairs have arguments as both endpoints", annotated.id)
