@@ -9,11 +9,12 @@ from typing import Any, TextIO
 from annotation.formats.options import Writing
 from annotation.formats.records import ItemRecord, Record
 from annotation.formats.table.rows import defuse
-from annotation.protocols import Protocol, cells
+from annotation.protocols import Protocol, Question, cells
 
 COLUMNS = (
     *("item", "annotator", "question", "value", "confidence", "level", "round", "current"),
     *("standing", "role", "seconds", "created", "guidelines", "final_value", "final_level", "tie"),
+    *("measurement", "rank"),
     *("split", "genre", "document", "position", "marked", "sentence"),
 )
 
@@ -44,7 +45,15 @@ def _rows(item: ItemRecord, protocol: Protocol) -> Iterator[tuple[Any, ...]]:
         timing = (j.seconds, j.created, j.guidelines)
         for column, question, value, confidence in cells(protocol, j.answers, j.confidence):
             outcome = (settled.get(column), level, _truth(question.name in ties))
-            yield (key, annotator, column, _value(value), confidence, *facts, *timing, *outcome, *about)
+            answer = (column, _value(value), confidence)
+            yield (key, annotator, *answer, *facts, *timing, *outcome, *_scale(question, value), *about)
+
+
+def _scale(question: Question, value: Any) -> tuple[str | None, int | None]:
+    """What agreement statistics need of the protocol, so that the table can stand alone."""
+    if question.kind == "revision":
+        return "revision", None
+    return question.level, question.values.index(value) + 1
 
 
 def _about(item: ItemRecord, protocol: Protocol) -> list[Any]:

@@ -77,7 +77,14 @@ def _expand(path: Path, stack: ExitStack) -> Iterator[Source]:
         if file.suffix.lower() == ".zip":
             yield from _unzip(file, name, stack)
         else:
-            yield Source(name, file.stat().st_size, partial(file.open, "rb"), named=not root)
+            yield Source(name, file.stat().st_size, partial(_open_file, file), named=not root)
+
+
+def _open_file(path: Path) -> IO[bytes]:
+    try:
+        return path.open("rb")
+    except OSError as error:
+        raise InputError(f"the file cannot be read ({error.strerror}).", str(path)) from error
 
 
 def _unzip(path: Path, name: str, stack: ExitStack) -> Iterator[Source]:

@@ -46,7 +46,7 @@ _LINKS = (
     | _SUBORDINATORS
     | _PREPOSITIONS
     | _PAUSES
-    | _words("even only especially except what how why")
+    | _words("even only especially except what how why which ``")
 )
 _FINITE = _words(
     "is are was were am 's 're 'm has have had 've 'd do does did will would 'll can could may might must "
@@ -59,6 +59,7 @@ _PAST = _words(
 )
 _SUBJECTS = _words("i you he she it we they there")
 _DETERMINERS = _words("the a an its their his our my your")
+_NO_NOUNS = _DETERMINERS | _LINKS | _words("this these those me him them us it you up out")
 _PLACES = ("ARGM-LOC", "ARGM-DIR", "ARGM-GOL")
 _BRACKETS = {"(": ")", "-lrb-": "-rrb-", "[": "]", "-lsb-": "-rsb-"}
 
@@ -87,12 +88,17 @@ def suggest_revisions(tokens: Sequence[str], spans: Spans, meta: Mapping[str, An
 
 class _Pair:
     def __init__(self, tokens: Sequence[str], spans: Spans, meta: Mapping[str, Any]) -> None:
+        self.tokens = tokens
         self.words = [token.lower() for token in tokens]
         self.predicate = spans["predicate1"]
         self.verb = spans["predicate2"][0]
         self.event2 = {*spans["event2"], self.verb}
-        outer = roles_in(meta, "roles1", len(tokens)) or stretches(spans["event1"], self.predicate)
-        inner = roles_in(meta, "roles2", len(tokens)) or stretches(spans["event2"], spans["predicate2"])
+        self.outer = outer = roles_in(meta, "roles1", len(tokens)) or stretches(
+            spans["event1"], self.predicate
+        )
+        self.inner = inner = roles_in(meta, "roles2", len(tokens)) or stretches(
+            spans["event2"], spans["predicate2"]
+        )
         # The argument of Event 1 that holds Event 2's verb. No cut reaches beyond it.
         holder = next((r for r in outer if self.verb in r.indices and r.label != "V"), Role("", 0, 0))
         self.label, self.span = holder.label, holder.indices
@@ -101,11 +107,11 @@ class _Pair:
     def signalled_condition(self) -> range | None:
         """The clause from its signal on, with the auxiliaries that Event 2's own spans leave out."""
         for at in range(self.span.start, self.verb):
-            if self.words[at] not in _SIGNAL_STARTS or self._is_within_role(at):
+            if self.words[at] not in _SIGNAL_STARTS:
                 continue
             for signal in SIGNALS:
                 after = at + len(signal)
-                if after <= self.verb and self.words[at:after] == signal and self._begins_event(after):
+                if after <= self.verb and self.words[at:after] == signal and self._leads_event(at, after):
                     return self._clause(at)
         return None
 
@@ -114,24 +120,60 @@ class _Pair:
 
     def independent_clause(self) -> range:
         pronoun = self._relative_pronoun()
+        start = self._own_start() if pronoun is None else pronoun
         is_adverbial = self.label.startswith("ARGM") and self.label not in _PLACES
-        # In "to the extent that", even the noun only introduces the clause.
-        if is_adverbial and (pronoun is None or self._opens_with_modifier()):
-            return self.span
-        if pronoun is not None:
-            return self._clause(pronoun)
-        if self.verb > self.span.start and self.words[self.verb - 1] in _DETERMINERS and not self.before:
-            return range(self.verb, self.verb + 1)  # "the unfolding story"
-        return self._clause(self._own_start())
+        if pronoun is None and self._stands_before_noun(start, is_adverbial):
+            return range(start, self.verb + 1)
+        if is_adverbial and self._fills_adverbial(start, pronoun is not None):
+            marker = self.outer[0]
+            # Annotators start the revised event after "And when ...,", not at "And".
+            is_led = marker.label == "ARGM-DIS" and marker.end == self.span.start
+            return range(marker.start if is_led else self.span.start, self.span.stop)
+        return self._clause(self._added_noun(start))
 
-    def _opens_with_modifier(self) -> bool:
-        return self.before[0].label.startswith("ARGM") and self.before[0].start <= self.span.start + 1
+    def _stands_before_noun(self, start: int, is_adverbial: bool) -> bool:
+        """A participle used as an adjective: "this formerly isolated village"."""
+        following = self.words[self.verb + 1] if self.verb + 1 in self.span else ""
+        if self.verb + 1 not in self.event2 or not following.isalpha() or following in _NO_NOUNS:
+            return False
+        if any(not role.label.startswith("ARGM") for role in self.before if role.end < self.verb):
+            return False
+        previous = self.words[start - 1] if start > self.span.start else ""
+        if self.words[self.verb].endswith("ed"):
+            return self._has_noun_after() and not _AUXILIARIES.intersection(self.words[start : self.verb])
+        is_opening = previous in _DETERMINERS or (not previous and start == self.verb)
+        return self.words[self.verb].endswith("ing") and is_opening and not is_adverbial
 
-    def _is_within_role(self, at: int) -> bool:
-        return any(role.start < at < role.end and role.label != UNLABELLED for role in self.before)
+    def _has_noun_after(self) -> bool:
+        """An argument follows the verb, and none comes before it, so the verb is not tensed."""
+        core = [role.start for role in self.inner if role.label != "V" and not role.label.startswith("ARGM")]
+        return bool(core) and core[0] == self.verb + 1
 
-    def _begins_event(self, at: int) -> bool:
-        while at not in self.event2 and self.words[at] in _AUXILIARIES | _PAUSES | {"there", "it"}:
+    def _fills_adverbial(self, start: int, is_relative: bool) -> bool:
+        if is_relative:  # In "to the extent that", even the noun only introduces the clause.
+            return self.before[0].label.startswith("ARGM") and self.before[0].start <= self.span.start + 1
+        is_fronted = self.verb < self.predicate[0]
+        return is_fronted or start <= self.span.start + 1 or self.words[start - 1] not in _CONJUNCTIONS
+
+    def _added_noun(self, start: int) -> int:
+        """A noun that is there only to carry the clause goes with it: "..., a move that would ..."."""
+        noun = next((role for role in self.before if start - 1 <= role.end <= start), None)
+        if noun is None or noun.start <= self.span.start + 1:
+            return start
+        at = noun.start - 1 - (self.words[noun.start - 1] in _PREPOSITIONS - {"including"})
+        is_apposed = (
+            self.words[noun.start] in _DETERMINERS
+            and at == noun.start - 1
+            and (self.words[at] in _PAUSES or self.tokens[at].istitle())
+        )
+        return noun.start if is_apposed or self.words[at] in _CONJUNCTIONS else start
+
+    def _leads_event(self, start: int, at: int) -> bool:
+        """Whether a signal stands right before Event 2, and is no part of a longer role of it."""
+        labelled = (role for role in self.before if role.label != UNLABELLED)
+        if any(start in role.indices and len(role.indices) > at - start for role in labelled):
+            return False
+        while at not in self.event2 and self.words[at] in _AUXILIARIES | _PAUSES | _SUBJECTS:
             at += 1
         return at in self.event2
 
@@ -156,18 +198,26 @@ class _Pair:
                     return start
                 return self._fronted_modifiers(role.start)
             if not role and word not in _AUXILIARIES:
-                # "Lin, born and raised here": a bare verb before the conjunction goes too.
-                is_second = word in _CONJUNCTIONS and start - 3 in by_end and self.words[start - 3] == ","
-                return start - 2 if is_second else start
+                return self._joined_start(start)
             finite, infinitive = finite or word in _FINITE, word == "to"
             start = role.start if role else start - 1
+        return start
+
+    def _joined_start(self, start: int) -> int:
+        """Take in what is joined on to the verb: "so - called", or "Lin, born and raised here"."""
+        match self.words[max(self.span.start, start - 3) : start]:
+            case [*_, _, "-"] if any(r.label.startswith("ARGM") and r.end == start - 1 for r in self.before):
+                return start - 2
+            case [",", participle, "and"] if participle.endswith(("ed", "en", "rn", "wn")):
+                return start - 2
         return start
 
     def _fronted_modifiers(self, start: int) -> int:
         """Take in modifiers before the subject, but no noun that the clause describes: "the day I came"."""
         for role in reversed(self.before):
             is_adjacent = role.end <= start and set(self.words[role.end : start]) <= _PAUSES
-            if is_adjacent and role.label.startswith("ARGM") and self.words[role.start] not in _DETERMINERS:
+            is_noun = role.end == start and self.words[role.start] in _DETERMINERS
+            if is_adjacent and role.label.startswith("ARGM") and not is_noun:
                 start = role.start
         return start
 
