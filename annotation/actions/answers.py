@@ -1,0 +1,166 @@
+"""What a member does with a lease: answer, skip, undo, flag."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from annotation import hooks
+from annotation.actions.queue import give_back, lock_member, open_lease
+from annotation.errors import Conflict, NotFound
+from annotation.models import Flag, Item, Judgement, Lease, Member, Slot
+from annotation.models.work import COUNTED
+from annotation.protocols import Answers, Confidence, Protocol, check_answers
+from annotation.protocols.revision import Suggestion, suggest_revisions
+
+Standing = Judgement.Standing
+
+
+def suggestions(protocol: Protocol, item: Item) -> dict[str, dict[str, Suggestion]]:
+    """Suggested cuts by revision question, then by the answer that opens it."""
+    return {
+        question.name: suggest_revisions(item.tokens, item.spans, item.meta)
+        for question in protocol.questions
+        if question.suggest
+    }
+
+
+def lock_lease(member: Member, lease_id: int) -> Lease:
+    """One of the member's own leases, with the member and the lease locked."""
+    lock_member(member)
+    leases = Lease.objects.select_for_update(no_key=True, of=["self"]).select_related("slot", "item")
+    try:
+        lease = leases.get(pk=lease_id, member=member)
+    except Lease.DoesNotExist:
+        raise NotFound("You hold no such lease.") from None
+    lease.member = member
+    return lease
+
+
+@transaction.atomic
+def answer(
+    member: Member,
+    lease_id: int,
+    answers: Mapping[str, Any],
+    confidence: Mapping[str, Any] | None = None,
+    *,
+    seconds: float | None = None,
+    explanation: str = "",
+) -> Judgement:
+    """Store an answer. The same one sent again returns the first judgement; another is a Conflict."""
+    lease = lock_lease(member, lease_id)
+    valid, ratings, notes = _complete(member.study.protocol, lease.item, answers, confidence or {})
+    if lease.outcome == Lease.Outcome.ANSWERED:
+        first = Judgement.stored.filter(lease=lease).first()
+        if first is None or (first.answers, first.confidence) != (valid, ratings):
+            raise Conflict("This lease already has another answer. Use undo to change it.")
+        return first
+    standing = _supersede(lease) if lease.replaces_id else _fill_slot(lease)
+    judgement = Judgement.objects.create(
+        study=member.study,
+        item=lease.item,
+        member=member,
+        lease=lease,
+        level=lease.slot.level,
+        round=lease.slot.round,
+        answers=valid,
+        confidence=ratings,
+        notes=notes | ({"explanation": explanation} if explanation else {}),
+        seconds=(timezone.now() - lease.created).total_seconds() if seconds is None else seconds,
+        guidelines_version=lease.guidelines_version,
+        supersedes_id=lease.replaces_id if standing in COUNTED else None,
+        standing=standing,
+    )
+    Lease.objects.filter(pk=lease.pk).update(outcome=Lease.Outcome.ANSWERED, ended=judgement.created)
+    for hook in hooks.after_answer:
+        hook(judgement)
+    return judgement
+
+
+def _complete(
+    protocol: Protocol, item: Item, answers: Mapping[str, Any], confidence: Mapping[str, Any]
+) -> tuple[Answers, Confidence, dict[str, Any]]:
+    """Fill in a revision that follows by rule, check the answers, and note what became of a suggestion."""
+    answers, notes = dict(answers), {}
+    offered: dict[str, Suggestion] = {}
+    for question in protocol.questions:
+        if question.suggest and question.is_asked(answers):
+            by_parent = suggestions(protocol, item)[question.name]
+            parents = [answers[name] for name in question.show_if]
+            if suggestion := next((by_parent[value] for value in parents if value in by_parent), None):
+                offered[question.name] = suggestion
+                if suggestion.automatic and answers.get(question.name) is None:
+                    answers[question.name] = suggestion.kept
+    valid, ratings = check_answers(protocol, item.spans, answers, confidence)
+    for name, suggestion in offered.items():
+        notes["suggestion_changed"] = valid[name] != suggestion.kept
+        if suggestion.automatic and not notes["suggestion_changed"]:
+            notes["revised_by_rule"] = True
+    return valid, ratings, notes
+
+
+def _fill_slot(lease: Lease) -> str:
+    slot = Slot.stored.filter(pk=lease.slot_id)
+    if lease.outcome == Lease.Outcome.LIVE:
+        filled = slot.filter(state=Slot.State.LEASED).update(state=Slot.State.DONE)
+    else:
+        # A late answer. The member may have got the same item again since.
+        again = Lease.objects.filter(member=lease.member, item=lease.item, slot__level=lease.slot.level)
+        give_back(again.filter(replaces=None))
+        place = {"item": lease.item, "level": lease.slot.level, "round": lease.slot.round}
+        answered = lease.member.judgements.filter(**place).exclude(standing=Standing.SURPLUS).exists()
+        filled = not answered and slot.filter(state=Slot.State.OPEN).update(state=Slot.State.DONE)
+    if not filled:
+        return Standing.SURPLUS
+    return Standing.PENDING if lease.provisional else Standing.CURRENT
+
+
+def _supersede(lease: Lease) -> str:
+    old = Judgement.stored.select_for_update(no_key=True).get(pk=lease.replaces_id)
+    if old.locked or not old.counts:
+        return Standing.SURPLUS
+    Judgement.stored.filter(pk=old.pk).update(standing=Standing.SUPERSEDED)
+    return old.standing
+
+
+@transaction.atomic
+def skip(member: Member, lease_id: int) -> None:
+    """Pass the item on to others. Skipping during an undo keeps the earlier answer."""
+    lease = lock_lease(member, lease_id)
+    if lease.outcome == Lease.Outcome.ANSWERED:
+        raise Conflict("This lease is already answered.")
+    leases = Lease.objects.filter(pk=lease.pk)
+    give_back(leases)
+    if not lease.replaces_id:
+        leases.update(outcome=Lease.Outcome.SKIPPED)
+
+
+@transaction.atomic
+def undo(member: Member, lease_id: int) -> Lease:
+    """Open a new lease on an answered or skipped item. An old answer stands until the new one arrives."""
+    lease = lock_lease(member, lease_id)
+    if again := member.leases.filter(slot=lease.slot, outcome=Lease.Outcome.LIVE).first():
+        return again
+    if lease.outcome == Lease.Outcome.SKIPPED:
+        if not Slot.stored.filter(pk=lease.slot_id, state=Slot.State.OPEN).update(state=Slot.State.LEASED):
+            raise Conflict("Someone else has taken this item since you skipped it.")
+        Lease.objects.filter(pk=lease.pk).update(outcome=Lease.Outcome.EXPIRED)
+        return open_lease(member, lease.slot, provisional=lease.provisional)
+    judgement = member.judgements.filter(lease__slot=lease.slot, standing__in=COUNTED).first()
+    if judgement is None:
+        raise Conflict("This answer does not count, so there is nothing to change.")
+    if judgement.locked:
+        raise Conflict("This answer has gone to review and can no longer be changed.")
+    return open_lease(member, lease.slot, replaces=judgement)
+
+
+@transaction.atomic
+def flag(member: Member, lease_id: int, comment: str) -> Flag:
+    item = lock_lease(member, lease_id).item
+    same = Flag.objects.filter(item=item, member=member, comment=comment, resolved=False).first()
+    return same or Flag.objects.create(study=member.study, item=item, member=member, comment=comment)
+
+
+def resolve_flags(item: Item) -> None:
+    item.flags.update(resolved=True)

@@ -1,0 +1,192 @@
+"""Importing files: read and check everything first, then store it so that it appears at once."""
+
+import pickle
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import IO, Any
+
+from annotation import bulk
+from annotation.actions.intake import store_records
+from annotation.actions.slots import balance_slots
+from annotation.actions.studies import check_replicas, check_slug, create_study, update_study
+from annotation.errors import InputError
+from annotation.formats import jsonl
+from annotation.formats.options import Reading
+from annotation.formats.records import GoldRecord, ItemRecord, Record, Report
+from annotation.formats.registry import READERS, sort_by_format
+from annotation.formats.sources import Source, open_sources
+from annotation.models import Study
+from annotation.protocols import Protocol, load_protocol
+
+LABEL_USES = ("judgements", "gold", "ignore")
+
+Progress = Callable[[float, str], None]
+
+
+@dataclass
+class ImportOptions:
+    # A built-in protocol's name or a file's path. By default the study's own, else what the files imply.
+    protocol: str | None = None
+    format: str | None = None
+    labels: str = "judgements"
+    replicas: int | None = None
+    plan: str | None = None
+    seed: int | None = None
+    text: Sequence[Path] = ()
+    documents: Sequence[Path] = ()
+    time: Sequence[Path] = ()
+    wordsense: Sequence[Path] = ()
+    pairs_per_sentence: int = Reading.pairs_per_sentence
+    columns: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Imported:
+    study: Study
+    items: int
+    judgements: int
+    report: Report
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "items": self.items,
+            "judgements": self.judgements,
+            "warnings": self.report.warnings,
+            "counts": list(self.report.counts.items()),
+        }
+
+
+def import_files(
+    slug: str,
+    paths: Sequence[Path],
+    options: ImportOptions | None = None,
+    progress: Progress = lambda share, step: None,
+) -> Imported:
+    """Add what the files hold to a study, which is created if need be."""
+    options = options or ImportOptions()
+    check_slug(slug)
+    check_replicas(1 if options.replicas is None else options.replicas)
+    study = Study.objects.filter(slug=slug).first()
+    report = Report()
+    with ExitStack() as stack:
+        groups = sort_by_format(stack.enter_context(open_sources(paths)), options.format, report)
+        protocol = _choose_protocol(study, options.protocol, groups)
+        layers = {
+            name: stack.enter_context(open_sources(getattr(options, name)))
+            for name in ("text", "time", "wordsense", "documents")
+        }
+        reading = Reading(
+            protocol,
+            report,
+            seed=study.seed if study else options.seed or 0,
+            documents=next(iter(layers.pop("documents")), None),
+            pairs_per_sentence=options.pairs_per_sentence,
+            columns=options.columns,
+            **layers,
+        )
+        spool = stack.enter_context(tempfile.TemporaryFile())
+        chunks = _spool(_read(groups, reading, options.labels), spool, progress)
+        created = study is None
+        study = study or _start_study(slug, protocol, options, groups)
+        try:
+            names = [Path(path).name for path in paths]
+            intake = store_records(study, names, _replay(spool, chunks, progress), report)
+        except BaseException:
+            if created and not study.intakes.exists():
+                study.delete()
+            raise
+    if not created:
+        _apply_settings(study, options)
+    return Imported(study, intake.items, intake.judgements, report)
+
+
+def _choose_protocol(study: Study | None, name: str | None, groups: dict[str, list[Source]]) -> Protocol:
+    given = load_protocol(name) if name else None
+    if study and given and given.name != study.protocol.name:
+        raise InputError(
+            f"The study {study.slug!r} uses the protocol {study.protocol.name}, not {given.name}."
+        )
+    protocol = study.protocol if study else given
+    for format_name, sources in groups.items():
+        reader = READERS[format_name]
+        implied = reader.module.protocol_of(sources[0])
+        protocol = protocol or implied
+        if protocol is None:
+            choices = ", ".join(reader.protocols) or "a built-in protocol or a protocol file"
+            raise InputError(
+                f"say which protocol these items are for with --protocol: {choices}.", sources[0].name
+            )
+        fitting = (implied.name,) if implied else reader.protocols
+        if fitting and protocol.name not in fitting:
+            raise InputError(
+                f"this is {reader.label} for {' or '.join(fitting)}, but the study asks {protocol.name}.",
+                sources[0].name,
+            )
+    assert protocol
+    return protocol
+
+
+def _read(groups: dict[str, list[Source]], reading: Reading, labels: str) -> Iterator[Record]:
+    for name, sources in groups.items():
+        for record in READERS[name].module.read(sources, reading):
+            if isinstance(record, ItemRecord) and labels != "judgements":
+                gold = record.gold or _as_gold(record, reading.report) if labels == "gold" else None
+                record = replace(record, judgements=[], flags=[], gold=gold)
+            yield record
+
+
+def _as_gold(item: ItemRecord, report: Report) -> GoldRecord | None:
+    if item.final and not item.final.ties:
+        return GoldRecord(item.final.answers)
+    answers = {repr(judgement.answers): judgement.answers for judgement in item.judgements}
+    votes = Counter(repr(j.answers) for j in item.judgements if j.standing == "current").most_common(2)
+    if len(votes) == 2 and votes[0][1] == votes[1][1]:
+        report.warn("items got no gold answer, because their labels are tied", item.key)
+        return None
+    return GoldRecord(answers[votes[0][0]]) if votes else None
+
+
+def _spool(records: Iterable[Record], spool: IO[bytes], progress: Progress) -> int:
+    """Keep the records on disk, so that a fault in the last line is found before anything is stored."""
+    chunks = items = 0
+    for chunk in bulk.chunks(records):
+        pickle.dump(chunk, spool)
+        chunks += 1
+        items += sum(isinstance(record, ItemRecord) for record in chunk)
+        # The total is unknown until the end, so this only approaches a half.
+        progress(0.5 * chunks / (chunks + 50), f"Reading: {items // 1000 * 1000:,} items so far")
+    if not chunks:
+        raise InputError("The files hold nothing to import.")
+    return chunks
+
+
+def _replay(spool: IO[bytes], chunks: int, progress: Progress) -> Iterator[list[Record]]:
+    spool.seek(0)
+    for number in range(chunks):
+        progress(0.5 + 0.5 * number / chunks, "Storing")
+        yield pickle.load(spool)
+
+
+def _start_study(
+    slug: str, protocol: Protocol, options: ImportOptions, groups: dict[str, list[Source]]
+) -> Study:
+    exported = jsonl.study_of(groups["jsonl"][0]) if "jsonl" in groups else {}
+    if isinstance(guidelines := exported.get("guidelines"), str):
+        protocol = protocol.model_copy(update={"guidelines": guidelines})
+    settings = {name: getattr(options, name) for name in ("replicas", "plan", "seed")}
+    return create_study(
+        slug, protocol, **{name: value for name, value in settings.items() if value is not None}
+    )
+
+
+def _apply_settings(study: Study, options: ImportOptions) -> None:
+    replicas = study.replicas
+    settings = {name: value for name in ("replicas", "plan") if (value := getattr(options, name))}
+    if settings:
+        update_study(study, **settings)
+    if study.replicas != replicas:
+        balance_slots(study)

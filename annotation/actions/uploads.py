@@ -1,0 +1,49 @@
+"""Files that a manager sends from the browser: kept in the data folder until their job has read them."""
+
+import secrets
+import shutil
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.files.storage import FileSystemStorage
+from django.core.files.uploadedfile import UploadedFile
+
+from annotation import jobs
+from annotation.actions.imports import ImportOptions, import_files
+from annotation.errors import VendlerError
+from annotation.models import Job, Member
+
+
+def _folder(name: str) -> Path:
+    return settings.DATA / "uploads" / name
+
+
+def start_import(manager: Member, files: Mapping[str, Sequence[UploadedFile]], **options: Any) -> Job:
+    """`files` has the corpus under "files", and side files under the names of their ImportOptions."""
+    folder = secrets.token_hex(8)
+    storage = FileSystemStorage(_folder(folder))
+    saved = {
+        kind: [storage.save(f"{kind}/{number}/{file.name}", file) for number, file in enumerate(group)]
+        for kind, group in files.items()
+    }
+    names = [Path(path).name for path in saved["files"]]
+    arguments = {"folder": folder, "saved": saved, "names": names, "options": options}
+    return jobs.enqueue("import", manager.study, arguments, by=manager)
+
+
+def import_upload(job: Job) -> dict[str, Any]:
+    assert job.study
+    folder = _folder(job.arguments["folder"])
+    paths = {kind: [folder / name for name in names] for kind, names in job.arguments["saved"].items()}
+    files = paths.pop("files")
+    options = ImportOptions(**job.arguments["options"], **paths)
+    try:
+        imported = import_files(job.study.slug, files, options, partial(jobs.report_progress, job))
+    except VendlerError:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    shutil.rmtree(folder, ignore_errors=True)
+    return imported.as_json()

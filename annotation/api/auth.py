@@ -1,0 +1,73 @@
+"""Finding the member behind a request."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import QuerySet
+from rest_framework import authentication, exceptions, throttling
+from rest_framework.request import Request
+
+from annotation import access
+from annotation.actions import queue
+from annotation.errors import NotFound
+from annotation.models import Lease, Member, Token
+from annotation.models.people import digest
+from annotation.progress import member_progress
+
+
+@dataclass
+class Caller:
+    """A member at work. An authenticator may return a subclass that hands out other work."""
+
+    member: Member
+    is_authenticated = True
+
+    @property
+    def pk(self) -> str:
+        return f"member-{self.member.pk}"
+
+    def next_lease(self) -> Lease | None:
+        """Called in a transaction that holds the member's lock."""
+        return queue.claim_locked(self.member)
+
+    def leases(self) -> QuerySet[Lease]:
+        return self.member.leases.all()
+
+    def holds(self, lease_id: int) -> bool:
+        """True costs no query: every action checks that the lease is the member's own."""
+        return True
+
+    def progress(self) -> dict[str, int]:
+        return member_progress(self.member)
+
+
+class MemberToken(authentication.TokenAuthentication):
+    def authenticate_credentials(self, key: str) -> tuple[Any, None]:
+        try:
+            return Caller(Token.objects.select_related("member__study").get(digest=digest(key)).member), None
+        except Token.DoesNotExist:
+            raise exceptions.AuthenticationFailed("This token is not valid.") from None
+
+
+class CallerRate(throttling.UserRateThrottle):
+    scope = "caller"
+
+
+def caller_in_study(request: Request, slug: str, *roles: str) -> Caller:
+    caller: Any = request.user
+    if not isinstance(caller, Caller):
+        return Caller(access.membership(caller, roles=roles, study__slug=slug))
+    if caller.member.study.slug != slug:
+        raise NotFound("There is no such study, or this token is not for it.")
+    access.require(caller.member, roles)
+    return caller
+
+
+def caller_of_lease(request: Request, lease_id: int) -> Caller:
+    caller: Any = request.user
+    if isinstance(caller, Caller):
+        if caller.holds(lease_id):
+            return caller
+    elif member := Member.objects.select_related("study").filter(user=caller, leases=lease_id).first():
+        return Caller(member)
+    raise NotFound("You hold no such lease.")

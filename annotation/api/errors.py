@@ -1,0 +1,31 @@
+"""Domain errors and malformed bodies as HTTP replies."""
+
+from collections.abc import Mapping
+from typing import IO, Any
+
+from django.conf import settings
+from rest_framework import exceptions, parsers, views
+from rest_framework.response import Response
+
+from annotation.errors import InvalidAnswer, VendlerError
+
+
+def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, InvalidAnswer):
+        return Response(error.errors, error.status)
+    if isinstance(error, VendlerError):
+        return Response({"detail": str(error)}, error.status)
+    return views.exception_handler(error, context)
+
+
+class BoundedJSONParser(parsers.JSONParser):
+    def parse(
+        self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
+    ) -> Any:
+        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        if parser_context and int(parser_context["request"].META.get("CONTENT_LENGTH") or 0) > limit:
+            raise exceptions.ParseError(f"The body is over the limit of {limit:,} bytes.")
+        try:
+            return super().parse(stream, media_type, parser_context)
+        except RecursionError:
+            raise exceptions.ParseError("The JSON is nested too deeply.") from None

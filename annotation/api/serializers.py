@@ -1,0 +1,76 @@
+"""Request bodies, and the shapes of replies for the OpenAPI schema."""
+
+from rest_framework import serializers as s
+
+
+class AnswerRequest(s.Serializer):
+    answers = s.DictField(help_text="By question name. Leave out questions that are not asked.")
+    confidence = s.DictField(required=False, help_text="By question name, from 1 to 5.")
+    seconds = s.FloatField(required=False, min_value=0, max_value=1e7, help_text="Default: the lease's age.")
+    explanation = s.CharField(required=False, allow_blank=True, max_length=2000)
+
+
+class FlagRequest(s.Serializer):
+    comment = s.CharField(max_length=2000)
+
+
+class Item(s.Serializer):
+    id = s.IntegerField()
+    tokens = s.ListField(child=s.CharField())
+    glued = s.ListField(child=s.IntegerField(), help_text="Tokens that no space follows.")
+    starts = s.ListField(child=s.IntegerField(), help_text="The first token of each sentence.")
+    spans = s.DictField(child=s.ListField(child=s.IntegerField()))
+    suggestions = s.DictField(help_text="Suggested revisions, by question and by the answer that opens it.")
+
+
+class Lease(s.Serializer):
+    lease = s.IntegerField()
+    level = s.CharField()
+    guidelines = s.IntegerField(help_text="The version that the answer will be recorded under.")
+    item = Item()
+    previous = s.DictField(required=False, help_text="After an undo: the earlier answers and confidence.")
+
+
+class Next(s.Serializer):
+    next = Lease(allow_null=True)
+
+
+class Answered(Next):
+    judgement = s.IntegerField()
+    surplus = s.BooleanField(help_text="The answer is kept, but came too late to count.")
+
+
+class Progress(s.Serializer):
+    answered = s.IntegerField()
+    left = s.IntegerField(help_text="Counted up to 10,000.")
+    skipped = s.IntegerField()
+    paused = s.BooleanField()
+
+
+class HistoryEntry(s.Serializer):
+    lease = s.IntegerField()
+    item = Item()
+    answers = s.DictField(allow_null=True, help_text="Null for a skipped item.")
+    changeable = s.BooleanField()
+
+
+class HistoryQuery(s.Serializer):
+    offset = s.IntegerField(default=0, min_value=0, max_value=10**9)
+
+
+class Guidelines(s.Serializer):
+    version = s.IntegerField()
+    html = s.CharField(allow_blank=True)
+
+
+class StudyDescription(s.Serializer):
+    slug = s.CharField()
+    title = s.CharField()
+    role = s.CharField()
+    protocol = s.DictField()
+
+
+class Status(s.Serializer):
+    items = s.IntegerField()
+    judgements = s.IntegerField()
+    open_slots = s.IntegerField()

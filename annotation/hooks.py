@@ -1,0 +1,18 @@
+"""The points at which a higher package takes part. Each adds itself in `AppConfig.ready()`."""
+
+from collections.abc import Callable
+from typing import Any
+
+from annotation.models import Judgement, Lease, Study
+
+# Inside the answer's transaction, on the hottest path: do no more than enqueue a job.
+after_answer: list[Callable[[Judgement], None]] = []
+
+# After an import, or a change of settings, people or exclusions. Safe to repeat.
+after_change: list[Callable[[Study], None]] = []
+
+# More keys for a lease in the API, such as the feedback that comes with rework.
+lease_extras: list[Callable[[Lease], dict[str, Any]]] = []
+
+# Every few seconds, from Celery beat or `serve`. Quick, and safe to repeat.
+tick: list[Callable[[], None]] = []

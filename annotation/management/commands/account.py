@@ -1,0 +1,29 @@
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.core.management import CommandParser
+
+from annotation.actions.people import sign_in_link
+from annotation.errors import InputError
+from annotation.links import join_url
+from annotation.management import base
+from annotation.models import User
+
+
+class Command(base.Command):
+    help = "Print a single-use link that sets an account's password. A new account may create studies."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("username")
+
+    def run(self, **options: Any) -> dict[str, Any]:
+        user = User.objects.filter(username__iexact=options["username"]).first()
+        if user is None:
+            user = User(username=options["username"], may_create_studies=True)
+            user.set_unusable_password()
+            try:
+                user.full_clean()
+            except ValidationError as error:
+                raise InputError(" ".join(error.messages)) from error
+            user.save()
+        return {"link": join_url(sign_in_link(user))}

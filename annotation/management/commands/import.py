@@ -1,0 +1,81 @@
+from argparse import ArgumentTypeError
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from annotation.actions.imports import LABEL_USES, ImportOptions, import_files
+from annotation.formats.registry import READERS
+from annotation.management import base
+from annotation.models import Study
+from annotation.protocols import builtin_names
+
+
+def column(text: str) -> tuple[str, str]:
+    field, equals, header = text.partition("=")
+    if not equals:
+        raise ArgumentTypeError("write FIELD=HEADER")
+    return field.strip(), header.strip()
+
+
+def whole_number(text: str) -> int:
+    if not text.isdecimal() or int(text) >= 2**31:
+        raise ArgumentTypeError(f"{text!r} is not a whole number from 0 to {2**31 - 1}")
+    return int(text)
+
+
+class Command(base.Command):
+    help = "Add a corpus, a table or released annotations to a study, which is created if need be."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add = parser.add_argument
+        add("study")
+        add("files", nargs="+", type=Path, metavar="FILE", help="a file, a folder or a zip")
+        add(
+            "--protocol",
+            help=f"{', '.join(builtin_names())} or a protocol file; default: what the files imply",
+        )
+        add("--format", choices=list(READERS), help="default: told from each file's start")
+        add("--replicas", type=int, metavar="N", help="judgements per item; default 1")
+        add("--labels", choices=LABEL_USES, help="what labels in the files become; default judgements")
+        add("--plan", choices=Study.Plan.values, help="the quality plan; default none")
+        add("--seed", type=whole_number, metavar="N", help="for a new study's order and samples; default 0")
+        several: dict[str, Any] = {"nargs": "+", "action": "extend", "type": Path}
+        add(
+            "--text",
+            **several,
+            metavar="CONLLU",
+            help="the text that UDS ids point into, or a corpus's parses",
+        )
+        add("--documents", nargs=1, type=Path, metavar="JSON", help="ud_ids.json, for CoNLL-U without newdoc")
+        add("--time", **several, metavar="FILE", help="UDS-Time: pair events where one contains the other")
+        add("--wordsense", **several, metavar="FILE", help="UDS wordsense: also pair eventive arguments")
+        add("--pairs-per-sentence", type=whole_number, metavar="N", help="the cap on event pairs; default 5")
+        add(
+            "--column",
+            dest="columns",
+            action="append",
+            type=column,
+            metavar="FIELD=HEADER",
+            help="for tables",
+        )
+
+    def run(self, **options: Any) -> dict[str, Any]:
+        options["columns"] = dict(options["columns"] or ())
+        given = {
+            field.name: options[field.name]
+            for field in fields(ImportOptions)
+            if options[field.name] is not None
+        }
+        with self.progress() as progress:
+            return import_files(
+                options["study"], options["files"], ImportOptions(**given), progress
+            ).as_json()
+
+    def describe(self, result: dict[str, Any]) -> str:
+        lines = [f"{count:>9,}  {name}" for name, count in result["counts"]]
+        lines += [f"Warning: {warning}" for warning in result["warnings"]]
+        return "\n".join(
+            [*lines, f"Added {result['items']:,} items and {result['judgements']:,} judgements."]
+        )

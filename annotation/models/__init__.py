@@ -1,0 +1,28 @@
+from annotation.models.corpus import Document, Gold, Intake, Item, Sentence
+from annotation.models.jobs import Job, Summary
+from annotation.models.people import Invitation, Member, Role, Token, User
+from annotation.models.studies import Guidelines, Study
+from annotation.models.work import Exclusion, Flag, Judgement, Lease, Level, Slot
+
+__all__ = [
+    "Document",
+    "Exclusion",
+    "Flag",
+    "Gold",
+    "Guidelines",
+    "Intake",
+    "Invitation",
+    "Item",
+    "Job",
+    "Judgement",
+    "Lease",
+    "Level",
+    "Member",
+    "Role",
+    "Sentence",
+    "Slot",
+    "Study",
+    "Summary",
+    "Token",
+    "User",
+]

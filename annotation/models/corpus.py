@@ -1,0 +1,116 @@
+from typing import TypeVar
+
+from django.db import models
+from django.db.models.expressions import RawSQL
+from django.utils import timezone
+
+from annotation.models.people import Member
+from annotation.models.studies import Study
+
+M = TypeVar("M", bound=models.Model)
+
+
+class Intake(models.Model):
+    """One import. It stores its rows in many short transactions, and they all appear when it is done."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="intakes")
+    files = models.JSONField(default=list)
+    items = models.PositiveIntegerField(default=0)
+    judgements = models.PositiveIntegerField(default=0)
+    done = models.BooleanField(default=False)
+    abandoned = models.BooleanField(default=False)
+    touched = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["study"], condition=models.Q(done=False), name="one_import_at_once"
+            )
+        ]
+
+
+class PublishedManager(models.Manager[M]):
+    def get_queryset(self) -> models.QuerySet[M]:
+        # Raw, because compiling a subquery would cost every request more than running it.
+        unfinished = RawSQL("SELECT id FROM annotation_intake WHERE NOT done", ())
+        return super().get_queryset().exclude(intake_id__in=unfinished)
+
+
+class Importable(models.Model):
+    """`objects` hides the rows of an unfinished import; `stored` has them all."""
+
+    intake = models.ForeignKey(Intake, models.CASCADE, null=True, db_index=False, related_name="+")
+
+    objects = PublishedManager()
+    stored = models.Manager()  # noqa: DJ012
+
+    class Meta:
+        abstract = True
+
+
+class Document(Importable):
+    study = models.ForeignKey(Study, models.CASCADE, db_index=False, related_name="documents")
+    name = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "name"], name="one_document_per_name")]
+
+
+class Sentence(Importable):
+    document = models.ForeignKey(Document, models.CASCADE, db_index=False, related_name="sentences")
+    position = models.BigIntegerField()
+    name = models.TextField(blank=True)
+    split = models.TextField(blank=True)
+    genre = models.TextField(blank=True)
+    tokens = models.JSONField()
+    # Indices of tokens that no space follows.
+    glued = models.JSONField(default=list)
+    # The tokens in lower case, for searching.
+    text = models.TextField()
+    # The source's own columns, to write the corpus back.
+    source = models.JSONField(default=dict)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["document", "position"], name="one_sentence_per_place")
+        ]
+
+
+class Item(Importable):
+    """What one question sheet is about. Never changed."""
+
+    study = models.ForeignKey(Study, models.CASCADE, db_index=False, related_name="items")
+    key = models.CharField(max_length=400)
+    sentence = models.ForeignKey(Sentence, models.CASCADE, related_name="items")
+    second_sentence = models.ForeignKey(Sentence, models.CASCADE, null=True, related_name="+")
+    # Sorted indices into the tokens of both sentences, by span name.
+    spans = models.JSONField()
+    # What the source says of the item. Never sent to annotators.
+    meta = models.JSONField(default=dict)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "key"], name="one_item_per_key")]
+        indexes = [models.Index(fields=["study", "id"], name="items_of_study")]
+
+    @property
+    def sentences(self) -> list[Sentence]:
+        return [self.sentence, self.second_sentence] if self.second_sentence else [self.sentence]
+
+    @property
+    def tokens(self) -> list[str]:
+        return [token for sentence in self.sentences for token in sentence.tokens]
+
+    @property
+    def glued(self) -> list[int]:
+        later = self.second_sentence.glued if self.second_sentence else []
+        offset = len(self.sentence.tokens)
+        return [i for i in self.sentence.glued if i < offset - 1] + [offset + i for i in later]
+
+
+class Gold(Importable):
+    """An item's known answer."""
+
+    item = models.OneToOneField(Item, models.CASCADE, related_name="gold")
+    answers = models.JSONField()
+    explanation = models.TextField(blank=True)
+    author = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")

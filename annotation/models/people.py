@@ -1,0 +1,83 @@
+import hashlib
+import secrets
+
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+from django.utils import timezone
+
+from annotation.models.studies import Study
+
+
+def digest(secret: str) -> str:
+    """Links and tokens are stored hashed, so that a copy of the database opens nothing."""
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def new_pseudonym() -> str:
+    return f"anon-{secrets.token_hex(5)}"
+
+
+class User(AbstractUser):
+    may_create_studies = models.BooleanField(default=False)
+
+
+class Role(models.TextChoices):
+    ANNOTATOR = "annotator"
+    INSPECTOR = "inspector"
+    EXPERT = "expert"
+    MANAGER = "manager"
+
+
+class Member(models.Model):
+    """A person in one study. Imported annotators and crowd workers have no user."""
+
+    class Status(models.TextChoices):
+        CANDIDATE = "candidate"  # Gets reserved work only.
+        ACTIVE = "active"
+        REMOVED = "removed"
+
+    class Origin(models.TextChoices):
+        INVITED = "invited"
+        IMPORTED = "imported"
+        CROWD = "crowd"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="members")
+    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="memberships")
+    name = models.CharField(max_length=150)
+    pseudonym = models.CharField(max_length=150, default=new_pseudonym)
+    role = models.CharField(max_length=10, choices=Role, default=Role.ANNOTATOR)
+    status = models.CharField(max_length=10, choices=Status, default=Status.ACTIVE)
+    origin = models.CharField(max_length=10, choices=Origin, default=Origin.INVITED)
+    # By level: the queue position of the slot last taken.
+    cursors = models.JSONField(default=dict)
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["study", "name"], name="one_member_per_name"),
+            models.UniqueConstraint(fields=["study", "pseudonym"], name="one_member_per_pseudonym"),
+            models.UniqueConstraint(fields=["study", "user"], name="one_member_per_user"),
+        ]
+
+    @property
+    def is_manager(self) -> bool:
+        return self.role == Role.MANAGER
+
+
+class Token(models.Model):
+    """Belongs to a member, not a user, so that a manager can never mint a key to another study."""
+
+    member = models.ForeignKey(Member, models.CASCADE, related_name="tokens")
+    digest = models.CharField(max_length=64, unique=True)
+    created = models.DateTimeField(default=timezone.now)
+
+
+class Invitation(models.Model):
+    """A link that gives a member's place to whoever opens it or, made on the server, signs a user in."""
+
+    member = models.ForeignKey(Member, models.CASCADE, null=True, related_name="invitations")
+    user = models.ForeignKey(User, models.CASCADE, null=True, related_name="invitations")
+    digest = models.CharField(max_length=64, unique=True)
+    reusable = models.BooleanField(default=False)
+    expires = models.DateTimeField()
+    used = models.DateTimeField(null=True)

@@ -1,0 +1,52 @@
+from functools import lru_cache
+
+from django.db import models
+from django.utils import timezone
+
+from annotation.protocols import Protocol
+
+MAX_REPLICAS = 100
+
+_parse_protocol = lru_cache(maxsize=256)(Protocol.model_validate_json)
+
+
+class Study(models.Model):
+    class Plan(models.TextChoices):
+        NONE = "none", "None: invited people start at once"
+        EDER = "eder", "EDeR: screening, inspectors, an expert and audits"
+        UDS = "uds", "UDS: a short qualification, then several judgements an item"
+
+    slug = models.SlugField(max_length=60, unique=True)
+    title = models.CharField(max_length=200)
+    # Frozen when the study starts. Guidelines may change, so they have rows of their own.
+    protocol_json = models.TextField()
+    guidelines_version = models.PositiveIntegerField(default=1)
+    replicas = models.PositiveSmallIntegerField(default=1)
+    plan = models.CharField(max_length=10, choices=Plan, default=Plan.NONE)
+    aggregation = models.CharField(max_length=20, default="majority")
+    lease_minutes = models.PositiveIntegerField(default=30)
+    seed = models.PositiveIntegerField(default=0)
+    paused = models.BooleanField(default=False)
+    # Rises with each change, other than a new judgement, that outdates summaries.
+    changes = models.PositiveIntegerField(default=0)
+    created = models.DateTimeField(default=timezone.now)
+
+    @property
+    def protocol(self) -> Protocol:
+        return _parse_protocol(self.protocol_json)
+
+    def current_guidelines(self) -> "Guidelines":
+        return self.guidelines.get(version=self.guidelines_version)
+
+    def item_count(self) -> int:
+        return self.intakes.filter(done=True).aggregate(count=models.Sum("items"))["count"] or 0
+
+
+class Guidelines(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="guidelines")
+    version = models.PositiveIntegerField()
+    text = models.TextField()
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "version"], name="one_text_per_version")]

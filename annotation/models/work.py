@@ -1,0 +1,164 @@
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from annotation.models.corpus import Importable, Item
+from annotation.models.people import Member
+from annotation.models.studies import Study
+
+
+class Level(models.TextChoices):
+    SCREENING = "screening"
+    ANNOTATION = "annotation"
+    CHECK = "check", "Gold check"
+    INSPECTION = "inspection"
+    EXPERT = "expert", "Expert review"
+    REWORK = "rework"
+    ADJUDICATION = "adjudication"
+    AUDIT = "audit"
+    FINAL_CHECK = "final_check", "Final check"
+
+
+class Slot(Importable):
+    """One wanted judgement."""
+
+    class State(models.TextChoices):
+        HELD = "held"  # Its stage is not released.
+        OPEN = "open"
+        LEASED = "leased"
+        DONE = "done"
+        CANCELLED = "cancelled"
+
+    study = models.ForeignKey(Study, models.CASCADE, db_index=False, related_name="slots")
+    item = models.ForeignKey(Item, models.CASCADE, related_name="slots")
+    level = models.CharField(max_length=12, choices=Level, default=Level.ANNOTATION)
+    stage = models.PositiveSmallIntegerField(default=0)
+    round = models.PositiveSmallIntegerField(default=1)
+    position = models.BigIntegerField()
+    state = models.CharField(max_length=10, choices=State, default=State.OPEN)
+    # Goes to this member alone, even if they have seen the item.
+    reserved_for = models.ForeignKey(
+        Member, models.CASCADE, null=True, db_index=False, related_name="reserved"
+    )
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["study", "level", "position"],
+                condition=Q(state="open", reserved_for__isnull=True),
+                name="open_slots",
+            ),
+            models.Index(
+                fields=["reserved_for", "state", "position"],
+                condition=Q(reserved_for__isnull=False),
+                name="reserved_slots",
+            ),
+            models.Index(fields=["study", "level", "state", "stage", "intake"], name="slot_counts"),
+        ]
+
+
+class Lease(models.Model):
+    """A slot in one member's hands. Never deleted."""
+
+    class Outcome(models.TextChoices):
+        LIVE = "live"
+        ANSWERED = "answered"
+        SKIPPED = "skipped"
+        EXPIRED = "expired"  # Ran out or was given back, so the member may get the item again.
+
+    slot = models.ForeignKey(Slot, models.CASCADE, related_name="leases")
+    member = models.ForeignKey(Member, models.CASCADE, db_index=False, related_name="leases")
+    item = models.ForeignKey(Item, models.CASCADE, db_index=False, related_name="leases")
+    outcome = models.CharField(max_length=10, choices=Outcome, default=Outcome.LIVE)
+    guidelines_version = models.PositiveIntegerField()
+    # Its answer stays pending until someone confirms the attempt.
+    provisional = models.BooleanField(default=False)
+    # Set by undo: the judgement that this lease's answer will supersede.
+    replaces = models.ForeignKey("Judgement", models.SET_NULL, null=True, related_name="+")
+    created = models.DateTimeField(default=timezone.now)
+    expires = models.DateTimeField()
+    ended = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["slot"], condition=Q(outcome="live"), name="one_live_lease")
+        ]
+        indexes = [
+            models.Index(fields=["item", "member"], name="leases_of_item"),
+            models.Index(fields=["member", "outcome", "ended"], name="leases_of_member"),
+            models.Index(fields=["expires"], condition=Q(outcome="live"), name="live_leases"),
+        ]
+
+
+class Exclusion(models.Model):
+    """Why a member's judgements were set aside. Reversible."""
+
+    member = models.ForeignKey(Member, models.CASCADE, related_name="exclusions")
+    by = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
+    reason = models.TextField()
+    created = models.DateTimeField(default=timezone.now)
+    reversed = models.DateTimeField(null=True)
+
+
+class Judgement(Importable):
+    """One member's answers to one item. Only its standing ever changes."""
+
+    class Standing(models.TextChoices):
+        CURRENT = "current"
+        PENDING = "pending"  # Crowd work that is not yet confirmed.
+        SUPERSEDED = "superseded"
+        SURPLUS = "surplus"  # Came after its slot was filled; outside quota and statistics.
+        EXCLUDED = "excluded"
+
+    study = models.ForeignKey(Study, models.CASCADE, db_index=False, related_name="judgements")
+    item = models.ForeignKey(Item, models.CASCADE, related_name="judgements")
+    member = models.ForeignKey(Member, models.CASCADE, db_index=False, related_name="judgements")
+    # Imported judgements have none.
+    lease = models.OneToOneField(Lease, models.CASCADE, null=True, related_name="judgement")
+    level = models.CharField(max_length=12, choices=Level, default=Level.ANNOTATION)
+    round = models.PositiveSmallIntegerField(default=1)
+    answers = models.JSONField()
+    confidence = models.JSONField(default=dict)
+    notes = models.JSONField(default=dict)
+    seconds = models.FloatField(null=True)
+    guidelines_version = models.PositiveIntegerField(null=True)
+    created = models.DateTimeField(default=timezone.now)
+    supersedes = models.OneToOneField("self", models.SET_NULL, null=True, related_name="successor")
+    standing = models.CharField(max_length=10, choices=Standing, default=Standing.CURRENT)
+    exclusion = models.ForeignKey(
+        Exclusion, models.SET_NULL, null=True, db_index=False, related_name="judgements"
+    )
+    # Sampled or paid for, so undo is no longer possible.
+    locked = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["item", "member", "level", "round"],
+                condition=Q(standing__in=["current", "pending"]),
+                name="one_current_judgement",
+            )
+        ]
+        indexes = [
+            models.Index(fields=["study", "id"], name="judgements_of_study"),
+            models.Index(fields=["member", "standing", "level", "intake"], name="judgements_of_member"),
+        ]
+
+    @property
+    def counts(self) -> bool:
+        """Whether it fills one of its item's places."""
+        return self.standing in COUNTED
+
+
+COUNTED = (Judgement.Standing.CURRENT, Judgement.Standing.PENDING)
+
+
+class Flag(Importable):
+    """A comment for the manager about an item."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="flags")
+    item = models.ForeignKey(Item, models.CASCADE, related_name="flags")
+    member = models.ForeignKey(Member, models.CASCADE, related_name="flags")
+    comment = models.TextField()
+    resolved = models.BooleanField(default=False)
+    created = models.DateTimeField(default=timezone.now)

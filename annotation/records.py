@@ -1,0 +1,93 @@
+"""Reading a study back as the records that writers and statistics take."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from django.db.models import QuerySet
+
+from annotation import bulk
+from annotation.formats.records import (
+    FlagRecord,
+    GoldRecord,
+    ItemRecord,
+    JudgementRecord,
+    Record,
+    SentenceRecord,
+)
+from annotation.models import Flag, Gold, Item, Judgement, Sentence, Study
+
+_SENTENCE = ("document__name", "position", "tokens", "glued", "name", "split", "genre", "source")
+_JUDGEMENT = ("answers", "confidence", "notes", "level", "round", "standing")
+
+
+class StudyRecords:
+    """Annotators appear under their pseudonyms unless `names` is set."""
+
+    def __init__(self, study: Study, *, names: bool = False) -> None:
+        self.study = study
+        self._name = "name" if names else "pseudonym"
+        self._people: dict[int, tuple[str, str]] = {}
+
+    def stream(self, progress: Callable[[float], None] = lambda share: None) -> Iterator[Record]:
+        """Every sentence in corpus order, each followed by the items that begin in it."""
+        # Ids first: a cursor left open would keep SQLite from writing on this connection.
+        ordered = Sentence.objects.filter(document__study=self.study).order_by("document_id", "position")
+        ids = array("q", ordered.values_list("pk", flat=True).iterator(10_000))
+        for number, chunk in enumerate(bulk.chunks(ids)):
+            progress(number * bulk.CHUNK / len(ids))
+            sentences = self._sentences(chunk)
+            by_sentence = defaultdict(list)
+            for item in self._items(Item.objects.filter(sentence__in=chunk), sentences).values():
+                by_sentence[id(item.sentences[0])].append(item)
+            for pk in chunk:
+                yield sentences[pk]
+                yield from by_sentence[id(sentences[pk])]
+
+    def items(self, item_ids: Sequence[int]) -> dict[int, ItemRecord]:
+        """A few hundred items at most, by id."""
+        return self._items(Item.objects.filter(pk__in=item_ids), {})
+
+    def _sentences(self, ids: Sequence[int]) -> dict[int, SentenceRecord]:
+        rows = Sentence.stored.filter(pk__in=ids).values_list("pk", *_SENTENCE)
+        return {row[0]: SentenceRecord(*row[1:]) for row in rows}
+
+    def _items(self, chosen: QuerySet[Item], sentences: dict[int, SentenceRecord]) -> dict[int, ItemRecord]:
+        rows = list(
+            chosen.order_by("pk").values_list("pk", "key", "sentence", "second_sentence", "spans", "meta")
+        )
+        sentences |= self._sentences([pk for row in rows for pk in row[2:4] if pk and pk not in sentences])
+        items = {
+            pk: ItemRecord(key, [sentences[s] for s in (first, second) if s], spans, meta)
+            for pk, key, first, second, spans, meta in rows
+        }
+        for ids in bulk.chunks(items, 5000):
+            self._add_answers(items, ids)
+        return items
+
+    def _add_answers(self, items: dict[int, ItemRecord], ids: list[int]) -> None:
+        def rows(model: Any, *fields: str) -> Any:
+            return model.objects.filter(item__in=ids).order_by("pk").values_list("item", *fields)
+
+        for item, member, seconds, created, version, *fields in rows(
+            Judgement, "member", "seconds", "created", "guidelines_version", *_JUDGEMENT
+        ):
+            name, role = self._person(member)
+            items[item].judgements.append(
+                JudgementRecord(name, *fields, role, seconds, created.isoformat(), version)
+            )
+        for item, answers, explanation in rows(Gold, "answers", "explanation"):
+            items[item].gold = GoldRecord(answers, explanation)
+        for item, member, comment, resolved, created in rows(
+            Flag, "member", "comment", "resolved", "created"
+        ):
+            items[item].flags.append(
+                FlagRecord(self._person(member)[0], comment, resolved, created.isoformat())
+            )
+
+    def _person(self, member_id: int) -> tuple[str, str]:
+        if member_id not in self._people:  # They may have joined since the last look.
+            rows = self.study.members.values_list("pk", self._name, "role")
+            self._people = {pk: (name, role) for pk, name, role in rows}
+        return self._people[member_id]

@@ -1,0 +1,70 @@
+"""Slow figures for pages: computed on the spot for a small study, and by a job for a large one."""
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
+from urllib.parse import urlencode
+
+from django.db.models import Max
+from django.utils import timezone
+
+from annotation import jobs
+from annotation.models import Job, Judgement, Study, Summary
+
+
+@dataclass(frozen=True)
+class Recipe:
+    # "module:function". It takes the study and the parameters, and returns JSON values.
+    path: str
+    # The most items or judgements for which a page can wait.
+    quick_up_to: int
+
+
+recipes: dict[str, Recipe] = {}
+
+
+@dataclass(frozen=True)
+class Figures:
+    # None until first computed; outdated while `job` is set.
+    data: Any
+    job: Job | None = None
+
+
+def figures(study: Study, name: str, **parameters: Any) -> Figures:
+    key, fingerprint = _key(name, parameters), _fingerprint(study)
+    stored = Summary.objects.filter(study=study, key=key).first()
+    if stored and stored.fingerprint == fingerprint:
+        return Figures(stored.data)
+    limit = recipes[name].quick_up_to
+    if study.item_count() <= limit and not Judgement.stored.filter(study=study)[limit:].exists():
+        return Figures(refresh(study, name, **parameters))
+    job_key = f"summary:{study.pk}:{key}"
+    running = Job.objects.filter(key=job_key, state=Job.State.RUNNING).first()
+    job = running or jobs.enqueue("summary", study, {"name": name, **parameters}, key=job_key)
+    return Figures(stored.data if stored else None, job)
+
+
+def refresh(study: Study, name: str, **parameters: Any) -> Any:
+    # Taken first, so that an answer which arrives meanwhile outdates the result.
+    fingerprint = _fingerprint(study)
+    data = resolve_name(recipes[name].path)(study, **parameters)
+    Summary.objects.update_or_create(
+        study=study,
+        key=_key(name, parameters),
+        defaults={"fingerprint": fingerprint, "data": data, "computed": timezone.now()},
+    )
+    return data
+
+
+def refresh_in_job(job: Job) -> None:
+    assert job.study
+    refresh(job.study, **job.arguments)
+
+
+def _key(name: str, parameters: dict[str, Any]) -> str:
+    return f"{name}?{urlencode(sorted(parameters.items()))}"
+
+
+def _fingerprint(study: Study) -> str:
+    changes = Study.objects.values_list("changes", flat=True).get(pk=study.pk)
+    return f"{changes}:{Judgement.stored.filter(study=study).aggregate(last=Max('pk'))['last']}"
