@@ -1,0 +1,1 @@
+"""Agreement figures and aggregation for a stored study."""

@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+
+
+class QcConfig(AppConfig):
+    name = "qc"
+
+    def ready(self) -> None:
+        from annotation import jobs, summaries
+
+        jobs.handlers["export"] = jobs.Handler("qc.exports:export_in_job")
+        summaries.recipes["labels"] = summaries.Recipe("qc.distribution:label_distribution", 4000)

@@ -1,0 +1,77 @@
+"""Assembling a dataset: the stored records, their final labels, and a writer."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, TextIO
+
+from django.conf import settings
+
+from annotation import jobs
+from annotation.errors import InputError
+from annotation.files import replacing
+from annotation.formats.options import Writing
+from annotation.formats.records import ItemRecord, Record, Report
+from annotation.formats.registry import Writer, writers_for
+from annotation.models import Job, Member, Study
+from annotation.records import StudyRecords
+from qc.final_labels import settler
+
+
+def labelled_records(
+    study: Study, *, names: bool = False, progress: Callable[[float], None] = lambda share: None
+) -> Iterator[Record]:
+    settle = settler(study)
+    for record in StudyRecords(study, names=names).stream(progress):
+        if isinstance(record, ItemRecord):
+            record.final = settle(record)
+        yield record
+
+
+def find_writer(study: Study, format_name: str) -> Writer:
+    writers = writers_for(study.protocol.name)
+    if format_name not in writers:
+        raise InputError(f"A study of the {study.protocol.name} protocol exports as {', '.join(writers)}.")
+    return writers[format_name]
+
+
+def export(
+    study: Study,
+    format_name: str,
+    out: TextIO,
+    *,
+    names: bool = False,
+    progress: Callable[[float], None] = lambda share: None,
+) -> Report:
+    writer = find_writer(study, format_name)
+    header = {
+        "slug": study.slug,
+        "title": study.title,
+        "guidelines": study.current_guidelines().text,
+        "pseudonyms": not names,
+    }
+    writing = Writing(study.protocol, study=header)
+    writer.write(labelled_records(study, names=names, progress=progress), out, writing)
+    return writing.report
+
+
+def start_export(manager: Member, format_name: str, *, names: bool = False) -> Job:
+    filename = f"{manager.study.slug}-{format_name}{find_writer(manager.study, format_name).suffix}"
+    arguments = {"format": format_name, "names": names, "filename": filename}
+    return jobs.enqueue("export", manager.study, arguments, by=manager)
+
+
+def export_path(job: Job) -> Path:
+    return settings.DATA / "exports" / str(job.study_id) / str(job.pk)
+
+
+def export_in_job(job: Job) -> dict[str, Any]:
+    assert job.study
+    path = export_path(job)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as out:
+        progress = partial(jobs.report_progress, job)
+        report = export(
+            job.study, job.arguments["format"], out, names=job.arguments["names"], progress=progress
+        )
+    return {"bytes": path.stat().st_size, "warnings": report.warnings}

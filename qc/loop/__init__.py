@@ -1,0 +1,1 @@
+"""The quality loop: screening, stages, inspection, expert review, rework and audits."""
