@@ -1,0 +1,1 @@
+"""Signing in, joining by link, and one's own account."""

@@ -1,0 +1,23 @@
+"""How every form is drawn, and the fields that several share."""
+
+from typing import Any
+
+from django import forms
+from django.forms.renderers import DjangoTemplates
+
+
+class Renderer(DjangoTemplates):
+    form_template_name = "parts/form.html"
+    field_template_name = "parts/field.html"
+
+
+class SeveralFilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class SeveralFilesField(forms.FileField):
+    widget = SeveralFilesInput
+
+    def clean(self, data: Any, initial: Any = None) -> list[Any]:
+        clean_one = super().clean
+        return [file for file in (clean_one(one, initial) for one in data or [None]) if file]

@@ -1,0 +1,48 @@
+"""The menu beside a study's pages."""
+
+from typing import NamedTuple
+
+from django.urls import NoReverseMatch, reverse
+
+from annotation.models import Member, Role
+
+MANAGERS = (Role.MANAGER,)
+EVERYONE = tuple(Role)
+
+
+class Entry(NamedTuple):
+    group: str
+    label: str
+    route: str
+    roles: tuple[str, ...] = MANAGERS
+
+
+MENU = [
+    Entry("Study", "Overview", "studies:overview"),
+    Entry("Study", "Annotate", "work:page", EVERYONE),
+    Entry("Study", "Inbox", "quality:inbox", EVERYONE),
+    Entry("Study", "Items", "studies:items"),
+    Entry("Study", "Guidelines", "studies:guidelines", EVERYONE),
+    Entry("People", "Members", "studies:people"),
+    Entry("People", "Crowd", "batches:list"),
+    Entry("Trust", "Quality", "quality:dashboard"),
+    Entry("Trust", "Gold", "quality:gold", (Role.MANAGER, Role.EXPERT)),
+    Entry("Trust", "Agreement", "agreement:page"),
+    Entry("Trust", "Models", "classifiers:page"),
+    Entry("Data", "Import", "studies:import"),
+    Entry("Data", "Export", "studies:export"),
+    Entry("Data", "Ontology", "ontologies:list"),
+    Entry("Data", "Settings", "studies:settings"),
+]
+
+
+def menu(member: Member, path: str) -> list[dict[str, object]]:
+    links = []
+    for entry in MENU:
+        try:
+            if member.role in entry.roles:
+                links.append((entry, reverse(entry.route, args=[member.study.slug])))
+        except NoReverseMatch:
+            pass
+    current = max((url for _, url in links if path.startswith(url)), key=len, default=None)
+    return [{"group": e.group, "label": e.label, "url": url, "current": url == current} for e, url in links]

@@ -1,0 +1,1 @@
+"""The ontologies pages."""

@@ -1,0 +1,15 @@
+/** Build an element. Strings among the children become text, never markup. */
+export function h(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (name.startsWith("aria-") || (value !== false && value != null)) element.setAttribute(name, value);
+  }
+  element.append(...children.flat(Infinity).filter(Boolean));
+  return element;
+}
+
+export const byId = (id) => document.getElementById(id);
+export const classes = (...names) => names.filter(Boolean).join(" ");
+export const kbd = (key) => h("kbd", { "aria-hidden": true }, key);
+export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));

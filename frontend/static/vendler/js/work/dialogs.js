@@ -1,0 +1,58 @@
+// Guidelines, history and comments, each over the page.
+import { h, kbd } from "../dom.js";
+import { marked, summary } from "./text.js";
+
+export function openDialog(title, key, ...content) {
+  const close = h("button", { type: "button", class: "small", onclick: () => dialog.close() }, "Close ", kbd("Esc"));
+  const dialog = h("dialog", { "aria-label": title, "data-key": key, onclose: () => dialog.remove() },
+    h("div", { class: "heading" }, h("h2", {}, title), close), content);
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
+}
+
+export function showGuidelines(html) {
+  const article = h("article", { class: "prose" });
+  article.innerHTML = html || "This study has no guidelines."; // The server's Markdown escapes raw HTML.
+  openDialog("Guidelines", "g", article);
+}
+
+/** Resolves to the text, or to null if the dialog is closed without it. */
+export function askForText(title, label, action) {
+  return new Promise((resolve) => {
+    const onkeydown = (event) => {
+      if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+      event.preventDefault();
+      form.requestSubmit();
+    };
+    const field = h("textarea", { id: "comment", rows: 3, maxlength: 2000, required: true, autofocus: true, onkeydown });
+    const form = h("form", { method: "dialog", onsubmit: () => resolve(field.value.trim() || null) },
+      h("div", { class: "field" }, h("label", { for: "comment" }, label), field),
+      h("button", { class: "primary" }, action, " ", kbd("Enter")));
+    openDialog(title, null, form).addEventListener("close", () => resolve(null));
+  });
+}
+
+/** `load(offset)` gives the next entries; `reopen(entry)` is called with the one that is chosen. */
+export async function showHistory(protocol, load, reopen) {
+  const list = h("div", { class: "history" });
+  const row = (entry) =>
+    h("button", { type: "button", disabled: !entry.changeable, onclick: () => (dialog.close(), reopen(entry)) },
+      h("span", { class: "words", dir: "auto" }, marked(protocol, entry.item)),
+      h("small", {}, entry.answers ? summary(protocol, entry.item, entry.answers) : "Skipped",
+        !entry.changeable && " (can no longer be changed)"));
+  const extend = async () => {
+    const entries = await load(list.children.length);
+    list.append(...entries.map(row));
+    more.hidden = entries.length < 30;
+  };
+  const more = h("button", { type: "button", onclick: extend }, "Show older");
+  await extend();
+  const hint = list.children.length ? "Choose an item to change your answer." : "You have not answered anything yet.";
+  const dialog = openDialog("Your answers", "h", h("p", { class: "muted" }, hint), list, more);
+  list.querySelector("button:enabled")?.focus();
+  list.addEventListener("keydown", ({ key, target }) => {
+    const open = [...list.querySelectorAll("button:enabled")];
+    open[open.indexOf(target) + { ArrowDown: 1, ArrowUp: -1 }[key]]?.focus();
+  });
+}

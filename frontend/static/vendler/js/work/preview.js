@@ -1,0 +1,25 @@
+// Trying a protocol on a sample sentence. Nothing is sent or stored.
+import { byId } from "../dom.js";
+import { showGuidelines } from "./dialogs.js";
+import { addTool, listen } from "./keys.js";
+import { Sheet } from "./sheet.js";
+
+const { protocol, item, guidelines } = JSON.parse(byId("config").textContent);
+let sheet;
+
+function start() {
+  sheet = new Sheet(protocol, item, undefined, {
+    onSubmit(body) {
+      byId("status").textContent = `A study would store ${JSON.stringify(body)}`;
+      start();
+    },
+  });
+}
+
+byId("level").textContent = "Preview";
+byId("progress").textContent = `${protocol.title}, on a sample sentence`;
+byId("bar").hidden = true;
+byId("item").hidden = false;
+addTool("g", "Guidelines", () => showGuidelines(guidelines));
+listen(() => sheet);
+start();

@@ -1,0 +1,74 @@
+// Drawing an item's words. Everything is by token index, so no character offset can slip.
+import { byId, classes, h } from "../dom.js";
+
+const gap = (item, index) => (item.glued.includes(index) ? "" : " ");
+
+/** The words at these indices, spaced as in the source. */
+export function plain(item, indices) {
+  const space = (index, next) => (next === undefined ? "" : next === index + 1 ? gap(item, index) : " ");
+  return indices.map((index, n) => item.tokens[index] + space(index, indices[n + 1])).join("");
+}
+
+/** Split indices into runs that share a key, and draw each run. */
+function runs(item, indices, keyOf, draw) {
+  const nodes = [];
+  for (let start = 0, end = 1; start < indices.length; end++) {
+    if (end < indices.length && keyOf(indices[end]) === keyOf(indices[start])) continue;
+    nodes.push(draw(keyOf(indices[start]), indices.slice(start, end)));
+    if (end < indices.length) nodes.push(indices[end] === indices[end - 1] + 1 ? gap(item, indices[end - 1]) : " ");
+    start = end;
+  }
+  return nodes;
+}
+
+/** Words with the given marks highlighted. */
+export function marked(protocol, item, indices = [...item.tokens.keys()], marks = protocol.marks) {
+  const markAt = (index) => marks.find((mark) => item.spans[mark.name].includes(index));
+  return runs(item, indices, markAt, (mark, run) => {
+    if (!mark) return plain(item, run);
+    const number = protocol.marks.indexOf(mark) + 1;
+    const numbered = mark.label.endsWith(number) && number;
+    return h("mark", { class: `mark-${number}`, title: mark.label, "data-number": numbered }, plain(item, run));
+  });
+}
+
+/** A prompt, with each {mark} replaced by its words. */
+export function filled(protocol, item, text) {
+  return text.split(/\{(\w+)\}/).map((piece, n) => {
+    const mark = n % 2 && protocol.marks.find(({ name }) => name === piece);
+    if (!mark) return n % 2 ? `{${piece}}` : piece;
+    return h("bdi", {}, marked(protocol, item, item.spans[piece], [mark]));
+  });
+}
+
+/** An answer in words. */
+export function inWords(item, question, value) {
+  if (question.kind === "revision") return `“${plain(item, value)}”`;
+  const label = (one) => question.options.find((option) => option.value === one)?.label;
+  return question.kind === "range" ? [...new Set(value)].map(label).join(" to ") : label(value);
+}
+
+export function summary(protocol, item, answers) {
+  const asked = protocol.questions.filter(({ name }) => name in answers);
+  return asked.map((question) => inWords(item, question, answers[question.name])).join(" · ");
+}
+
+export function showPassage(protocol, item) {
+  const events = protocol.marks.filter((mark) => mark.extent);
+  const extentsAt = (index) => {
+    const inside = events.map((mark, n) => item.spans[mark.extent].includes(index) && `within-${n + 1}`);
+    return classes(...inside) || (events.length ? "outside" : "");
+  };
+  const draw = (names, run) => h("span", { class: names }, marked(protocol, item, run));
+  const length = item.tokens.join(" ").length;
+  const sentence = byId("sentence");
+  sentence.dir = "auto";
+  sentence.className = classes("words", length > 340 ? "longer" : length > 150 && "long");
+  sentence.replaceChildren(...runs(item, [...item.tokens.keys()], extentsAt, draw));
+  byId("events").replaceChildren(
+    ...events.flatMap((mark) => [
+      h("dt", { class: `mark-${protocol.marks.indexOf(mark) + 1}` }, mark.label),
+      h("dd", { class: "words", dir: "auto" }, marked(protocol, item, item.spans[mark.extent], [mark])),
+    ]),
+  );
+}

@@ -1,0 +1,151 @@
+from typing import Any
+
+from django import forms
+from django.utils.html import format_html
+from django.utils.text import slugify
+
+from annotation.errors import InputError
+from annotation.formats.options import Reading
+from annotation.formats.registry import READERS
+from annotation.models import Role, Study
+from annotation.models.studies import MAX_REPLICAS
+from annotation.protocols import builtin_names, load_protocol, parse_protocol
+from frontend.forms import SeveralFilesField
+
+OWN = "own"
+MAX_PROTOCOL_BYTES = 1024**2
+
+
+def _protocol_choices() -> list[tuple[str, str]]:
+    cards = [(name, (p := load_protocol(name)).title, p.summary) for name in builtin_names()]
+    cards.append((OWN, "Your own", "Questions that you describe in a TOML file."))
+    return [(name, format_html("<strong>{}</strong> <span>{}</span>", *texts)) for name, *texts in cards]
+
+
+def _replicas_field() -> forms.IntegerField:
+    return forms.IntegerField(
+        label="Judgements per item",
+        min_value=1,
+        max_value=MAX_REPLICAS,
+        initial=1,
+        help_text="Each comes from a different person. Agreement needs two or more.",
+    )
+
+
+class ProtocolForm(forms.Form):
+    protocol = forms.ChoiceField(
+        label="What will people be asked?",
+        choices=_protocol_choices,
+        initial="eder",
+        widget=forms.RadioSelect({"class": "cards"}),
+    )
+    protocol_file = forms.FileField(required=False, widget=forms.FileInput({"accept": ".toml"}))
+
+    def clean(self) -> dict[str, Any]:
+        data = self.cleaned_data
+        if data.get("protocol") == OWN:
+            file = data.get("protocol_file")
+            if not file:
+                raise forms.ValidationError({"protocol_file": "Choose your protocol's TOML file."})
+            if file.size > MAX_PROTOCOL_BYTES:
+                raise forms.ValidationError({"protocol_file": "A protocol file may have 1 MB at most."})
+            try:
+                data["protocol"] = parse_protocol(file.read(), file.name)
+            except InputError as error:
+                raise forms.ValidationError({"protocol_file": str(error)}) from error
+        elif "protocol" in data:
+            data["protocol"] = load_protocol(data["protocol"])
+        return data
+
+
+class NewStudyForm(ProtocolForm):
+    title = forms.CharField(max_length=200, widget=forms.TextInput({"autofocus": True}))
+    replicas = _replicas_field()
+    plan = forms.ChoiceField(label="Quality plan", choices=Study.Plan, help_text="You can add one later.")
+    field_order = ["title"]
+
+    def free_slug(self) -> str:
+        stem = slugify(self.cleaned_data["title"])[:50].strip("-") or "study"
+        taken = set(Study.objects.filter(slug__startswith=stem).values_list("slug", flat=True))
+        return next(s for s in (stem, *(f"{stem}-{n}" for n in range(2, len(taken) + 2))) if s not in taken)
+
+
+class SettingsForm(forms.Form):
+    title = forms.CharField(max_length=200)
+    replicas = _replicas_field()
+    lease_minutes = forms.IntegerField(
+        label="Minutes to answer",
+        min_value=1,
+        max_value=7 * 24 * 60,
+        help_text="After this, an item that someone left open goes back to the queue.",
+    )
+
+
+class GuidelinesForm(forms.Form):
+    text = forms.CharField(
+        label="Guidelines in Markdown",
+        max_length=100_000,
+        widget=forms.Textarea({"rows": 26, "class": "code"}),
+        help_text="Saving makes a new version. Each judgement records the version that it was made under.",
+    )
+
+
+class InviteForm(forms.Form):
+    names = forms.CharField(
+        widget=forms.Textarea({"rows": 2}), max_length=20_000, help_text="One name on each line."
+    )
+    role = forms.ChoiceField(choices=Role)
+
+    def clean_names(self) -> list[str]:
+        names = (" ".join(line.split()) for line in self.cleaned_data["names"].splitlines())
+        return list(dict.fromkeys(name for name in names if name))
+
+
+class UploadForm(forms.Form):
+    SIDE_FILES = ("text", "documents", "time", "wordsense")
+
+    files = SeveralFilesField(allow_empty_file=True)
+    labels = forms.ChoiceField(
+        label="Labels in the files",
+        choices=[
+            ("judgements", "Keep as judgements"),
+            ("gold", "Keep as gold answers"),
+            ("ignore", "Leave out"),
+        ],
+    )
+    format = forms.ChoiceField(required=False)
+    text = SeveralFilesField(
+        label="CoNLL-U text",
+        required=False,
+        help_text="The files that UDS ids point into, or a corpus's parses.",
+    )
+    documents = SeveralFilesField(required=False, help_text="ud_ids.json, for CoNLL-U without newdoc lines.")
+    time = SeveralFilesField(
+        label="UDS-Time", required=False, help_text="Pairs events where one contains the other."
+    )
+    wordsense = SeveralFilesField(
+        label="UDS wordsense", required=False, help_text="Also pairs eventive arguments."
+    )
+    pairs_per_sentence = forms.IntegerField(min_value=1, max_value=1000, initial=Reading.pairs_per_sentence)
+    columns = forms.CharField(
+        label="Column names",
+        required=False,
+        max_length=5000,
+        widget=forms.Textarea({"rows": 2, "placeholder": "sentence=Input.text"}),
+        help_text="For a table with other headers: FIELD=HEADER, one on each line.",
+    )
+
+    def __init__(self, study: Study, *args: Any) -> None:
+        super().__init__(*args)
+        name = study.protocol.name
+        self.formats = {key: r.label for key, r in READERS.items() if not r.protocols or name in r.protocols}
+        self.fields["format"].choices = [("", "Tell from the file"), *self.formats.items()]  # type: ignore[attr-defined]
+        unused = () if name == "event-event" else ("time", "wordsense", "pairs_per_sentence")
+        for field in unused + (() if "conllu" in self.formats else ("documents",)):
+            del self.fields[field]
+
+    def clean_columns(self) -> dict[str, str]:
+        pairs = [line.partition("=") for line in self.cleaned_data["columns"].splitlines() if line.strip()]
+        if not all(equals for _, equals, _ in pairs):
+            raise forms.ValidationError("Write each line as FIELD=HEADER.")
+        return {field.strip(): header.strip() for field, _, header in pairs}

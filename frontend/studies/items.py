@@ -1,0 +1,108 @@
+from typing import Any
+
+from django import forms
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from annotation import summaries
+from annotation.actions.answers import resolve_flags
+from annotation.models import Item, Judgement, Lease, Member, Study
+from annotation.records import StudyRecords
+from frontend.access import manager_view
+from qc.blindness import hidden_items
+from qc.final_labels import settler
+
+PAGE = 40
+
+
+class SearchForm(forms.Form):
+    q = forms.CharField(label="Search", required=False, max_length=400)
+    show = forms.ChoiceField(
+        required=False,
+        choices=[
+            ("", "All items"),
+            ("answered", "Answered"),
+            ("unanswered", "Not answered"),
+            ("flagged", "Flagged"),
+            ("skipped", "Skipped"),
+            ("tied", "Tied"),
+            ("gold", "With a gold answer"),
+        ],
+    )
+    member = forms.IntegerField(required=False, widget=forms.HiddenInput)
+    after = forms.IntegerField(required=False)
+
+
+def _search(study: Study, query: dict[str, Any]) -> QuerySet[Item]:
+    items = study.items.filter(pk__gt=query.get("after") or 0)
+    if words := query.get("q"):
+        text = Q(*(Q(sentence__text__contains=word) for word in words.casefold().split()))
+        items = items.filter(text | Q(key=words) | Q(sentence__document__name__contains=words))
+    current = Judgement.objects.filter(item=OuterRef("pk"), standing=Judgement.Standing.CURRENT)
+    if member := query.get("member"):
+        items = items.filter(Exists(current.filter(member=member)))
+    match query.get("show"):
+        case "answered":
+            return items.filter(Exists(current))
+        case "unanswered":
+            return items.filter(~Exists(current))
+        case "flagged":
+            return items.filter(pk__in=study.flags.filter(resolved=False).values("item"))
+        case "skipped":
+            skipped = Lease.objects.filter(member__study=study, outcome=Lease.Outcome.SKIPPED)
+            return items.filter(pk__in=skipped.values("item"))
+        case "tied":
+            return items.filter(key__in=(summaries.figures(study, "labels").data or {}).get("tied", []))
+        case "gold":
+            return items.filter(gold__isnull=False)
+    return items
+
+
+@manager_view
+def item_list(request: HttpRequest, member: Member) -> HttpResponse:
+    study, form = member.study, SearchForm(request.GET)
+    form.is_valid()  # A bad filter is left out.
+    found = _search(study, form.cleaned_data).select_related("sentence", "second_sentence").order_by("pk")
+    items = list(found[: PAGE + 1])
+    ids = [item.pk for item in items]
+    records, hidden, settle = StudyRecords(study).items(ids), hidden_items(member, ids), settler(study)
+    rows = [
+        {
+            "item": item,
+            "hidden": item.pk in hidden,
+            "final": settle(records[item.pk]),
+            "judgements": sum(judgement.standing == "current" for judgement in records[item.pk].judgements),
+            "flags": [flag for flag in records[item.pk].flags if not flag.resolved],
+        }
+        for item in items[:PAGE]
+    ]
+    context = {"form": form, "rows": rows, "after": ids[PAGE - 1] if len(ids) > PAGE else None}
+    return render(request, "studies/items.html", context)
+
+
+@manager_view
+def item_detail(request: HttpRequest, member: Member, item_id: int) -> HttpResponse:
+    item = get_object_or_404(member.study.items.select_related("sentence__document"), pk=item_id)
+    context: dict[str, Any] = {"item": item}
+    if hidden_items(member, [item_id]):
+        context["hidden"] = True
+    else:
+        record = StudyRecords(member.study).items([item_id])[item_id]
+        context |= {
+            "final": settler(member.study)(record),
+            "gold": record.gold,
+            "judgements": item.judgements.select_related("member", "exclusion").order_by("pk"),
+            "flags": item.flags.select_related("member").order_by("pk"),
+            "open_flags": any(not flag.resolved for flag in record.flags),
+            "skips": item.leases.filter(outcome=Lease.Outcome.SKIPPED).select_related("member"),
+        }
+    return render(request, "studies/item.html", context)
+
+
+@manager_view
+@require_POST
+def resolve(request: HttpRequest, member: Member, item_id: int) -> HttpResponse:
+    resolve_flags(get_object_or_404(member.study.items, pk=item_id))
+    return redirect("studies:item", member.study.slug, item_id)

@@ -1,0 +1,37 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from annotation import summaries
+from annotation.actions.studies import update_study
+from annotation.models import Member
+from annotation.progress import study_status
+from frontend.access import manager_view, study_view
+
+
+@study_view()
+def overview(request: HttpRequest, member: Member) -> HttpResponse:
+    study = member.study
+    if not member.is_manager:
+        return redirect("work:page", study.slug)
+    status = study_status(study)
+    context = {
+        "status": status,
+        "wanted": status["judgements"] + status["open_slots"],
+        "labels": summaries.figures(study, "labels"),
+        "flagged": study.flags.filter(resolved=False).values("item").distinct().count(),
+        "colleagues": study.members.exclude(pk=member.pk).exclude(origin=Member.Origin.IMPORTED).count(),
+    }
+    return render(request, "studies/overview.html", context)
+
+
+@manager_view
+@require_POST
+def pause(request: HttpRequest, member: Member) -> HttpResponse:
+    paused = request.POST.get("paused") == "1"
+    update_study(member.study, paused=paused)
+    messages.success(
+        request, "Paused. Items already on screen can still be answered." if paused else "Resumed."
+    )
+    return redirect("studies:overview", member.study.slug)

@@ -1,0 +1,15 @@
+from django.urls import include, path
+
+urlpatterns = [
+    path("", include(f"frontend.{subject}.urls"))
+    for subject in (
+        "accounts",
+        "studies",
+        "work",
+        "quality",
+        "agreement",
+        "batches",
+        "classifiers",
+        "ontologies",
+    )
+]

@@ -1,0 +1,42 @@
+"""What the annotator's script is told when its page loads."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.templatetags.static import static
+
+from annotation.api.payloads import item_payload
+from annotation.guidelines import render_guidelines
+from annotation.models import Item, Member, Sentence
+from annotation.protocols import Protocol
+
+PREVIEW_WORDS = "The sailors who mended the sails left the harbour at dawn"
+# For each of a protocol's marks: its tokens and its extent.
+PREVIEW_SPANS = [([6], range(11)), ([3], range(6)), ([8], range(7, 9)), ([10], range(9, 11))]
+
+
+def work_config(
+    member: Member, *, headers: Mapping[str, str] | None = None, extensions: Sequence[str] = ()
+) -> dict[str, Any]:
+    """`extensions` are static paths of modules whose default export is called with the page."""
+    return {
+        "protocol": member.study.protocol.model_dump(),
+        "study": member.study.slug,
+        "member": member.pseudonym,
+        "headers": dict(headers or {}),
+        "extensions": [static(path) for path in extensions],
+    }
+
+
+def preview_config(protocol: Protocol) -> dict[str, Any]:
+    spans: dict[str, list[int]] = {}
+    for mark, (tokens, extent) in zip(protocol.marks, PREVIEW_SPANS, strict=False):
+        spans[mark.name] = [1] if mark.name == "argument" else tokens
+        if mark.extent:
+            spans[mark.extent] = list(extent)
+    item = Item(sentence=Sentence(tokens=[*PREVIEW_WORDS.split(), "."], glued=[10]), spans=spans)
+    return {
+        "protocol": protocol.model_dump(),
+        "item": item_payload(protocol, item),
+        "guidelines": render_guidelines(protocol.guidelines),
+    }
