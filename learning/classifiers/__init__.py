@@ -1,0 +1,1 @@
+"""A study's classifiers: versions, retraining and their uses."""

@@ -1,0 +1,1 @@
+"""Ontologies induced from a manager's studies."""
