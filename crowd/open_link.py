@@ -1,0 +1,31 @@
+"""A link that anyone may open, for a class or a platform without an adapter."""
+
+from collections.abc import Mapping, Sequence
+
+from annotation.errors import InputError
+from crowd.money import SYMBOLS
+from crowd.platforms import Arrival, Platform
+
+
+class OpenLink(Platform):
+    name = "link"
+    label = "Open link"
+    notice = (
+        "For a class of students or any other platform. Each person ends with a completion code of their "
+        "own. Their work counts once you accept it, and you pay them yourself."
+    )
+    has_api = False
+
+    @property
+    def currencies(self) -> Sequence[str]:
+        return list(SYMBOLS)
+
+    def minimum_hourly(self, currency: str) -> tuple[int, str]:
+        return 600 if currency == "GBP" else 800, "a common floor for paid studies"
+
+    def arrival(self, query: Mapping[str, str]) -> Arrival | None:
+        # People type their name a little differently each time.
+        worker = " ".join(query.get("worker", "").split()).casefold()
+        if len(worker) > 100 or not worker.isprintable():
+            raise InputError("A name or id has 100 printable characters at most.")
+        return Arrival(worker) if worker else None

@@ -1,0 +1,241 @@
+"""What paid work needs of a platform. Each adapter adds itself to `PLATFORMS` in `AppConfig.ready()`.
+
+A `Platform` holds the rules, which pages use. Its `Client` makes the calls, and only jobs use it.
+"""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from urllib.parse import urlsplit
+
+from annotation.errors import VendlerError
+
+
+class PlatformError(VendlerError):
+    """A call that failed. The subclass says what may be done next."""
+
+
+class TryLater(PlatformError):
+    """The platform was busy or out of reach, and did nothing."""
+
+
+class OutcomeUnknown(PlatformError):
+    """The request went out and no usable reply came back. It may have taken effect."""
+
+
+class StopBatch(PlatformError):
+    """No call will succeed until a person has put the credentials or the balance right."""
+
+
+class Refused(PlatformError):
+    """The platform turned down this one request."""
+
+
+class Status(StrEnum):
+    WORKING = "working"
+    SUBMITTED = "submitted"
+    APPROVED = "approved"
+    REJECTED = "rejected"
+    TIMED_OUT = "timed_out"
+    RETURNED = "returned"
+
+
+@dataclass(frozen=True)
+class Offer:
+    """One HIT, or one Prolific study."""
+
+    # Ours, and stored before the first call, so that a repeat finds what the first one made.
+    token: str
+    first_sent: datetime
+    title: str
+    description: str
+    url: str
+    reward: int
+    places: int
+    minutes: int
+    allowed_minutes: int
+    closes: datetime
+    code: str
+    lists_per_worker: int | None = None
+    # The qualification type or participant group that a worker must belong to.
+    group: str = ""
+    countries: Sequence[str] = ()
+    min_approval: int | None = None
+
+
+@dataclass(frozen=True)
+class Submission:
+    id: str
+    worker: str = field(repr=False)
+    status: Status
+
+
+@dataclass(frozen=True)
+class Bonus:
+    token: str
+    first_sent: datetime
+    posting: str
+    submission: str
+    worker: str = field(repr=False)
+    amount: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """Who an address claims that its visitor is. Nothing in it is signed."""
+
+    worker: str = field(repr=False)
+    submission: str = ""
+    posting: str = ""
+    # Where the finished work is handed back, if the address says so.
+    return_to: str = ""
+
+
+@dataclass(frozen=True)
+class HandBack:
+    """The form that takes a worker's browser back to the platform."""
+
+    method: str
+    url: str
+    fields: dict[str, str]
+
+
+class Client(ABC):
+    """Every method is safe to repeat, except `pay_bonus` where the platform says otherwise."""
+
+    @abstractmethod
+    def balance(self) -> int | None:
+        """Cents available, where the platform tells."""
+
+    @abstractmethod
+    def fee(self, reward: int, places: int) -> int:
+        """The platform's charge for each place, rounded up."""
+
+    @abstractmethod
+    def publish(self, offer: Offer) -> str:
+        """Put the offer before workers and return its id."""
+
+    @abstractmethod
+    def find(self, token: str) -> str | None:
+        """The id of the offer with this token, if it arrived."""
+
+    @abstractmethod
+    def reopen(self, posting: str, closes: datetime) -> None: ...
+
+    @abstractmethod
+    def pause(self, posting: str) -> None: ...
+
+    @abstractmethod
+    def stop(self, posting: str) -> None: ...
+
+    @abstractmethod
+    def extend(self, posting: str, places: int) -> None:
+        """Raise the places to this total."""
+
+    @abstractmethod
+    def submissions(self, posting: str) -> Iterator[Submission]: ...
+
+    @abstractmethod
+    def approve(self, submission: str, *, overturn: bool = False) -> None: ...
+
+    @abstractmethod
+    def reject(self, submission: str, feedback: str, category: str) -> None: ...
+
+    def request_return(self, submission: str, reason: str) -> None:
+        raise Refused("This platform cannot ask a worker to return their work.")
+
+    @abstractmethod
+    def prepare_bonus(self, bonus: Bonus) -> tuple[str, int]:
+        """A reference for `pay_bonus`, and the fee. Nothing is paid yet."""
+
+    @abstractmethod
+    def pay_bonus(self, bonus: Bonus, reference: str) -> None: ...
+
+    @abstractmethod
+    def bonuses(self, submission: str) -> list[int]:
+        """The amounts that the platform has paid on top of this submission's reward."""
+
+    @abstractmethod
+    def create_group(self, name: str) -> str:
+        """The id of the qualification type or participant group of this name."""
+
+    @abstractmethod
+    def add_to_group(self, group: str, worker: str) -> None: ...
+
+    @abstractmethod
+    def remove_from_group(self, group: str, worker: str) -> None: ...
+
+
+class Platform(ABC):
+    name: str
+    label: str
+    # What a manager must know before launching.
+    notice: str
+    # Whether an API confirms and pays the work. Otherwise the manager does both.
+    has_api = True
+    # The most places that one posting may have.
+    max_places = 1_000_000
+    repeats_bonus_safely = False
+    overturns_rejections = False
+    requests_returns = False
+    filters_workers = False
+    # Whether a rejected worker's place goes to someone else.
+    reopens_rejected = True
+    rejection_categories: Sequence[str] = ()
+
+    @property
+    def endpoint(self) -> str:
+        return ""
+
+    @property
+    def is_stand_in(self) -> bool:
+        return is_loopback(self.endpoint)
+
+    @property
+    @abstractmethod
+    def currencies(self) -> Sequence[str]: ...
+
+    def missing_settings(self) -> list[str]:
+        """The environment variables that must still be set."""
+        return []
+
+    @abstractmethod
+    def minimum_hourly(self, currency: str) -> tuple[int, str]:
+        """Cents an hour, and whose minimum that is."""
+
+    def split(self, places: int, per_item: int) -> list[int]:
+        """The places of each posting."""
+        return [places]
+
+    def check_feedback(self, feedback: str, category: str) -> None:  # noqa: B027
+        """Raise InputError if the platform would refuse this rejection."""
+
+    @abstractmethod
+    def arrival(self, query: Mapping[str, str]) -> Arrival | None:
+        """Read the address that a worker came by. None means that they are only looking."""
+
+    def hand_back(self, submission: str, return_to: str, code: str) -> HandBack | None:
+        return None
+
+    def client(self) -> Client:
+        raise NotImplementedError(f"{self.label} has no API.")
+
+
+PLATFORMS: dict[str, Platform] = {}
+
+
+def is_loopback(url: str) -> bool:
+    return urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
+
+
+def origin(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc}"
+
+
+def timeout_seconds() -> float:
+    return float(os.environ.get("VENDLER_PLATFORM_TIMEOUT") or 20)

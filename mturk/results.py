@@ -1,0 +1,171 @@
+"""Judgements from the batch-results CSV files that MTurk's website gave requesters.
+
+`Input.NAME` and `Answer.NAME` fill the table field NAME. A HIT that held a list numbers them, as in
+`Input.text_1`. `Reading.columns` maps a field to any other header, with `{n}` for the number.
+"""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
+
+from django.utils.crypto import salted_hmac
+
+from annotation.errors import InputError
+from annotation.formats.options import Reading
+from annotation.formats.records import ItemRecord, Record
+from annotation.formats.sources import Source
+from annotation.formats.table.items import TEXT_FIELDS, RowItems
+from annotation.formats.table.rows import HEADER_WITHIN, Row, column_key, read_rows
+from annotation.protocols import Protocol
+
+OPTIONAL = ("AssignmentStatus", "SubmitTime", "WorkTimeInSeconds")
+ZONES = {"PST": "-0800", "PDT": "-0700", "UTC": "+0000", "GMT": "+0000"}
+# What the website writes into a field that was left empty.
+EMPTY = "{}"
+
+
+def recognises(name: str, head: str) -> bool:
+    lines = (line.casefold() for line in head.splitlines()[:HEADER_WITHIN])
+    return any("workerid" in line and "answer." in line for line in lines)
+
+
+def protocol_of(source: Source) -> Protocol | None:
+    return None
+
+
+def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
+    maker = RowItems(reading.protocol)
+    fields = _Fields([name for name in maker.fields if name != "annotator"], reading.columns)
+    for source in sources:
+        yield from _items(source, maker, fields, reading)
+
+
+def _items(source: Source, maker: RowItems, fields: "_Fields", reading: Reading) -> Iterator[ItemRecord]:
+    headers: dict[str, None] = {}
+    answered = False
+    for line, raw in read_rows(source, ["WorkerId"], OPTIONAL):
+        where = f"{source.name}, line {line}"
+        row = _flattened(raw, source.name, line)
+        if not headers:
+            fields.check(row, source.name)
+        headers |= dict.fromkeys(row)
+        if not row["WorkerId"]:
+            raise InputError("the WorkerId is empty.", source.name, line)
+        if row.get("AssignmentStatus", "").casefold() == "rejected":
+            reading.report.warn("rejected assignments were left out", where)
+            continue
+        entries = fields.entries(row)
+        if not entries:
+            raise InputError("the text is empty.", source.name, line)
+        for entry in entries:
+            item = maker.item({**entry, "annotator": _pseudonym(row["WorkerId"])}, source.name, line)
+            for judgement in item.judgements:
+                judgement.pseudonymous = answered = True
+                judgement.created = _time(row.get("SubmitTime", ""))
+                if seconds := re.fullmatch(r"([0-9]{1,8})([.,]0+)?", row.get("WorkTimeInSeconds", "")):
+                    judgement.seconds = int(seconds[1]) / len(entries)
+            if not item.judgements:
+                reading.report.warn("items were left unanswered", where)
+            yield item
+    unread = [name for name in headers if name.startswith("answer.") and not fields.place(name)]
+    if not answered:
+        question = reading.protocol.questions[0].name
+        raise InputError(
+            f"no assignment answers a question of this protocol. Other answer columns: {_listed(unread)}. "
+            f"Name the right one, as in --column {question}=Answer.NAME.",
+            source.name,
+        )
+    if unread:
+        reading.report.warn(f"answer columns were not read: {_listed(unread)}", "", len(unread))
+
+
+class _Fields:
+    """Which field, and which item of the HIT's list, each column holds."""
+
+    def __init__(self, names: Sequence[str], columns: Mapping[str, str]) -> None:
+        self.mapped = {column_key(field): header for field, header in columns.items()}
+        if unknown := sorted(self.mapped.keys() - set(names)):
+            raise InputError(f"{unknown[0]!r} is no field of a table. The fields are {', '.join(names)}.")
+        self._patterns = {
+            name: r"(?:input\.|answer\.)?"
+            + re.escape(column_key(header)).replace(r"\{n\}", "([0-9]{1,4})", 1)
+            for name, header in self.mapped.items()
+        }
+        for name in names:
+            self._patterns.setdefault(name, rf"(?:input|answer)\.{name}(?:[_.]?([0-9]{{1,4}}))?")
+        self._places: dict[str, tuple[str, int | None] | None] = {}
+
+    def place(self, header: str) -> tuple[str, int | None] | None:
+        if header not in self._places:
+            matches = ((name, re.fullmatch(pattern, header)) for name, pattern in self._patterns.items())
+            found = [(name, int(match[1]) if match.lastindex else None) for name, match in matches if match]
+            # A mapping wins; otherwise `event1` is that field, not the first `event`.
+            found.sort(key=lambda place: (place[0] not in self.mapped, place[1] is not None))
+            self._places[header] = found[0] if found else None
+        return self._places[header]
+
+    def check(self, row: Row, source: str) -> None:
+        found = {place[0] for header in row if (place := self.place(header))}
+        known = _listed([header for header in row if header.startswith(("input.", "answer."))])
+        if not found & set(TEXT_FIELDS):
+            raise InputError(
+                f"no column holds the text. Found: {known}. Name it, as in --column text=Input.NAME.", source
+            )
+        # In `taskAnswers`, a question that was not asked leaves no trace.
+        missing = [header for name, header in self.mapped.items() if name not in found]
+        if missing and "taskanswers" not in row:
+            raise InputError(f"there is no column {missing[0]!r}. Found: {known}.", source)
+
+    def entries(self, row: Row) -> list[Row]:
+        """The fields of each item. A column without a number is shared by all."""
+        numbered: dict[int | None, Row] = defaultdict(dict)
+        for header, cell in row.items():
+            if cell not in ("", EMPTY) and (place := self.place(header)):
+                numbered[place[1]][place[0]] = cell
+        shared = numbered.pop(None, {})
+        entries = [shared | numbered[number] for number in sorted(numbered, key=lambda n: n or 0)] or [shared]
+        # The last list of a batch may be short.
+        return [entry for entry in entries if entry.keys() & TEXT_FIELDS]
+
+
+def _flattened(row: Row, source: str, line: int) -> Row:
+    """MTurk's own form elements write one JSON cell, or a true-or-false column for each option."""
+    row = dict(row)
+    if "answer.taskanswers" in row:
+        row["taskanswers"] = row.pop("answer.taskanswers")
+        try:
+            for name, value in json.loads(row["taskanswers"] or "[{}]")[0].items():
+                parts = value.items() if isinstance(value, dict) else [("", value)]
+                for option, cell in parts:
+                    header = column_key(f"answer.{name}.{option}".rstrip("."))
+                    row[header] = json.dumps(cell).removeprefix('"').removesuffix('"')
+        except (ValueError, LookupError, AttributeError, TypeError, RecursionError):
+            raise InputError("Answer.taskAnswers is not a JSON list of one object.", source, line) from None
+    options = defaultdict(list)
+    for header, cell in row.items():
+        question, _, option = header.rpartition(".")
+        if question.startswith("answer.") and question not in row and cell.casefold() in ("true", "false"):
+            options[question].append((header, option))
+    for question, columns in options.items():
+        chosen = [option for header, option in columns if row.pop(header).casefold() == "true"]
+        row[question] = "|".join(chosen)
+    return row
+
+
+def _pseudonym(worker: str) -> str:
+    """Worker ids have been traced to people, so only a keyed hash is kept."""
+    return "mturk-" + salted_hmac("mturk.results", worker.upper(), algorithm="sha256").hexdigest()[:12]
+
+
+def _time(cell: str) -> str | None:
+    for zone, offset in ZONES.items():
+        with suppress(ValueError):
+            return datetime.strptime(cell.replace(zone, offset), "%a %b %d %H:%M:%S %z %Y").isoformat()
+    return None
+
+
+def _listed(headers: Sequence[str]) -> str:
+    return ", ".join(header[:40] for header in headers[:20]) or "none"

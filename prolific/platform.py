@@ -1,0 +1,82 @@
+"""Prolific's rules and settings."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+
+from annotation.errors import InputError
+from crowd.platforms import Arrival, Client, HandBack, Platform
+
+ENDPOINT = "https://api.prolific.com/api/v1/"
+COMPLETE_URL = "https://app.prolific.com/submissions/complete"
+REQUIRED = ("PROLIFIC_API_TOKEN", "PROLIFIC_WORKSPACE_ID", "PROLIFIC_PROJECT_ID")
+MINIMUM_HOURLY = {"GBP": 600, "USD": 800}
+MIN_FEEDBACK = 100
+# Prolific fills these in. They must reach it without percent-encoding.
+PARAMETERS = "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
+ID = re.compile(r"[A-Za-z0-9]{1,64}")
+
+
+class Prolific(Platform):
+    name = "prolific"
+    label = "Prolific"
+    notice = (
+        "Prolific has no sandbox: launching spends real money. This adapter follows Prolific's API "
+        "description and has never been run against the live service, so begin with a small batch."
+    )
+    requests_returns = True
+    rejection_categories = (
+        "LOW_EFFORT",
+        "FAILED_INSTRUCTIONS",
+        "FAILED_CHECK",
+        "TOO_QUICKLY",
+        "TOO_SLOWLY",
+        "NO_DATA",
+        "NO_CODE",
+        "BAD_CODE",
+        "MALINGERING",
+        "INCOMP_LONGITUDINAL",
+        "UNSUPP_DEVICE",
+        "OTHER",
+    )
+
+    @property
+    def endpoint(self) -> str:
+        return os.environ.get("PROLIFIC_API_URL") or ENDPOINT
+
+    @property
+    def currencies(self) -> Sequence[str]:
+        # Amounts are in the account's currency, so a guess would mislabel every one of them.
+        currency = os.environ.get("PROLIFIC_CURRENCY", "").strip().upper()
+        return [currency] if currency in MINIMUM_HOURLY else []
+
+    def missing_settings(self) -> list[str]:
+        missing = [name for name in REQUIRED if not os.environ.get(name)]
+        return missing if self.currencies else [*missing, "PROLIFIC_CURRENCY (GBP or USD)"]
+
+    def minimum_hourly(self, currency: str) -> tuple[int, str]:
+        return MINIMUM_HOURLY[currency], "Prolific's minimum"
+
+    def check_feedback(self, feedback: str, category: str) -> None:
+        if len(feedback) < MIN_FEEDBACK:
+            raise InputError(
+                f"Prolific wants a reason of {MIN_FEEDBACK} characters; this has {len(feedback)}."
+            )
+        if category not in self.rejection_categories:
+            raise InputError("Prolific wants a category for the rejection.")
+
+    def arrival(self, query: Mapping[str, str]) -> Arrival | None:
+        ids = [query.get(name, "") for name in ("PROLIFIC_PID", "SESSION_ID", "STUDY_ID")]
+        if not any(ids):
+            return None
+        if not all(ID.fullmatch(value) for value in ids):
+            raise InputError("This address is incomplete. Open the study again on Prolific.")
+        return Arrival(*ids)
+
+    def hand_back(self, submission: str, return_to: str, code: str) -> HandBack:
+        return HandBack("get", os.environ.get("PROLIFIC_COMPLETE_URL") or COMPLETE_URL, {"cc": code})
+
+    def client(self) -> Client:
+        from prolific.client import ProlificClient
+
+        return ProlificClient(self)

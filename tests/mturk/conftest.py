@@ -1,0 +1,1 @@
+from tests.crowd.stand_ins import mturk, prolific  # noqa: F401
