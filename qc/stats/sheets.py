@@ -1,0 +1,124 @@
+"""The report as flat tables, for CSV files and the terminal."""
+
+import csv
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TextIO
+
+from annotation.formats.table.rows import defuse
+
+Json = dict[str, Any]
+# The first row is the header.
+Rows = Iterator[Sequence[Any]]
+
+_ALPHA = ("alpha", "low", "high", "agreement", "items")
+
+
+def questions(report: Json) -> list[Json]:
+    return report["questions"] + report["mereology"]
+
+
+def plotted(report: Json) -> dict[str, list[Json]]:
+    """The plots that have something to show, with the entry behind each panel."""
+    panels = {
+        "thresholds": [q for q in questions(report) if any(p["alpha"] is not None for p in q["thresholds"])],
+        "experts": [
+            q
+            for q in questions(report)
+            if q["experts"] and any(p["alpha"] is not None for p in q["experts"]["people"])
+        ],
+        "durations": report["durations"],
+        "confusion": [q for q in questions(report) if q["confusion"]],
+    }
+    return {name: entries for name, entries in panels.items() if entries}
+
+
+def write_csv(rows: Iterable[Sequence[Any]], out: TextIO) -> None:
+    csv.writer(out).writerows(
+        [defuse(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+    )
+
+
+def _picked(entries: Iterable[tuple[Json, Json]], *keys: str) -> Rows:
+    yield "question", *keys
+    for question, entry in entries:
+        yield question["name"], *(entry[key] for key in keys)
+
+
+def _within(report: Json, key: str) -> Iterator[tuple[Json, Json]]:
+    return ((question, entry) for question in questions(report) for entry in question[key])
+
+
+def _cells(rows: Sequence[str], columns: Sequence[str], matrix: Sequence[Sequence[float]]) -> Rows:
+    for row, numbers in zip(rows, matrix, strict=False):
+        yield from ((row, column, number) for column, number in zip(columns, numbers, strict=True))
+
+
+def _alpha(report: Json) -> Rows:
+    return _picked(((q, q) for q in questions(report)), "level", *_ALPHA, "reason")
+
+
+def _revisions(report: Json) -> Rows:
+    return _picked(((r, r) for r in report["revisions"]), "exact_match", "token_f1", "items")
+
+
+def _thresholds(report: Json) -> Rows:
+    return _picked(_within(report, "thresholds"), "threshold", *_ALPHA)
+
+
+def _experts(report: Json) -> Rows:
+    yield "question", "annotator", *_ALPHA
+    for question in questions(report):
+        if experts := question["experts"]:
+            for entry in ({"annotator": "(the experts alone)", **experts}, *experts["people"]):
+                yield question["name"], *(entry.get(key) for key in ("annotator", *_ALPHA))
+
+
+def _summary(report: Json) -> Rows:
+    yield "question", "answer", "items", "share"
+    for question in questions(report):
+        if summary := question["majorities"]:
+            counts = [*zip(question["labels"], summary["counts"], strict=True), ("(tied)", summary["ties"])]
+            yield from ((question["name"], label, count, count / summary["total"]) for label, count in counts)
+
+
+def _durations(report: Json) -> Rows:
+    yield "question", "lower", "upper", "answers"
+    for duration in report["durations"]:
+        for cell in _cells(duration["lower"], duration["upper"], duration["counts"]):
+            yield duration["name"], *cell
+
+
+def _confusion(report: Json) -> Rows:
+    yield "question", "answer", "other_answer", "coincidences"
+    for question in questions(report):
+        for cell in _cells(question["labels"], question["labels"], question["confusion"]):
+            yield question["name"], *cell
+
+
+def _people(report: Json) -> Rows:
+    return _picked(_within(report, "people"), "annotator", "items", "agreement", "alpha_without", "accuracy")
+
+
+def _annotator_models(report: Json) -> Rows:
+    yield "question", "annotator", "true_answer", "given_answer", "probability"
+    for question, person in _within(report, "people"):
+        for cell in _cells(question["labels"], question["labels"], person["confusion"]):
+            yield question["name"], person["annotator"], *cell
+
+
+def _aggregation(report: Json) -> Rows:
+    return _picked(_within(report, "aggregation"), "method", "ties", "overruled", "probability")
+
+
+SHEETS: dict[str, Callable[[Json], Rows]] = {
+    "alpha": _alpha,
+    "revisions": _revisions,
+    "thresholds": _thresholds,
+    "experts": _experts,
+    "summary": _summary,
+    "durations": _durations,
+    "confusion": _confusion,
+    "people": _people,
+    "annotator-models": _annotator_models,
+    "aggregation": _aggregation,
+}

@@ -1,0 +1,73 @@
+"""The long table that every statistic reads, held as integer codes."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from qc.stats.scales import Scale
+
+Ints = NDArray[np.integer]
+Floats = NDArray[np.floating]
+Mask = NDArray[np.bool_]
+
+# Everyone's ridit scores average a half, so that is what an unrated answer weighs.
+UNRATED = 0.5
+
+
+@dataclass(frozen=True)
+class Responses:
+    """The answers to one question: parallel arrays, with at most one entry for an item and annotator."""
+
+    scale: Scale
+    item: Ints
+    annotator: Ints
+    value: Ints
+    # NaN where there is no rating.
+    ridit: Floats
+
+    def __len__(self) -> int:
+        return len(self.item)
+
+    def where(self, chosen: Mask | Ints) -> "Responses":
+        arrays = (self.item, self.annotator, self.value, self.ridit)
+        return Responses(self.scale, *(array[chosen] for array in arrays))  # type: ignore[arg-type]
+
+    def shared(self) -> "Responses":
+        """The answers to items that have at least two."""
+        return self.where(np.bincount(self.item)[self.item] > 1)
+
+    def counts(self, weights: Floats | None = None, items: int = 0) -> csr_array:
+        """Value counts: a row for each item code, `items` of them at least, and a column for each value."""
+        data = np.ones(len(self), np.int64) if weights is None else weights
+        rows = max(items, int(self.item.max(initial=-1)) + 1)
+        return csr_array((data, (self.item, self.value)), shape=(rows, len(self.scale.values)))
+
+    @property
+    def weights(self) -> Floats:
+        return np.nan_to_num(self.ridit, nan=UNRATED)
+
+    def by_annotator(self) -> dict[int, "Responses"]:
+        order = np.argsort(self.annotator, kind="stable")
+        codes, starts = np.unique(self.annotator[order], return_index=True)
+        return {int(a): self.where(rows) for a, rows in zip(codes, np.split(order, starts[1:]), strict=False)}
+
+    def beside(self, other: "Responses") -> tuple["Responses", "Responses"]:
+        """Both questions' answers, row by row, where one person gave both for one item."""
+        mine, theirs = ((r.item.astype(np.int64) << 32) | r.annotator for r in (self, other))
+        _, left, right = np.intersect1d(mine, theirs, assume_unique=True, return_indices=True)
+        return self.where(left), other.where(right)
+
+
+@dataclass
+class Table:
+    # What the item and annotator codes stand for.
+    items: list[Hashable]
+    annotators: list[Hashable]
+    # By question: the answers that count.
+    questions: dict[str, Responses]
+    # By question: the experts' answers, and everybody else's blind ones, tests included.
+    experts: dict[str, tuple[Responses, Responses]] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
