@@ -1,0 +1,1 @@
+"""Event, entity, role and relation types induced from UDS annotations. Imports no Django."""
