@@ -125,6 +125,10 @@ def sort_by_format(sources: Sequence[Source], wanted: str | None, report: Report
             found = [wanted] if source.named or wanted in found else []
         if found:
             groups.setdefault(found[0], []).append(source)
+        elif source.named and "\0" in head:
+            raise InputError(
+                f"this is not UTF-8 text in a format that Vendler reads ({_labels()}).", source.name
+            )
         elif source.named:
             raise InputError(f"the format is none that Vendler reads ({_labels()}).", source.name)
         else:

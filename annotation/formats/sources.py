@@ -41,6 +41,8 @@ class Source:
         except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
             raise InputError(f"the zip cannot be unpacked ({error}).", self.name) from error
         except UnicodeDecodeError as error:
+            if error.reason == "unexpected end of data":
+                raise InputError("the file is truncated in the middle of a character.", self.name) from error
             raise InputError("this is not UTF-8 text. Save it as UTF-8 and try again.", self.name) from error
 
     def lines(self) -> Iterator[str]:

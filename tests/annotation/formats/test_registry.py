@@ -1,0 +1,53 @@
+from dataclasses import replace
+from pkgutil import resolve_name
+
+import pytest
+
+from annotation.errors import InputError
+from annotation.formats import jsonl
+from annotation.formats.records import Report
+from annotation.formats.registry import WRITERS, sort_by_format, writers_for
+from annotation.formats.sources import Source
+from tests.support.formats import BAKER, conll, written
+
+SAMPLES = {
+    "conll": Source.of("a.txt", conll(BAKER)),
+    "conllu": Source.of("b.txt", "1\tHi\thi\tINTJ\tUH\t_\t0\troot\t_\t_\n"),
+    "eder": Source.of("c.json", '[\n {"Event 1": "'),
+    "jsonl": Source.of("d.jsonl", written(jsonl, [])[0]),
+    "table": Source.of("e.jsonl", '{"text": "Hi"}\n'),
+}
+PICTURE = Source.of("f.png", b"\x89PNG\r\n\x1a\n\0\0")
+
+
+def test_each_format_is_told_from_its_start():
+    assert sort_by_format(list(SAMPLES.values()), None, Report()) == {n: [s] for n, s in SAMPLES.items()}
+
+
+def test_stray_files_in_a_folder_are_passed_over_with_a_warning():
+    report = Report()
+    assert list(sort_by_format([replace(PICTURE, named=False), SAMPLES["conll"]], None, report)) == ["conll"]
+    assert report.warnings == ["1 files in another format were passed over (first: f.png)"]
+
+
+@pytest.mark.parametrize(
+    ("source", "wanted", "message"),
+    [
+        (SAMPLES["conllu"], "conll", "this is CoNLL-U, not CoNLL-2012"),
+        (SAMPLES["conll"], "eder", "this is CoNLL-2012, not EDeR JSON"),
+        (SAMPLES["conll"], "xml", "no import format"),
+        (Source.of("g", "Dear reader"), None, "the format is none that Vendler reads"),
+        (Source.of("h", conll(BAKER).encode("utf-16")), None, "not UTF-8"),
+        (Source.of("i", " \n"), None, "the file is empty"),
+        (replace(PICTURE, named=False), None, "No file is in a format"),
+    ],
+)
+def test_the_wrong_format_is_named(source, wanted, message):
+    with pytest.raises(InputError, match=message):
+        sort_by_format([source], wanted, Report())
+
+
+def test_every_writer_exists_and_is_offered_to_its_protocols_only():
+    assert all(callable(resolve_name(writer.path)) for writer in WRITERS.values())
+    assert list(writers_for("eder")) == ["eder", "conll", "csv", "jsonl"]
+    assert list(writers_for("my-own")) == ["csv", "jsonl"]
