@@ -15,16 +15,33 @@ from annotation.formats.records import ItemRecord, Record, Report
 from annotation.formats.registry import Writer, writers_for
 from annotation.models import Job, Member, Study
 from annotation.records import StudyRecords
+from qc.agreement.aggregation import refit
+from qc.agreement.ridits import study_scales
 from qc.final_labels import settler
+from qc.stats.ridit import judgement_ridits
 
 
 def labelled_records(
-    study: Study, *, names: bool = False, progress: Callable[[float], None] = lambda share: None
+    study: Study,
+    *,
+    names: bool = False,
+    ridits: bool = False,
+    progress: Callable[[float], None] = lambda share: None,
 ) -> Iterator[Record]:
-    settle = settler(study)
-    for record in StudyRecords(study, names=names).stream(progress):
+    refit(study)
+    protocol, settle = study.protocol, settler(study)
+    scales = study_scales(study) if ridits else {}
+    # Weights go by pseudonym, so names are put in last.
+    shown = dict(study.members.values_list("pseudonym", "name")) if names else {}
+    for record in StudyRecords(study).stream(progress):
         if isinstance(record, ItemRecord):
             record.final = settle(record)
+            for judgement in record.judgements:
+                if scale := scales.get(judgement.annotator):
+                    judgement.ridits = judgement_ridits(protocol, scale, judgement.confidence)
+                judgement.annotator = shown.get(judgement.annotator, judgement.annotator)
+            for flag in record.flags:
+                flag.annotator = shown.get(flag.annotator, flag.annotator)
         yield record
 
 
@@ -51,7 +68,8 @@ def export(
         "pseudonyms": not names,
     }
     writing = Writing(study.protocol, study=header)
-    writer.write(labelled_records(study, names=names, progress=progress), out, writing)
+    records = labelled_records(study, names=names, ridits=writer.needs_ridits, progress=progress)
+    writer.write(records, out, writing)
     return writing.report
 
 

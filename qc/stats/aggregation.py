@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from qc.stats.dawid_skene import dawid_skene
+from qc.stats.ridit import TIE
 from qc.stats.table import Floats, Ints, Mask, Responses, Table
-
-TIE = 1e-9
 
 
 @dataclass(frozen=True)

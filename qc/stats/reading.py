@@ -19,6 +19,7 @@ LEVELS = (
     *("rework", "adjudication", "audit", "final_check", "gold"),
 )
 MAX_ROWS = 10_000_000
+MAX_LABELS = 200_000
 MAX_ROUND = 1000
 
 _REQUIRED = ("item", "annotator", "value")
@@ -58,6 +59,8 @@ def read_labels(source: Source) -> dict[Hashable, str]:
     """The `label` of each `item`."""
     labels: dict[Hashable, str] = {}
     for line, row in read_rows(source, ("item", "label")):
+        if len(labels) > MAX_LABELS:
+            raise InputError(f"a table of labels may have {MAX_LABELS:,} items at most.", source.name, line)
         if not row["item"]:
             raise InputError("the item is empty.", source.name, line)
         if not is_blank(label := row["label"]) and meaning(labels.setdefault(row["item"], label)) != meaning(

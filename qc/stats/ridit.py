@@ -10,6 +10,11 @@ Annotator = TypeVar("Annotator", bound=Hashable)
 # One annotator's ridit score for each rating that they have used.
 RiditScale = dict[float, float]
 
+# Everyone's ridit scores average a half, so that is what an unrated answer weighs.
+UNRATED = 0.5
+# Weighted scores that differ by less than this are equal.
+TIE = 1e-9
+
 
 def ridit_scale(counts: Mapping[float, int]) -> RiditScale:
     """P(C < c) + P(C = c) / 2, from how often one annotator gave each rating."""

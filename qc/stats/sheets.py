@@ -110,6 +110,13 @@ def _aggregation(report: Json) -> Rows:
     return _picked(_within(report, "aggregation"), "method", "ties", "overruled", "probability")
 
 
+def _comparison(report: Json) -> Rows:
+    keys = ("micro_f1", "baseline", "alpha", "low", "high", "items", "unmatched")
+    yield keys
+    if comparison := report.get("comparison"):
+        yield [comparison[key] for key in keys]
+
+
 SHEETS: dict[str, Callable[[Json], Rows]] = {
     "alpha": _alpha,
     "revisions": _revisions,
@@ -121,4 +128,5 @@ SHEETS: dict[str, Callable[[Json], Rows]] = {
     "people": _people,
     "annotator-models": _annotator_models,
     "aggregation": _aggregation,
+    "comparison": _comparison,
 }

@@ -7,14 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from qc.stats.ridit import UNRATED
 from qc.stats.scales import Scale
 
 Ints = NDArray[np.integer]
 Floats = NDArray[np.floating]
 Mask = NDArray[np.bool_]
-
-# Everyone's ridit scores average a half, so that is what an unrated answer weighs.
-UNRATED = 0.5
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from qc.stats.alpha import Alpha, alpha
+from qc.stats.ridit import TIE
 from qc.stats.table import Responses
 
 THRESHOLDS = tuple(step / 10 for step in range(10))
@@ -20,7 +21,7 @@ def alpha_by_threshold(responses: Responses, draws: int = 0, seed: int = 0) -> d
     points = {}
     for threshold in THRESHOLDS:
         # The margin keeps a mean of 0.2 and 0.4 from counting as above 0.3.
-        kept = responses.where(responses.ridit > threshold + 1e-9) if threshold else responses
+        kept = responses.where(responses.ridit > threshold + TIE) if threshold else responses
         if 3 * np.count_nonzero(np.bincount(kept.item) > 1) < items:
             break
         points[threshold] = alpha(kept.counts(), kept.scale, draws, seed)

@@ -1,0 +1,12 @@
+from django.apps import AppConfig
+
+
+class AgreementConfig(AppConfig):
+    name = "qc.agreement"
+
+    def ready(self) -> None:
+        from annotation import jobs, summaries
+
+        summaries.recipes["agreement"] = summaries.Recipe("qc.agreement.figures:study_report", 1000)
+        summaries.recipes["annotator-weights"] = summaries.Recipe("qc.agreement.aggregation:fit", 2000)
+        jobs.handlers["comparison"] = jobs.Handler("qc.agreement.figures:compare_in_job", "training")

@@ -1,0 +1,34 @@
+"""A study's current judgements as the long table of `qc.stats`."""
+
+from annotation.models import Gold, Judgement, Role, Study
+from annotation.protocols import cells
+from qc.stats.collecting import Collector
+from qc.stats.scales import Level, protocol_scales
+from qc.stats.table import Table
+
+# Nobody's name or pseudonym is empty.
+GOLD = ""
+
+
+def study_table(
+    study: Study, *, rework: bool = False, level: Level | None = None, names: bool = False
+) -> Table:
+    """Items go by their keys and people by their pseudonyms, as in the csv export."""
+    protocol, collector = study.protocol, Collector()
+    scales = [scale.at_level(level) for scale in protocol_scales(protocol)]
+    person = "member__name" if names else "member__pseudonym"
+    judgements = Judgement.objects.filter(study=study, standing=Judgement.Standing.CURRENT).order_by("pk")
+    rows = judgements.values_list(
+        "item__key", person, "member__role", "level", "round", "answers", "confidence"
+    )
+    for key, name, role, stage, number, answers, confidence in rows.iterator(5000):
+        for column, question, value, rating in cells(protocol, answers, confidence):
+            value = tuple(value) if question.kind == "revision" else value
+            collector.add(key, name, column, value, rating, stage, number, role == Role.EXPERT)
+    for key, answers in (
+        Gold.objects.filter(item__study=study).values_list("item__key", "answers").iterator(5000)
+    ):
+        for cell in cells(protocol, answers):
+            if cell.question.kind != "revision":
+                collector.add(key, GOLD, cell.column, cell.value, level="gold")
+    return collector.table(scales, rework=rework)
