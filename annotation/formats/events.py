@@ -1,7 +1,9 @@
 """Events with semantic roles, and the EDeR item that a pair of them makes."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from annotation.formats.records import ItemRecord, SentenceRecord
@@ -10,6 +12,8 @@ from annotation.protocols.roles import PREDICATE_LABELS, Role
 # The longest sentences of OntoNotes and EWT have under 300 words.
 MAX_WORDS = 1_000
 
+_CLOSERS = {".", ",", ";", ":", "?", "!", "%", ")", "]", "''", "n't", "'s", "'re", "'m", "'ve", "'d", "'ll"}
+_OPENERS = {"(", "[", "``", "$"}
 _SPLITS = {"train": "train", "training": "train", "dev": "dev", "development": "dev", "test": "test"}
 
 
@@ -50,6 +54,13 @@ def pair_item(
     if dependency:
         meta["dependency"] = dependency
     return ItemRecord(key, [sentence], spans, meta)
+
+
+def treebank_glue(tokens: Sequence[str]) -> list[int]:
+    """The tokens that no space would follow in print. Treebanks do not record this, so it is a guess."""
+    return [
+        n for n, (word, after) in enumerate(pairwise(tokens)) if word in _OPENERS or after.lower() in _CLOSERS
+    ]
 
 
 def split_of(path: str) -> str:

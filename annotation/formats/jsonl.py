@@ -67,8 +67,7 @@ def _fields(record: Any) -> dict[str, Any]:
 
 
 def recognises(name: str, head: str) -> bool:
-    first = head.lstrip().partition("\n")[0]
-    return first.startswith("{") and bool(re.search(r'"format"\s*:\s*"vendler"', first))
+    return bool(re.search(r'"format"\s*:\s*"vendler"', head) and re.search(r'"type"\s*:\s*"header"', head))
 
 
 def protocol_of(source: Source) -> Protocol:
@@ -95,9 +94,9 @@ def _header(source: Source) -> schema.Header:
     with _at(source, number):
         if kind != "header" or fields.get("format") != "vendler":
             raise ValueError("this is no Vendler JSONL export, which begins with a header line")
-        if fields.get("version") != VERSION:
+        if isinstance(version := fields.get("version"), int) and version != VERSION:
             raise ValueError(
-                f"this Vendler reads version {VERSION} of the format, not {fields.get('version')!r:.20}. "
+                f"this Vendler reads version {VERSION} of the format, not {version}. "
                 "Upgrade Vendler to import it"
             )
         return schema.Header.model_validate(fields)

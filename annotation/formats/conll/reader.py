@@ -8,7 +8,7 @@ from annotation.formats.conll.candidates import candidate_pairs
 from annotation.formats.conll.dependencies import Trees
 from annotation.formats.conll.parsing import Sentence, read_sentences
 from annotation.formats.conll.stored import to_source
-from annotation.formats.events import pair_item, split_of
+from annotation.formats.events import pair_item, split_of, treebank_glue
 from annotation.formats.options import Reading
 from annotation.formats.records import Record, SentenceRecord
 from annotation.formats.sources import Source
@@ -76,7 +76,15 @@ def _sentences(source: Source) -> Iterator[tuple[Sentence, SentenceRecord]]:
         genre, lines = _genre(sentence.document), to_source(sentence.block)
         yield (
             sentence,
-            SentenceRecord(document, position, sentence.words, split=split, genre=genre, source=lines),
+            SentenceRecord(
+                document,
+                position,
+                sentence.words,
+                treebank_glue(sentence.words),
+                split=split,
+                genre=genre,
+                source=lines,
+            ),
         )
 
 

@@ -12,7 +12,7 @@ from typing import Any
 from annotation.errors import InputError
 from annotation.formats.eder.alignment import align_revision, place_roles
 from annotation.formats.eder.rows import read_rows
-from annotation.formats.events import MAX_WORDS, Event, pair_item, split_of
+from annotation.formats.events import MAX_WORDS, Event, pair_item, split_of, treebank_glue
 from annotation.formats.options import Reading
 from annotation.formats.records import FlagRecord, ItemRecord, JudgementRecord, Record, Report, SentenceRecord
 from annotation.formats.sources import Source
@@ -32,7 +32,8 @@ class _BadRow(ValueError):
 
 
 def recognises(name: str, head: str) -> bool:
-    return bool(re.match(r"\s*\[\s*\{", head) and re.search(r'"Event 1( SRL)?"\s*:', head))
+    starts_list = re.search(r"^\s*+\[\s*+\{", head[:1000], re.MULTILINE)
+    return bool(starts_list and re.search(r'"Event 1( SRL)?"\s*:', head))
 
 
 def protocol_of(source: Source) -> Protocol:
@@ -77,7 +78,7 @@ def _item(row: Any, split: str) -> ItemRecord:
     first = _event(row, "Event 1 SRL", tokens, outer, inner.start)
     second = _event(row, "Event 2 SRL", tokens, inner, None)
     # The release names no documents, so each sentence is one, named after its words.
-    sentence = SentenceRecord(f"eder/{_digest(tokens, 8)}", 0, tokens)
+    sentence = SentenceRecord(f"eder/{_digest(tokens, 8)}", 0, tokens, treebank_glue(tokens))
     sentence.split, sentence.genre = _text(row, "split")[:40] or split, _text(row, "genre")[:40]
     key = f"{sentence.document}:{first.verb}-{second.verb}:{_digest([first.roles, second.roles], 2)}"
     return pair_item(key, sentence, first, second, _text(row, "Event-Event-SRL-DEP").partition("[DEP]")[2])

@@ -5,6 +5,7 @@ The release has bare NaN, which the standard library reads and streaming parsers
 
 import io
 import json
+import re
 from collections.abc import Iterator
 from typing import Any, NoReturn, TextIO
 
@@ -12,6 +13,9 @@ from annotation.errors import InputError
 from annotation.formats.sources import Source
 
 MAX_ROW = 1024**2
+
+# What is left when the text ends between values, or within a literal such as NaN or an escape.
+_STUMP = re.compile(r"[\w\\.-]{0,12}\s*")
 
 
 def read_rows(source: Source) -> Iterator[Any]:
@@ -60,8 +64,7 @@ class _Window:
             value, self.at = self.decode(self.text, self.at)
         except json.JSONDecodeError as error:
             self.at = error.pos
-            # A literal that breaks off, such as Na, is reported at its start.
-            if not (error.msg.startswith("Unterminated") or len(self.text[error.pos :].strip()) < 6):
+            if not (error.msg.startswith("Unterminated") or _STUMP.fullmatch(self.text, error.pos)):
                 self.fail(f"this is not valid JSON ({error.msg.removesuffix(' at').lower()}).")
             if self.stream.read(1):
                 self.fail(f"a row may have {MAX_ROW:,} characters at most.")

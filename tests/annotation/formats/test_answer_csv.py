@@ -42,7 +42,7 @@ def test_each_answer_is_a_row_with_its_standing_and_the_final_label():
         ("bo", "relation", "required argument", "expert", "2", "true", "required argument", "nominal", "1"),
     ]
     assert set(table(items, "item split final_level tie marked sentence")) == {
-        (items[0].key, "dev", "expert", "false", "hopes | sings", "The baker who sings hopes to sell bread .")
+        (items[0].key, "dev", "expert", "false", "hopes | sings", "The baker who sings hopes to sell bread.")
     }
 
 

@@ -49,6 +49,10 @@ def test_a_row_becomes_a_labelled_item_with_roles_placed_near_their_verb():
     assert (item.meta["dependency"], item.sentences[0].split, item.flags) == ("dep", "train", [])
 
 
+def test_punctuation_and_clitics_are_shown_without_a_space_before_them():
+    assert read_items(reader, TEXT)[0].sentences[0].glued == [4, 7, 9]
+
+
 def test_keys_depend_on_content_and_a_repeated_row_stays_an_item():
     records, report = read(reader, json.dumps([ROW, ROW]), "copy.json")
     [key] = [item.key for item in read_items(reader, TEXT, "dev.json")]
@@ -103,6 +107,7 @@ def test_rows_with_bare_nan_are_read_across_windows(monkeypatch):
     [
         (TEXT + TEXT, "more text after"),
         (TEXT.replace('"label":', '\n"label"'), "line 2: this is not valid JSON"),
+        (TEXT[:-1] + ",]", "not valid JSON"),
         (json.dumps(ROW), "not EDeR JSON"),
         ("[" * 100_000, "nested too deeply"),
         (changed(label="x" * 3 * rows.MAX_ROW), "characters at most"),
