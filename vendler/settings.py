@@ -1,27 +1,38 @@
 """Safe defaults, changed through the environment. docs/deployment.md lists the variables."""
 
 from datetime import timedelta
-from typing import Any
 from urllib.parse import urlsplit
 
-import environ
+from django.http.request import split_domain_port
 
-from vendler.data_folder import data_folder, secret_key
-
-env = environ.Env()
+from vendler import environment as env
+from vendler.data_folder import data_folder, secret_key, sqlite_file
 
 DATA = data_folder()
-SECRET_KEY = env.str("VENDLER_SECRET_KEY", "") or secret_key(DATA)
-DEBUG = env.bool("VENDLER_DEBUG", False)
+SECRET_KEY = env.text("VENDLER_SECRET_KEY") or secret_key(DATA)
+DEBUG = env.switch("VENDLER_DEBUG")
 
-SITE_URL = env.str("VENDLER_URL", "").rstrip("/")
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("VENDLER_ALLOWED_HOSTS", default=[])]
+SITE_URL = env.origin("VENDLER_URL")
+ALLOWED_HOSTS = [
+    "localhost",
+    "127.0.0.1",
+    "[::1]",
+    *env.text("VENDLER_ALLOWED_HOSTS").replace(",", " ").split(),
+]
 if SITE_URL:
-    ALLOWED_HOSTS.append(urlsplit(SITE_URL).hostname)
+    ALLOWED_HOSTS.append(split_domain_port(urlsplit(SITE_URL).netloc)[0])
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
-if SITE_URL.startswith("https://"):
+HTTPS = SITE_URL.startswith("https://")
+# How many proxies add to X-Forwarded-For. Vendler does not speak TLS, so HTTPS implies one.
+PROXIES = env.number("VENDLER_PROXIES", 1 if HTTPS else 0, int, least=0)
+if HTTPS:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
-    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = urlsplit(SITE_URL).netloc
+    SECURE_REDIRECT_EXEMPT = [r"^health/$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    # HSTS for subdomains and browsers' preload lists binds other sites, which is not Vendler's to decide.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 INSTALLED_APPS = [
     "vendler",
@@ -44,6 +55,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
 ]
 MIDDLEWARE = [
+    "vendler.proxy.client_address",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "frontend.middleware.Guards",
@@ -82,11 +94,7 @@ USE_I18N = False
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 
-database: dict[str, Any]
-if env.str("DATABASE_URL", ""):
-    database = env.db_url("DATABASE_URL")
-else:
-    database = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA / "vendler.sqlite3"}
+database = env.database("DATABASE_URL") or {"ENGINE": "django.db.backends.sqlite3", "NAME": sqlite_file(DATA)}
 if "sqlite" in database["ENGINE"]:
     # A deferred transaction fails at once when it meets a writer; an immediate one waits its turn.
     database["OPTIONS"] = {
@@ -94,16 +102,20 @@ if "sqlite" in database["ENGINE"]:
         "timeout": 60,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
     }
+else:
+    database["OPTIONS"] = {"connect_timeout": 10, **database.get("OPTIONS", {})}
 DATABASES = {"default": {**database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-REDIS_URL = env.str("REDIS_URL", "")
+REDIS_URL = env.url("REDIS_URL", "redis", "rediss", "redis+socket")
 JOB_SENDER = "vendler.celery:send" if REDIS_URL else None
-JOB_TICK_SECONDS = env.float("VENDLER_TICK_SECONDS", 10)
+# Each has its own worker: for seconds of work, for passes over a whole study, and for models.
+JOB_QUEUES = ("default", "bulk", "training")
+JOB_TICK_SECONDS = env.number("VENDLER_TICK_SECONDS", 10, float, least=0.05)
 # A running job whose worker is silent for this long is given to another.
-JOB_SILENCE_SECONDS = env.float("VENDLER_SILENCE_SECONDS", 30)
+JOB_SILENCE_SECONDS = env.number("VENDLER_SILENCE_SECONDS", 30, float, least=0.5)
 
-MAX_UPLOAD_BYTES = env.int("VENDLER_MAX_UPLOAD_MB", 500) * 1024**2
+MAX_UPLOAD_BYTES = env.number("VENDLER_MAX_UPLOAD_MB", 500, int, least=1) * 1024**2
 DATA_UPLOAD_MAX_MEMORY_SIZE = 1024**2
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
 
@@ -135,7 +147,9 @@ REST_FRAMEWORK = {
     "DEFAULT_PARSER_CLASSES": ["annotation.api.errors.BoundedJSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_THROTTLE_CLASSES": ["annotation.api.auth.CallerRate"],
-    "DEFAULT_THROTTLE_RATES": {"caller": env.str("VENDLER_RATE", "400/s")},
+    "DEFAULT_THROTTLE_RATES": {"caller": env.rate("VENDLER_RATE", "400/s")},
+    # REMOTE_ADDR is already the client's. See vendler.proxy.
+    "NUM_PROXIES": 0,
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "annotation.api.errors.handle_error",
 }
