@@ -9,8 +9,9 @@ import numpy as np
 
 from annotation.errors import InputError
 from annotation.formats.records import Report
-from learning.induction.graphs import FEWEST_ITEMS, SPLITS, Edges, Graphs, Items, Responses, ensure_dev_split
+from learning.induction.graphs import SPLITS, Edges, Graphs, Items, Responses, ensure_dev_split
 from learning.induction.places import Place
+from learning.induction.settings import FEWEST_ITEMS
 from learning.induction.variables import (
     KINDS,
     PROTOROLES,

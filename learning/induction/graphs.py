@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from learning.induction.places import Place
+from learning.induction.settings import FEWEST_ITEMS
 from learning.induction.variables import Variable
 
 SPLITS = ("train", "dev", "test")
 TRAIN, DEV, TEST = range(3)
 # Without a usable dev split, one sentence in so many is held out.
 HOLD_OUT = 5
-FEWEST_ITEMS = 50
 
 
 @dataclass
@@ -75,7 +75,7 @@ def ensure_dev_split(items: Items, seed: int) -> int:
     train, dev = (items.answered_in(split).sum() for split in (TRAIN, DEV))
     if train >= FEWEST_ITEMS - FEWEST_ITEMS // HOLD_OUT and dev >= FEWEST_ITEMS // HOLD_OUT:
         return 0
-    free = np.flatnonzero(items.split != TEST) if train + dev >= FEWEST_ITEMS else range(len(items))
+    free = np.flatnonzero(items.split != TEST) if train + dev >= FEWEST_ITEMS else np.arange(len(items))
     # By hash, so that the kinds mostly agree on which sentences are held out.
     order = sorted(free, key=lambda index: zlib.crc32(f"{seed} {items.places[index].graph}".encode()))
     answered = np.cumsum(items.answered[order])

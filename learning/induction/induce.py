@@ -1,6 +1,5 @@
 """From document graphs to types: a mixture per kind, the choice of their sizes, the joint model."""
 
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -11,12 +10,11 @@ from annotation.formats.records import Report
 from learning.induction import joint
 from learning.induction.graphs import DEV, TRAIN, Graphs
 from learning.induction.likelihood import Design
-from learning.induction.mixture import RESTARTS, Mixture, Mixtures
+from learning.induction.mixture import Mixture, Mixtures
 from learning.induction.selection import Evidence, bootstrap, smallest_sufficient
+from learning.induction.settings import RESTARTS, SWEEP
 from learning.induction.variables import KINDS
 
-SWEEP = range(2, 11)
-MOST_TYPES = 20
 ITEMS_PER_TYPE = 10
 
 # Takes the share that is done and the name of the step.
@@ -34,21 +32,6 @@ class Induction:
     @property
     def kinds(self) -> list[str]:
         return list(self.evidence)
-
-
-def parse_types(text: str) -> dict[str, int]:
-    """Read "event=4,role=2"."""
-    types: dict[str, int] = {}
-    for entry in filter(None, re.split(r"[,;\s]+", re.sub(r"\s*=\s*", "=", text.lower()))):
-        kind, _, number = entry.partition("=")
-        if kind not in KINDS or kind in types:
-            raise InputError(
-                f"--types: {entry!r} must name one of {', '.join(KINDS)}, each once: event=4,role=2."
-            )
-        if not (re.fullmatch("[0-9]{1,3}", number) and 1 <= int(number) <= MOST_TYPES):
-            raise InputError(f"--types: {kind} needs a whole number from 1 to {MOST_TYPES}, as in {kind}=4.")
-        types[kind] = int(number)
-    return types
 
 
 def induce(

@@ -88,7 +88,7 @@ def _steps(
 
 
 def _independent(graphs: Graphs, mixtures: Mapping[str, Mixture]) -> Model:
-    priors = {
+    priors: dict[str, np.ndarray] = {
         kind: mixtures[kind].prior if kind in mixtures else np.ones(1)
         for kind in ("event", "entity")
         if kind in graphs.items

@@ -97,7 +97,7 @@ class Likelihood:
         parts = []
         for part in self.parts:
             own = part.block.counts(counts)
-            parts.append(_step_annotators(_step_means(part, own), own))
+            parts.append(_recentred(_step_annotators(_step_means(part, own), own)))
         return Likelihood(tuple(parts))
 
     def distributions(self) -> Iterator[tuple[Variable, np.ndarray]]:
@@ -165,6 +165,16 @@ def _step_annotators(part: Parameters, counts: np.ndarray) -> Parameters:
     people = np.bincount(block.row_variable)[:, None]
     variance = (squares + PRIOR_ANNOTATORS * PRIOR_VARIANCE) / (people + PRIOR_ANNOTATORS)
     return replace(part, centre=part.centre + shift, deviations=deviations, variance=variance)
+
+
+def _recentred(part: Parameters) -> Parameters:
+    """Answers show only the sum of a mean and the centre, so the priors decide how it is shared."""
+    size, _, types = part.means.shape
+    pull = MEAN_PRECISION * part.means.sum(-1) - CENTRE_PRECISION * part.centre.T[:size]
+    shift = pull / (types * MEAN_PRECISION + CENTRE_PRECISION)
+    centre = part.centre.copy()
+    centre[:, :size] += shift.T
+    return replace(part, means=part.means - shift[..., None], centre=centre)
 
 
 def _inverse(matrices: np.ndarray) -> np.ndarray:

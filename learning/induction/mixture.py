@@ -9,8 +9,8 @@ from scipy.cluster.vq import kmeans2, vq
 
 from learning.induction.graphs import DEV, TRAIN, Items
 from learning.induction.likelihood import Design, Likelihood
+from learning.induction.settings import RESTARTS
 
-RESTARTS = 8
 # Every start gets a short trial, and only the best goes on.
 TRIAL_STEPS, MOST_STEPS = 10, 150
 # In nats per item and step.

@@ -10,9 +10,9 @@ from annotation.formats.sources import open_sources
 from annotation.protocols import Protocol
 from learning.induction.induce import Progress, induce
 from learning.induction.labels import read_labels
-from learning.induction.mixture import RESTARTS
 from learning.induction.output import write_results
 from learning.induction.reading import Corpus
+from learning.induction.settings import RESTARTS
 from learning.induction.summary import summarise
 
 

@@ -76,7 +76,7 @@ def _examples(items: Items, posterior: np.ndarray, index: int, text: Text) -> li
     doubt = np.delete(posterior[members], index, axis=1).sum(1)
     surest = members[np.argsort(doubt, kind="stable")[: 20 * EXAMPLES]]
     seen: set[Any] = set()
-    ranked = []
+    ranked: list[tuple[bool, bool, int, int]] = []
     for item in surest:
         place = items.places[item]
         tokens = text.get(place.graph, ())
