@@ -6,8 +6,8 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from annotation import hooks
-from annotation.actions.queue import give_back, lock_member, open_lease
+from annotation import hooks, sql, statements
+from annotation.actions.queue import give_back, lock_member, move_slot, open_lease
 from annotation.errors import Conflict, NotFound
 from annotation.models import Flag, Item, Judgement, Lease, Member, Slot
 from annotation.models.work import COUNTED
@@ -29,12 +29,10 @@ def suggestions(protocol: Protocol, item: Item) -> dict[str, dict[str, Suggestio
 def lock_lease(member: Member, lease_id: int) -> Lease:
     """One of the member's own leases, with the member and the lease locked."""
     lock_member(member)
-    leases = Lease.objects.select_for_update(no_key=True, of=["self"]).select_related("slot", "item")
-    try:
-        lease = leases.get(pk=lease_id, member=member)
-    except Lease.DoesNotExist:
-        raise NotFound("You hold no such lease.") from None
-    lease.member = member
+    lease, slot = statements.LOCK_LEASE.first(lease=lease_id, member=member.pk)
+    if lease is None:
+        raise NotFound("You hold no such lease.")
+    lease.member, lease.slot, lease.item = member, slot, statements.load_item(lease.item_id)
     return lease
 
 
@@ -57,7 +55,7 @@ def answer(
             raise Conflict("This lease already has another answer. Use undo to change it.")
         return first
     standing = _supersede(lease) if lease.replaces_id else _fill_slot(lease)
-    judgement = Judgement.objects.create(
+    judgement = Judgement(
         study=member.study,
         item=lease.item,
         member=member,
@@ -72,7 +70,8 @@ def answer(
         supersedes_id=lease.replaces_id if standing in COUNTED else None,
         standing=standing,
     )
-    Lease.objects.filter(pk=lease.pk).update(outcome=Lease.Outcome.ANSWERED, ended=judgement.created)
+    sql.save_new(judgement)
+    sql.change(statements.CLOSE_LEASE, lease=lease.pk, now=judgement.created)
     for hook in hooks.after_answer:
         hook(judgement)
     return judgement
@@ -101,16 +100,15 @@ def _complete(
 
 
 def _fill_slot(lease: Lease) -> str:
-    slot = Slot.stored.filter(pk=lease.slot_id)
     if lease.outcome == Lease.Outcome.LIVE:
-        filled = slot.filter(state=Slot.State.LEASED).update(state=Slot.State.DONE)
+        filled = move_slot(lease.slot, Slot.State.LEASED, Slot.State.DONE)
     else:
         # A late answer. The member may have got the same item again since.
         again = Lease.objects.filter(member=lease.member, item=lease.item, slot__level=lease.slot.level)
         give_back(again.filter(replaces=None))
         place = {"item": lease.item, "level": lease.slot.level, "round": lease.slot.round}
         answered = lease.member.judgements.filter(**place).exclude(standing=Standing.SURPLUS).exists()
-        filled = not answered and slot.filter(state=Slot.State.OPEN).update(state=Slot.State.DONE)
+        filled = not answered and move_slot(lease.slot, Slot.State.OPEN, Slot.State.DONE)
     if not filled:
         return Standing.SURPLUS
     return Standing.PENDING if lease.provisional else Standing.CURRENT
@@ -143,7 +141,7 @@ def undo(member: Member, lease_id: int) -> Lease:
     if again := member.leases.filter(slot=lease.slot, outcome=Lease.Outcome.LIVE).first():
         return again
     if lease.outcome == Lease.Outcome.SKIPPED:
-        if not Slot.stored.filter(pk=lease.slot_id, state=Slot.State.OPEN).update(state=Slot.State.LEASED):
+        if not move_slot(lease.slot, Slot.State.OPEN, Slot.State.LEASED):
             raise Conflict("Someone else has taken this item since you skipped it.")
         Lease.objects.filter(pk=lease.pk).update(outcome=Lease.Outcome.EXPIRED)
         return open_lease(member, lease.slot, provisional=lease.provisional)

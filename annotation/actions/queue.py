@@ -3,16 +3,22 @@
 Locks are taken in the order study, member, lease, slot. SQLite has none: there each transaction is exclusive.
 """
 
+import json
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from functools import partial
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
+from annotation import sql, statements
 from annotation.actions.slots import tail_position
 from annotation.errors import NotAllowed
 from annotation.models import Judgement, Lease, Level, Member, Role, Slot, Study
+
+# Before every position.
+START = -(2**62)
 
 REVIEW_LEVELS: dict[str, list[str]] = {
     Role.ANNOTATOR: [],
@@ -33,8 +39,8 @@ def open_levels(member: Member) -> list[str]:
 
 def lock_member(member: Member) -> None:
     """Serialise one person's requests, so that two tabs share one lease. Reloads what may have changed."""
-    row = Member.objects.select_for_update(no_key=True).values_list("role", "status", "cursors")
-    member.role, member.status, member.cursors = row.get(pk=member.pk)
+    [locked] = statements.LOCK_MEMBER.first(member=member.pk)
+    member.role, member.status, member.cursors = locked.role, locked.status, locked.cursors
     if member.status == Member.Status.REMOVED:
         raise NotAllowed("You no longer take part in this study.")
 
@@ -50,14 +56,15 @@ def claim_locked(member: Member) -> Lease | None:
     """`claim` for a caller that holds the member's lock."""
     if member.study.paused:
         return None
-    held = (
-        Lease.objects.filter(member=member, outcome=Lease.Outcome.LIVE, replaces=None).order_by("pk").first()
-    )
+    [held] = statements.HELD_LEASE.first(member=member.pk)
     if held:
-        # Renewing fails if the lease has just been taken back.
-        held.member, held.expires = member, _expiry(member.study)
-        if Lease.objects.filter(pk=held.pk, outcome=Lease.Outcome.LIVE).update(expires=held.expires):
-            return held
+        held.member, held.item, held.expires = (
+            member,
+            statements.load_item(held.item_id),
+            _expiry(member.study),
+        )
+        held.save(update_fields=["expires"])
+        return held
     return take(member)
 
 
@@ -70,22 +77,28 @@ def take(
 ) -> Lease | None:
     """Lease one more slot: reserved work, else the next open one. The caller holds the member's lock."""
     levels = open_levels(member) if levels is None else levels
-    slot = _first(reserved_slots(member)) or _next_open(member, levels)
+    slot = statements.RESERVED_SLOT.first(member=member.pk)[0] or _next_open(member, levels)
     if slot is None:
         return None
-    Slot.stored.filter(pk=slot.pk).update(state=Slot.State.LEASED)
+    move_slot(slot, Slot.State.OPEN, Slot.State.LEASED)
     return open_lease(member, slot, duration=duration, provisional=provisional)
 
 
+def move_slot(slot: Slot, state: Slot.State, to: Slot.State) -> bool:
+    """Change a slot's state, and return whether it was in the expected one."""
+    return bool(sql.change(statements.MOVE_SLOT, slot=slot.pk, state=state.value, to=to.value))
+
+
 def open_lease(member: Member, slot: Slot, *, duration: timedelta | None = None, **fields: object) -> Lease:
-    return Lease.objects.create(
+    lease = Lease(
         slot=slot,
         member=member,
-        item_id=slot.item_id,
+        item=statements.load_item(slot.item_id),
         guidelines_version=member.study.guidelines_version,
         expires=timezone.now() + duration if duration else _expiry(member.study),
         **fields,
     )
+    return sql.save_new(lease)
 
 
 def reserved_slots(member: Member) -> QuerySet[Slot]:
@@ -108,21 +121,17 @@ def unseen_slots(member: Member, level: str) -> QuerySet[Slot]:
 
 
 def _next_open(member: Member, levels: Sequence[str]) -> Slot | None:
-    for level in levels:
-        unseen, cursor = unseen_slots(member, level), member.cursors.get(level, -1)
-        slot = _first(unseen.filter(position__gt=cursor))
+    for level in map(str, levels):
+        first_past = partial(statements.OPEN_SLOT.first, study=member.study_id, member=member.pk, level=level)
+        [slot] = first_past(cursor=member.cursors.get(level, START))
         if slot is None:
             expire_overdue(member.study)
-            slot = _first(unseen)
+            [slot] = first_past(cursor=START)
         if slot:
             member.cursors[level] = slot.position
-            Member.objects.filter(pk=member.pk).update(cursors=member.cursors)
+            sql.change(statements.MOVE_CURSORS, member=member.pk, cursors=json.dumps(member.cursors))
             return slot
     return None
-
-
-def _first(slots: QuerySet[Slot]) -> Slot | None:
-    return slots.select_for_update(skip_locked=True, no_key=True).order_by("position").first()
 
 
 def _expiry(study: Study) -> datetime:

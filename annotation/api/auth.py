@@ -7,10 +7,10 @@ from django.db.models import QuerySet
 from rest_framework import authentication, exceptions, throttling
 from rest_framework.request import Request
 
-from annotation import access
+from annotation import access, statements
 from annotation.actions import queue
 from annotation.errors import NotFound
-from annotation.models import Lease, Member, Token
+from annotation.models import Lease, Member
 from annotation.models.people import digest
 from annotation.progress import member_progress
 
@@ -43,10 +43,11 @@ class Caller:
 
 class MemberToken(authentication.TokenAuthentication):
     def authenticate_credentials(self, key: str) -> tuple[Any, None]:
-        try:
-            return Caller(Token.objects.select_related("member__study").get(digest=digest(key)).member), None
-        except Token.DoesNotExist:
-            raise exceptions.AuthenticationFailed("This token is not valid.") from None
+        member, study = statements.MEMBER_OF_TOKEN.first(digest=digest(key))
+        if member is None:
+            raise exceptions.AuthenticationFailed("This token is not valid.")
+        member.study = study
+        return Caller(member), None
 
 
 class CallerRate(throttling.UserRateThrottle):
@@ -68,6 +69,9 @@ def caller_of_lease(request: Request, lease_id: int) -> Caller:
     if isinstance(caller, Caller):
         if caller.holds(lease_id):
             return caller
-    elif member := Member.objects.select_related("study").filter(user=caller, leases=lease_id).first():
-        return Caller(member)
+    else:
+        member, study = statements.MEMBER_OF_LEASE.first(lease=lease_id, user=caller.pk)
+        if member:
+            member.study = study
+            return Caller(member)
     raise NotFound("You hold no such lease.")

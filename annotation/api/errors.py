@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import IO, Any
 
 from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
 from rest_framework import exceptions, parsers, views
 from rest_framework.response import Response
 
@@ -15,6 +16,9 @@ def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
         return Response(error.errors, error.status)
     if isinstance(error, VendlerError):
         return Response({"detail": str(error)}, error.status)
+    if isinstance(error, RequestDataTooBig):
+        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        return Response({"detail": f"The body is over the limit of {limit:,} bytes."}, 400)
     return views.exception_handler(error, context)
 
 
@@ -22,9 +26,6 @@ class BoundedJSONParser(parsers.JSONParser):
     def parse(
         self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
     ) -> Any:
-        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        if parser_context and int(parser_context["request"].META.get("CONTENT_LENGTH") or 0) > limit:
-            raise exceptions.ParseError(f"The body is over the limit of {limit:,} bytes.")
         try:
             return super().parse(stream, media_type, parser_context)
         except RecursionError:

@@ -1,0 +1,99 @@
+"""Plain SQL for the request that every answer makes.
+
+Building and compiling querysets took about three quarters of that request's time. Elsewhere, use the ORM.
+"""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+from django.db import connection, models
+
+M = TypeVar("M", bound=models.Model)
+
+
+def _adapted(parameters: dict[str, Any]) -> dict[str, Any]:
+    adapt = connection.ops.adapt_datetimefield_value
+    return {
+        name: adapt(value) if isinstance(value, datetime) else value for name, value in parameters.items()
+    }
+
+
+def change(statement: str, **parameters: Any) -> int:
+    """Run an UPDATE, and return how many rows it changed."""
+    with connection.cursor() as cursor:
+        cursor.execute(statement, _adapted(parameters))
+        return cursor.rowcount
+
+
+def save_new(row: M) -> M:
+    """Insert an instance, as `save` would."""
+    fields = [field for field in row._meta.concrete_fields if not field.primary_key]
+    columns = ", ".join(f'"{field.column}"' for field in fields)
+    marks = ", ".join(["%s"] * len(fields))
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"INSERT INTO {row._meta.db_table} ({columns}) VALUES ({marks}) RETURNING id",
+            [field.get_db_prep_save(getattr(row, field.attname), cursor.db) for field in fields],
+        )
+        [(row.pk,)] = cursor.fetchall()
+    row._state.adding, row._state.db = False, cursor.db.alias
+    return row
+
+
+class Column(NamedTuple):
+    name: str
+    expression: Any
+    converters: list[Callable[..., Any]]
+
+
+class Select:
+    """A SELECT of whole instances. Each keyword names a table's alias in `clauses`, and gives its model."""
+
+    def __init__(
+        self, clauses: str, *, lock: str = "", defer: Sequence[str] = (), **tables: type[models.Model]
+    ) -> None:
+        self.clauses, self.lock, self.defer, self.tables = clauses, lock, defer, tables
+
+    @cached_property
+    def _columns(self) -> dict[str, list[Column]]:
+        return {
+            alias: [_column(field) for field in model._meta.concrete_fields if field.name not in self.defer]
+            for alias, model in self.tables.items()
+        }
+
+    @cached_property
+    def _statement(self) -> str:
+        names = [f'{alias}."{column.name}"' for alias, columns in self._columns.items() for column in columns]
+        return f"SELECT {', '.join(names)} {self.clauses} LIMIT 1"
+
+    def first(self, **parameters: Any) -> list[Any]:
+        """An instance for each table from the first row. None stands for a missing row or outer join."""
+        with connection.cursor() as cursor:
+            locks = self.lock and cursor.db.features.has_select_for_update
+            lock = f" FOR NO KEY UPDATE OF {self.lock}" if locks else ""
+            cursor.execute(self._statement + lock, _adapted(parameters))
+            row = cursor.fetchone()
+        if row is None:
+            return [None] * len(self.tables)
+        values = iter(row)
+        return [
+            _instance(self.tables[alias], columns, [next(values) for _ in columns], cursor.db)
+            for alias, columns in self._columns.items()
+        ]
+
+
+def _column(field: Any) -> Column:
+    expression = field.cached_col
+    converters = connection.ops.get_db_converters(expression) + field.get_db_converters(connection)
+    return Column(field.attname, expression, converters)
+
+
+def _instance(model: type[M], columns: list[Column], values: list[Any], database: Any) -> M | None:
+    if values[0] is None:
+        return None
+    for number, column in enumerate(columns):
+        for convert in column.converters:
+            values[number] = convert(values[number], column.expression, database)
+    return model.from_db(database.alias, [column.name for column in columns], values)

@@ -1,0 +1,89 @@
+"""The statements of the answer-and-next cycle. Each is served by one index, whatever the study's size."""
+
+from annotation.models import Item, Lease, Member, Sentence, Slot, Study
+from annotation.sql import Select
+
+MEMBER_OF_TOKEN = Select(
+    """FROM annotation_token token
+    JOIN annotation_member member ON member.id = token.member_id
+    JOIN annotation_study study ON study.id = member.study_id
+    WHERE token.digest = %(digest)s""",
+    member=Member,
+    study=Study,
+)
+
+MEMBER_OF_LEASE = Select(
+    """FROM annotation_lease lease
+    JOIN annotation_member member ON member.id = lease.member_id
+    JOIN annotation_study study ON study.id = member.study_id
+    WHERE lease.id = %(lease)s AND member.user_id = %(user)s""",
+    member=Member,
+    study=Study,
+)
+
+LOCK_MEMBER = Select("FROM annotation_member member WHERE id = %(member)s", lock="member", member=Member)
+
+LOCK_LEASE = Select(
+    """FROM annotation_lease lease JOIN annotation_slot slot ON slot.id = lease.slot_id
+    WHERE lease.id = %(lease)s AND lease.member_id = %(member)s""",
+    lock="lease",
+    lease=Lease,
+    slot=Slot,
+)
+
+HELD_LEASE = Select(
+    """FROM annotation_lease lease
+    WHERE member_id = %(member)s AND outcome = 'live' AND replaces_id IS NULL ORDER BY created""",
+    lock="lease",
+    lease=Lease,
+)
+
+# The next two agree with `reserved_slots` and `unseen_slots` in actions.queue.
+RESERVED_SLOT = Select(
+    """FROM annotation_slot slot
+    WHERE reserved_for_id = %(member)s AND state = 'open' AND NOT EXISTS (
+        SELECT 1 FROM annotation_lease
+        WHERE slot_id = slot.id AND member_id + 0 = %(member)s AND outcome = 'skipped'
+    ) ORDER BY position""",
+    lock="slot SKIP LOCKED",
+    slot=Slot,
+)
+
+# `OFFSET 0` and `+ 0` make both planners probe by item, where stale statistics would have them read
+# a member's whole history.
+OPEN_SLOT = Select(
+    """FROM annotation_slot slot
+    WHERE study_id = %(study)s AND level = %(level)s AND state = 'open' AND reserved_for_id IS NULL
+    AND position > %(cursor)s
+    AND NOT EXISTS (SELECT 1 FROM annotation_intake WHERE id = slot.intake_id AND NOT done LIMIT 1 OFFSET 0)
+    AND NOT EXISTS (
+        SELECT 1 FROM annotation_lease
+        WHERE item_id = slot.item_id AND member_id + 0 = %(member)s AND outcome <> 'expired' LIMIT 1 OFFSET 0
+    )
+    AND NOT EXISTS (
+        SELECT 1 FROM annotation_judgement
+        WHERE item_id = slot.item_id AND member_id + 0 = %(member)s LIMIT 1 OFFSET 0
+    ) ORDER BY position""",
+    lock="slot SKIP LOCKED",
+    slot=Slot,
+)
+
+ITEM = Select(
+    """FROM annotation_item item
+    JOIN annotation_sentence one ON one.id = item.sentence_id
+    LEFT JOIN annotation_sentence two ON two.id = item.second_sentence_id
+    WHERE item.id = %(item)s""",
+    defer=["source", "text"],
+    item=Item,
+    one=Sentence,
+    two=Sentence,
+)
+
+MOVE_SLOT = "UPDATE annotation_slot SET state = %(to)s WHERE id = %(slot)s AND state = %(state)s"
+MOVE_CURSORS = "UPDATE annotation_member SET cursors = %(cursors)s WHERE id = %(member)s"
+CLOSE_LEASE = "UPDATE annotation_lease SET outcome = 'answered', ended = %(now)s WHERE id = %(lease)s"
+
+
+def load_item(item_id: int) -> Item:
+    item, item.sentence, item.second_sentence = ITEM.first(item=item_id)
+    return item
