@@ -39,8 +39,9 @@ def figures(study: Study, name: str, **parameters: Any) -> Figures:
     if study.item_count() <= limit and not Judgement.stored.filter(study=study)[limit:].exists():
         return Figures(refresh(study, name, **parameters))
     job_key = f"summary:{study.pk}:{key}"
-    running = Job.objects.filter(key=job_key, state=Job.State.RUNNING).first()
-    job = running or jobs.enqueue("summary", study, {"name": name, **parameters}, key=job_key)
+    job = jobs.running_or_failed(job_key) or jobs.enqueue(
+        "summary", study, {"name": name, **parameters}, key=job_key
+    )
     return Figures(stored.data if stored else None, job)
 
 

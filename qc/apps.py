@@ -7,5 +7,5 @@ class QcConfig(AppConfig):
     def ready(self) -> None:
         from annotation import jobs, summaries
 
-        jobs.handlers["export"] = jobs.Handler("qc.exports:export_in_job")
+        jobs.handlers["export"] = jobs.Handler("qc.exports:export_in_job", "bulk")
         summaries.recipes["labels"] = summaries.Recipe("qc.distribution:label_distribution", 4000)

@@ -29,7 +29,7 @@ def store_records(study: Study, files: list[str], chunks: Iterable[list[Record]]
                 storer.store(chunk)
         _touch(intake, items=intake.items, judgements=intake.judgements, done=True)
     except BaseException:
-        _discard(intake)
+        discard(intake)
         raise
     balance_slots(study, storer.revisited)
     return intake
@@ -39,7 +39,7 @@ def _begin(study: Study, files: list[str]) -> Intake:
     """Wait for the study's running import, or clear away a dead one."""
     while True:
         for dead in study.intakes.filter(done=False, touched__lt=timezone.now() - SILENCE):
-            _discard(dead)
+            discard(dead)
         try:
             with transaction.atomic():
                 return Intake.objects.create(study=study, files=files)
@@ -56,7 +56,7 @@ def _touch(intake: Intake, **fields: object) -> None:
         raise Conflict("This import stalled, and another took over. Nothing was stored; try again.")
 
 
-def _discard(intake: Intake) -> None:
+def discard(intake: Intake) -> None:
     # Marked first, so that a stalled import cannot wake up and publish what is left.
     if not Intake.objects.filter(pk=intake.pk, done=False).update(abandoned=True):
         return

@@ -12,8 +12,20 @@ from django.utils import timezone
 from annotation import bulk
 from annotation.actions.slots import add_slots
 from annotation.errors import InputError
-from annotation.formats.records import ItemRecord, JudgementRecord, Record, Report, SentenceRecord
-from annotation.models import Document, Flag, Gold, Intake, Item, Judgement, Level, Member, Sentence, Study
+from annotation.formats.records import FlagRecord, ItemRecord, JudgementRecord, Record, Report, SentenceRecord
+from annotation.models import (
+    Document,
+    Flag,
+    Gold,
+    Intake,
+    Item,
+    Judgement,
+    Level,
+    Member,
+    Role,
+    Sentence,
+    Study,
+)
 from annotation.models.people import new_pseudonym
 from annotation.models.work import COUNTED
 
@@ -129,7 +141,7 @@ class Storer:
         self.intake.judgements += len(self._insert(Judgement, columns, rows))
         return filled
 
-    def _member(self, record: JudgementRecord) -> int:
+    def _member(self, record: JudgementRecord | FlagRecord) -> int:
         name = record.annotator
         if name not in self._members:
             if len(name) > 150:
@@ -139,7 +151,7 @@ class Storer:
             member = member or members.create(
                 name=name,
                 pseudonym=name if record.pseudonymous else new_pseudonym(),
-                role=record.role,
+                role=getattr(record, "role", Role.ANNOTATOR),
                 origin=Member.Origin.IMPORTED,
             )
             self._members[name] = member.pk
@@ -165,7 +177,7 @@ class Storer:
         )
         rows = []
         for pk, flag in flagged:
-            row = (pk, self._member(JudgementRecord(flag.annotator, {})), flag.comment)
+            row = (pk, self._member(flag), flag.comment)
             if row not in known:
                 known.add(row)
                 stamp = connection.ops.adapt_datetimefield_value(_moment(flag.created) or timezone.now())

@@ -1,7 +1,6 @@
-"""Files that a manager sends from the browser: kept in the data folder until their job has read them."""
+"""Files that a manager sends from the browser, kept in the data folder for their job."""
 
 import secrets
-import shutil
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -13,7 +12,6 @@ from django.core.files.uploadedfile import UploadedFile
 
 from annotation import jobs
 from annotation.actions.imports import ImportOptions, import_files
-from annotation.errors import VendlerError
 from annotation.models import Job, Member
 
 
@@ -40,10 +38,4 @@ def import_upload(job: Job) -> dict[str, Any]:
     paths = {kind: [folder / name for name in names] for kind, names in job.arguments["saved"].items()}
     files = paths.pop("files")
     options = ImportOptions(**job.arguments["options"], **paths)
-    try:
-        imported = import_files(job.study.slug, files, options, partial(jobs.report_progress, job))
-    except VendlerError:
-        shutil.rmtree(folder, ignore_errors=True)
-        raise
-    shutil.rmtree(folder, ignore_errors=True)
-    return imported.as_json()
+    return import_files(job.study.slug, files, options, partial(jobs.report_progress, job)).as_json()

@@ -55,15 +55,15 @@ def write(records: Iterable[Record], out: TextIO, writing: Writing) -> None:
             meta=record.meta,
             judgements=[_fields(judgement) for judgement in record.judgements],
             gold=record.gold and _fields(record.gold),
-            flags=[_fields(flag) for flag in record.flags],
+            flags=[_fields(flag, but="pseudonymous") for flag in record.flags],
             final=record.final and _fields(record.final),
         )
         items += 1
     put("end", sentences=sentences, items=items)
 
 
-def _fields(record: Any) -> dict[str, Any]:
-    return {name: getattr(record, name) for name in record.__slots__}
+def _fields(record: Any, but: str = "") -> dict[str, Any]:
+    return {name: getattr(record, name) for name in record.__slots__ if name != but}
 
 
 def recognises(name: str, head: str) -> bool:
@@ -190,7 +190,7 @@ def _item(
         check.confidence(judgement.confidence)
         judgement.pseudonymous |= pseudonyms
         item.judgements.append(judgement)
-    item.flags = [FlagRecord(**vars(flag)) for flag in line.flags]
+    item.flags = [FlagRecord(**vars(flag), pseudonymous=pseudonyms) for flag in line.flags]
     if line.gold:
         check.answers(line.gold.answers, item.spans)
         item.gold = GoldRecord(**vars(line.gold))

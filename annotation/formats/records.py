@@ -57,6 +57,7 @@ class FlagRecord:
     comment: str
     resolved: bool = False
     created: str | None = None
+    pseudonymous: bool = False
 
 
 @dataclass(slots=True)

@@ -116,7 +116,9 @@ class _Pair:
         return None
 
     def unsignalled_condition(self) -> range:
-        return self.span if self.label.startswith("ARGM") else self._clause(self._own_start())
+        if self.label.startswith("ARGM"):
+            return self.span
+        return self._clause(self._relative_pronoun() or self._own_start())
 
     def independent_clause(self) -> range:
         pronoun = self._relative_pronoun()
