@@ -6,10 +6,11 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT.parent / "shared" / "data"
+ABSENT = "real data is absent"
 
 
 def shared(name):
     path = DATA / name
     if not path.exists():
-        pytest.skip(f"real data is absent: {name}")
+        pytest.skip(f"{ABSENT}: {name}")
     return path

@@ -64,7 +64,7 @@ class Site:
         httpx.get(f"{self.url}/health/", timeout=60).raise_for_status()
         return process
 
-    def worker(self, queues="default,training", beat=True):
+    def worker(self, queues="default,bulk,training", beat=True):
         options = ["-Q", queues, "--concurrency=1", "--without-mingle", "--without-gossip"]
         return self.start("celery", "-A", "vendler.celery", "worker", *options, *(["--beat"] if beat else []))
 

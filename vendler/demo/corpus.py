@@ -31,13 +31,15 @@ def _sentence(document: str, events: list[str]) -> str:
     return "".join(lines) + "\n"
 
 
+def conll_document(name: str, pairs: list[list[str]]) -> str:
+    body = "".join(_sentence(name, events) for _, *events in pairs)
+    return f"#begin document ({name}); part 000\n{body}#end document\n"
+
+
 def import_pairs(study: Study) -> None:
     with tempfile.TemporaryDirectory() as folder:
         for split, pairs in {"train": PAIRS[1::4] + PAIRS[2::4] + PAIRS[3::4], "dev": PAIRS[::4]}.items():
-            document = f"demo/{split}"
-            body = "".join(_sentence(document, events) for _, *events in pairs)
-            text = f"#begin document ({document}); part 000\n{body}#end document\n"
-            Path(folder, f"demo-{split}.gold_conll").write_text(text)
+            Path(folder, f"demo-{split}.gold_conll").write_text(conll_document(f"demo/{split}", pairs))
         import_files(study.slug, sorted(Path(folder).iterdir()))
 
 

@@ -1,0 +1,161 @@
+import io
+import json
+import re
+import zipfile
+from datetime import timedelta
+
+import pytest
+from django.apps import apps
+from django.utils import timezone
+
+from annotation.actions import queue
+from annotation.actions.imports import ImportOptions, import_files
+from annotation.actions.intake import store_records
+from annotation.actions.storing import Storer
+from annotation.errors import InputError
+from annotation.formats.records import JudgementRecord, Report
+from annotation.models import Gold, Intake, Item
+from annotation.progress import study_status
+from qc.exports import export
+from tests.shared import shared
+from tests.support.corpus import CONLL
+from tests.support.studies import (
+    OPTIONAL,
+    REQUIRED,
+    add_items,
+    add_member,
+    answer_next,
+    make_study,
+    sample_item,
+)
+
+pytestmark = pytest.mark.django_db
+
+
+def row_counts():
+    return {model: model._base_manager.count() for model in apps.get_app_config("annotation").get_models()}
+
+
+def exported(study, format_name, **options):
+    out = io.StringIO()
+    export(study, format_name, out, **options)
+    return out.getvalue()
+
+
+def bomb():
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("a.gold_conll", b" " * 20_000_000)
+    return packed.getvalue()
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    path = tmp_path / "dev.gold_conll"
+    path.write_text(CONLL)
+    return path
+
+
+def test_propbank_imports_once_with_its_counts():
+    path = shared("propbank-ewt/ewt-dev.gold_conll")
+    first, second = import_files("ewt", [path]), import_files("ewt", [path])
+    assert (first.items, second.items) == (1274, 0)
+    assert study_status(first.study) == {"items": 1274, "judgements": 0, "open_slots": 1274}
+    assert exported(first.study, "conll").split() == path.read_text().split()
+
+
+def test_the_eder_release_comes_back_from_the_stored_tokens_and_spans():
+    path = shared("eder/dev.json")
+    imported = import_files("eder", [path])
+    assert (imported.items, imported.judgements) == (1452, 1452)
+    assert import_files("eder", [path]).judgements == 0
+    fields = ("label", "Event 1 SRL", "Event 2 SRL", "sentence", "Marked-predicate sentence")
+    released, written = json.loads(path.read_text()), json.loads(exported(imported.study, "eder"))
+    assert sorted([row[f] for f in fields] for row in written) == sorted(
+        [row[f] for f in fields] for row in released
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("cut.gold_conll", CONLL[: CONLL.rindex("(V*)")], "truncated|cut off|ends"),
+        ("open.gold_conll", CONLL.replace("*) -", "* -", 1), "bracket"),
+        ("a.gold_skel", re.sub(r"(?m)^(\S+ \d+ \d+) \S+", r"\1 [WORD]", CONLL), r"\[WORD\]"),
+        ("photo.png", b"\x89PNG\r\n\x1a\n\0\0\0", "format|UTF-8"),
+        ("bomb.zip", bomb(), "too large"),
+    ],
+    ids=["truncated", "unbalanced", "skeleton", "wrong format", "oversized zip"],
+)
+def test_a_bad_file_is_named_with_its_cause_and_stores_nothing(tmp_path, corpus, name, content, cause):
+    (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    before = row_counts()
+    with pytest.raises(InputError, match=cause) as refusal:
+        import_files("new", [corpus, tmp_path / name])
+    assert name in str(refusal.value)
+    assert row_counts() == before
+
+
+def test_a_corpus_for_another_protocol_is_refused(corpus):
+    make_study(protocol="subevent")
+    with pytest.raises(InputError, match="the study asks subevent"):
+        import_files("study", [corpus])
+
+
+def test_a_clash_found_while_storing_undoes_the_whole_import(study):
+    before, clash = row_counts(), sample_item(1)
+    clash.sentences[0].tokens[1] = "baker"
+    chunks = [[sample_item(7, judgements=[JudgementRecord("someone", REQUIRED)])], [clash]]
+    with pytest.raises(InputError, match="other words"):
+        store_records(study, [], chunks, Report())
+    assert row_counts() == before
+
+
+def test_an_unfinished_import_is_unseen_and_the_next_clears_it_away():
+    study = make_study(items=0, replicas=2)
+    dead = Intake.objects.create(study=study, touched=timezone.now() - timedelta(minutes=1))
+    Storer(study, dead, Report()).store([sample_item(0, judgements=[JudgementRecord("someone", REQUIRED)])])
+    assert Item.stored.count() == 1
+    assert study_status(study) == {"items": 0, "judgements": 0, "open_slots": 0}
+    assert queue.claim(add_member(study)) is None
+    assert "item-0" not in exported(study, "jsonl")
+    assert add_items(study, [sample_item(0)]).items == 1
+    assert study_status(study) == {"items": 1, "judgements": 0, "open_slots": 2}
+
+
+def test_later_labels_fill_open_slots_and_never_overwrite(study):
+    for answers in (REQUIRED, REQUIRED, OPTIONAL):
+        add_items(study, [sample_item(0, judgements=[JudgementRecord("someone", answers)])])
+    stored = list(study.judgements.order_by("pk").values_list("answers", "standing"))
+    assert stored == [(REQUIRED, "current"), (OPTIONAL, "surplus")]
+    assert study_status(study)["open_slots"] == 2
+
+
+@pytest.mark.parametrize(
+    ("labels", "judgements", "gold"), [("judgements", 1, 0), ("gold", 0, 1), ("ignore", 0, 0)]
+)
+def test_labels_become_what_the_manager_says(tmp_path, annotator, labels, judgements, gold):
+    answer_next(annotator)
+    (tmp_path / "a.jsonl").write_text(exported(annotator.study, "jsonl"))
+    imported = import_files("copy", [tmp_path / "a.jsonl"], ImportOptions(labels=labels))
+    assert (imported.items, imported.judgements, Gold.objects.count()) == (3, judgements, gold)
+
+
+def test_a_jsonl_export_imports_again_without_loss(tmp_path, corpus):
+    study = import_files("first", [corpus], ImportOptions(replicas=2)).study
+    for answers in (REQUIRED, OPTIONAL):
+        member = add_member(study)
+        answer_next(member, answers)
+        answer_next(member)
+    path = tmp_path / "first.jsonl"
+    path.write_text(text := exported(study, "jsonl"))
+    copy = import_files("second", [path]).study
+    lines = [
+        [json.loads(line) for line in export.splitlines()[1:]] for export in (text, exported(copy, "jsonl"))
+    ]
+    assert lines[0] == lines[1]
+    assert exported(copy, "conll") == exported(study, "conll")
+    assert "annotator-1" not in text
+    assert "annotator-1" in exported(study, "jsonl", names=True)
+    again = import_files("first", [path])
+    assert (again.items, again.judgements) == (0, 0)

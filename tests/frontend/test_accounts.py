@@ -1,0 +1,79 @@
+from datetime import timedelta
+from functools import partial
+
+import pytest
+from django.test import Client
+from django.utils import timezone
+
+from annotation.actions import people
+from annotation.models import Invitation, User
+from tests.support.studies import api, make_study, signed_in
+
+pytestmark = pytest.mark.django_db
+
+PASSWORD = "a long enough phrase"
+
+
+def link(study, name="Newcomer", role=None):
+    return f"/join/{people.invite(study, name, role).secret}/"
+
+
+def test_a_link_survives_being_looked_at_and_works_once(study, client):
+    url = link(study)
+    assert Client().get(url).status_code == 200
+    assert client.post(url, {"username": "new"}, follow=True).redirect_chain[-1][0] == "/studies/study/work/"
+    assert Client().post(url, {"username": "second"}).status_code == 409
+    assert [user.username for user in User.objects.all()] == ["new"]
+
+
+def test_an_old_or_replaced_link_is_refused(study, client):
+    replaced, expired = link(study), link(study)
+    Invitation.objects.update(expires=timezone.now() - timedelta(seconds=1))
+    assert client.get(replaced).status_code == 404
+    assert b"expired" in client.get(expired).content
+
+
+def test_a_signed_in_user_adds_the_study_to_their_account(annotator):
+    signed_in(annotator).post(link(make_study(slug="second")))
+    assert annotator.user.memberships.count() == 2
+
+
+def test_a_new_link_never_opens_the_members_other_studies(study, annotator, client):
+    signed_in(annotator).post(link(make_study(slug="private"), role="manager"))
+    url = link(study, annotator.name)
+    assert b"taken" in client.post(url, {"username": annotator.user.username.upper()}).content
+    client.post(url, {"username": "someone-else"})
+    assert client.get("/studies/study/work/").status_code == 200
+    assert client.get("/studies/private/").status_code == 404
+
+
+def test_sign_in_is_locked_after_five_wrong_passwords(study, client):
+    Client().post(link(study), {"username": "new", "new_password": PASSWORD})
+    assert Client().post("/sign-in/", {"username": "new", "password": PASSWORD}).status_code == 302
+    for _ in range(5):
+        client.post("/sign-in/", {"username": "new", "password": "wrong"})
+    assert client.post("/sign-in/", {"username": "new", "password": PASSWORD}).status_code == 429
+
+
+def test_an_account_link_resets_the_password(annotator, client):
+    url = f"/join/{people.sign_in_link(annotator.user)}/"
+    client.post(url, {"username": annotator.user.username, "new_password": PASSWORD})
+    assert User.objects.get().check_password(PASSWORD)
+
+
+def test_a_new_token_replaces_the_old(annotator):
+    old = api(annotator)
+    token = signed_in(annotator).post("/studies/study/token/").context["token"]
+    assert old.get("/api/v1/studies/study/").status_code == 401
+    assert (
+        Client(headers={"Authorization": f"Token {token}"}).get("/api/v1/studies/study/").status_code == 200
+    )
+
+
+def test_a_browser_session_needs_its_csrf_token(annotator):
+    browser = Client(enforce_csrf_checks=True)
+    browser.cookies = signed_in(annotator).cookies
+    claim = partial(browser.post, "/api/v1/studies/study/next/", content_type="application/json")
+    assert claim().status_code == 403
+    token = browser.get("/studies/study/work/").cookies["vendler_csrf"].value
+    assert claim(headers={"X-CSRFToken": token}).status_code == 200
