@@ -1,4 +1,15 @@
-from django.urls import URLPattern
+from django.urls import include, path, re_path
+
+from frontend.agreement import downloads, views
 
 app_name = "agreement"
-urlpatterns: list[URLPattern] = []
+pages = [
+    path("", views.page, name="page"),
+    path("aggregation/", views.aggregation, name="aggregation"),
+    path("comparison/", views.comparison, name="comparison"),
+    path("questions/<slug:name>/", views.question, name="question"),
+    path("questions/<slug:name>/people/<int:member_id>/", views.person, name="person"),
+    path("<slug:name>.csv", downloads.sheet, name="sheet"),
+    re_path(r"^(?P<name>[a-z]+)\.(?P<file_format>svg|pdf)$", downloads.plot, name="plot"),
+]
+urlpatterns = [path("studies/<slug:slug>/agreement/", include(pages))]

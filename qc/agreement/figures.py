@@ -53,4 +53,5 @@ def compare_in_job(job: Job) -> dict[str, Any]:
     from qc.stats.comparison import compare
 
     assert job.study
-    return compare(study_table(job.study), labels_by_key(job.study, job.arguments["labels"]), DRAWS)
+    labels = labels_by_key(job.study, job.arguments["labels"])
+    return compare(study_table(job.study), labels, DRAWS) | {"file": job.arguments["file"]}

@@ -2,6 +2,7 @@
 
 from annotation.models import Gold, Judgement, Role, Study
 from annotation.protocols import cells
+from qc.stats import mereology
 from qc.stats.collecting import Collector
 from qc.stats.scales import Level, protocol_scales
 from qc.stats.table import Table
@@ -31,4 +32,7 @@ def study_table(
         for cell in cells(protocol, answers):
             if cell.question.kind != "revision":
                 collector.add(key, GOLD, cell.column, cell.value, level="gold")
-    return collector.table(scales, rework=rework)
+    table = collector.table(scales, rework=rework)
+    if table.questions.keys() >= set(mereology.QUESTIONS):
+        table.second_is_longer.update(study.items.filter(meta__longer_event=2).values_list("key", flat=True))
+    return table

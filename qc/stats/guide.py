@@ -49,14 +49,14 @@ GUIDE = {
         "If alpha is much higher without somebody, they answer unlike the rest. Accuracy is Dawid-Skene's "
         "estimate, made from agreement alone.",
     ),
-    "annotator-models": Entry(
+    "models": Entry(
         "Typical mistakes",
         "Dawid-Skene's estimate of what a person answers for each true answer. With few items it stays "
         "close to the average annotator.",
     ),
     "aggregation": Entry(
         "Aggregation",
-        "On the items with several answers: how many each method leaves tied, and on how many it "
+        "On the items with several answers: how many labels each method leaves tied, and on how many it "
         "overrules a clear majority.",
     ),
     "comparison": Entry(

@@ -1,7 +1,5 @@
 """The two event-event questions read together (UDS-E, section 4.2)."""
 
-from collections.abc import Collection, Hashable
-
 import numpy as np
 
 from qc.stats.scales import Scale
@@ -16,11 +14,11 @@ UNDIRECTED = Scale(
 )
 
 
-def mereology(table: Table, second_is_longer: Collection[Hashable] = ()) -> list[Responses]:
+def mereology(table: Table) -> list[Responses]:
     """The directed and the undirected reading, or nothing for a table of other questions.
 
     Directed: is the temporally contained event part of the containing one? Event 1 is taken to be the
-    containing one, except in the items of `second_is_longer`. Undirected: both answers as one.
+    containing one, except where the table knows better. Undirected: both answers as one.
     """
     found = [table.questions.get(name) for name in QUESTIONS]
     questions = [responses for responses in found if responses and set(responses.scale.values) <= {0, 1}]
@@ -28,7 +26,7 @@ def mereology(table: Table, second_is_longer: Collection[Hashable] = ()) -> list
         return []
     first, second = questions[0].beside(questions[1])
     forward, backward = (np.array(r.scale.values, np.int32)[r.value] for r in (first, second))
-    turned = np.array([item in second_is_longer for item in table.items], bool)[first.item]
+    turned = np.array([item in table.second_is_longer for item in table.items], bool)[first.item]
     directed = np.where(turned, backward, forward), np.where(turned, second.ridit, first.ridit)
     undirected = forward + 2 * backward, (first.ridit + second.ridit) / 2
     return [

@@ -22,6 +22,7 @@ _STYLE: Any = {
     "axes.spines.top": False,
     "axes.titlelocation": "left",
     "axes.titlesize": 9.5,
+    "figure.constrained_layout.hspace": 0.08,
     "font.size": 9,
     "legend.frameon": False,
     # Journals refuse Type 3 fonts.
@@ -36,11 +37,16 @@ _drawing = Lock()
 
 def render(report: Json, name: str, file_format: str) -> bytes:
     """One of the plots that `sheets.plotted` lists, as "svg" or "pdf"."""
+    return to_file(lambda: draw(report, name), file_format)
+
+
+def to_file(figure: Callable[[], Figure], file_format: str) -> bytes:
+    """Draw a figure in the house style. The same figure always gives the same bytes."""
     out = io.BytesIO()
     with _drawing, rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         undated = {"Date" if file_format == "svg" else "CreationDate": None}
-        draw(report, name).savefig(out, format=file_format, metadata=undated)
+        figure().savefig(out, format=file_format, metadata=undated)
     return out.getvalue()
 
 
@@ -118,7 +124,8 @@ def _durations(durations: Sequence[Json]) -> Figure:
 
 
 def _confusion(questions: Sequence[Json]) -> Figure:
-    figure, grid = _panels(questions, 2, 4)
+    steps = max(len(question["labels"]) for question in questions)
+    figure, grid = _panels(questions, 2, 2.2 + 0.22 * min(steps, 20))
     for axes, question in zip(grid, questions, strict=True):
         counts = np.array(question["confusion"])
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-9)

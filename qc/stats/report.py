@@ -1,6 +1,5 @@
 """Every figure for one table, as JSON values that a page, a plot or a terminal can show."""
 
-from collections.abc import Collection, Hashable
 from dataclasses import asdict
 from typing import Any
 
@@ -22,11 +21,12 @@ Json = dict[str, Any]
 VERSION = 1
 DISPUTED_PER_QUESTION = 200
 DISPUTED_PER_PERSON = 20
+# More than this is likely a column of assignment ids, and a matrix for each would fill the memory.
+MAX_PEOPLE = 20_000
+_TOO_MANY = f"With over {MAX_PEOPLE:,} annotators, figures for single people and aggregation are left out."
 
 
-def report(
-    table: Table, draws: int = DRAWS, seed: int = 0, second_is_longer: Collection[Hashable] = ()
-) -> Json:
+def report(table: Table, draws: int = DRAWS, seed: int = 0) -> Json:
     """Questions are listed, not keyed, since PostgreSQL keeps no order among the keys of stored JSON."""
     everything = list(table.questions.values())
     scaled = [responses for responses in everything if responses.scale.level != "revision"]
@@ -38,13 +38,17 @@ def report(
         "items": _distinct([responses.item for responses in everything]),
         "annotators": _distinct([responses.annotator for responses in everything]),
         "questions": [_question(table, responses, draws, seed) for responses in scaled],
-        "mereology": [_question(table, r, draws, seed) for r in mereology(table, second_is_longer)],
+        "mereology": [_question(table, r, draws, seed) for r in mereology(table)],
         "revisions": [_revision(table, r) for r in everything if r.scale.level == "revision"],
         "durations": [
             _duration(table, r) for r in scaled if r.scale.lower and r.scale.categorical and len(r)
         ],
-        "warnings": table.warnings,
+        "warnings": table.warnings + ([] if _few_people(table) else [_TOO_MANY]),
     }
+
+
+def _few_people(table: Table) -> bool:
+    return len(table.annotators) <= MAX_PEOPLE
 
 
 def _distinct(codes: list[Ints]) -> int:
@@ -73,12 +77,17 @@ def _question(table: Table, responses: Responses, draws: int, seed: int) -> Json
         examples = [None if code is None else table.items[code] for code in summary.examples]
         figures |= {"labels": scale.names, "majorities": asdict(summary) | {"examples": examples}}
         if figures["items"]:
-            figures |= _causes(table, responses) | {"aggregation": _aggregation(responses.shared())}
+            disagreement = Disagreement(responses)
+            figures["confusion"] = (disagreement.confusion.round(2) + 0.0).tolist()
+            figures["disputed"] = _disputed(table, disagreement.items(), DISPUTED_PER_QUESTION)
+            if _few_people(table):
+                figures["people"] = _people(table, responses, disagreement)
+                figures["aggregation"] = _aggregation(responses.shared())
     return figures
 
 
 def _experts(table: Table, name: str, draws: int, seed: int) -> Json | None:
-    if name not in table.experts:
+    if name not in table.experts or not _few_people(table):
         return None
     experts, others = table.experts[name]
     return {
@@ -95,8 +104,8 @@ def _experts(table: Table, name: str, draws: int, seed: int) -> Json | None:
     }
 
 
-def _causes(table: Table, responses: Responses) -> Json:
-    disagreement, model = Disagreement(responses), dawid_skene(responses)
+def _people(table: Table, responses: Responses, disagreement: Disagreement) -> list[Json]:
+    model = dawid_skene(responses)
     accuracy = model.accuracy
     people: list[Json] = [
         {
@@ -112,11 +121,7 @@ def _causes(table: Table, responses: Responses) -> Json:
     ]
     # Those who cost the most agreement come first.
     people.sort(key=lambda person: (person["alpha_without"] is None, -round(person["alpha_without"] or 0, 9)))
-    return {
-        "confusion": (disagreement.confusion.round(2) + 0.0).tolist(),
-        "disputed": _disputed(table, disagreement.items(), DISPUTED_PER_QUESTION),
-        "people": people,
-    }
+    return people
 
 
 def _disputed(table: Table, codes: Ints | list[int], limit: int) -> Json:

@@ -2,9 +2,12 @@
 
 import csv
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any
 
 from annotation.formats.table.rows import defuse
+
+if TYPE_CHECKING:
+    from _typeshed import SupportsWrite
 
 Json = dict[str, Any]
 # The first row is the header.
@@ -32,7 +35,7 @@ def plotted(report: Json) -> dict[str, list[Json]]:
     return {name: entries for name, entries in panels.items() if entries}
 
 
-def write_csv(rows: Iterable[Sequence[Any]], out: TextIO) -> None:
+def write_csv(rows: Iterable[Sequence[Any]], out: "SupportsWrite[str]") -> None:
     csv.writer(out).writerows(
         [defuse(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
     )
@@ -99,7 +102,7 @@ def _people(report: Json) -> Rows:
     return _picked(_within(report, "people"), "annotator", "items", "agreement", "alpha_without", "accuracy")
 
 
-def _annotator_models(report: Json) -> Rows:
+def _models(report: Json) -> Rows:
     yield "question", "annotator", "true_answer", "given_answer", "probability"
     for question, person in _within(report, "people"):
         for cell in _cells(question["labels"], question["labels"], person["confusion"]):
@@ -126,7 +129,7 @@ SHEETS: dict[str, Callable[[Json], Rows]] = {
     "durations": _durations,
     "confusion": _confusion,
     "people": _people,
-    "annotator-models": _annotator_models,
+    "models": _models,
     "aggregation": _aggregation,
     "comparison": _comparison,
 }

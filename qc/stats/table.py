@@ -68,4 +68,6 @@ class Table:
     questions: dict[str, Responses]
     # By question: the experts' answers, and everybody else's blind ones, tests included.
     experts: dict[str, tuple[Responses, Responses]] = field(default_factory=dict)
+    # The event pairs in which Event 2's time contains Event 1's.
+    second_is_longer: set[Hashable] = field(default_factory=set)
     warnings: list[str] = field(default_factory=list)

@@ -58,7 +58,8 @@ def test_mereology_is_read_directed_and_undirected():
     directed, undirected = report(table, 0)["mereology"]
     assert (directed["agreement"], undirected["agreement"]) == (1, pytest.approx(2 / 3))
     assert (undirected["majorities"]["counts"], undirected["majorities"]["ties"]) == ([1, 1, 0, 0], 1)
-    assert report(table, 0, second_is_longer={0})["mereology"][0]["agreement"] == pytest.approx(2 / 3)
+    table.second_is_longer.add(0)
+    assert report(table, 0)["mereology"][0]["agreement"] == pytest.approx(2 / 3)
 
 
 def with_experts():
@@ -135,6 +136,12 @@ def test_any_table_gives_strict_json_and_rectangular_sheets(items):
     assert json.loads(json.dumps(figures, allow_nan=False)) == figures
     for sheet in SHEETS.values():
         assert len({len(row) for row in sheet(figures)}) == 1
+
+
+def test_an_implausible_number_of_annotators_gets_alpha_and_a_warning():
+    figures = report(table_of((n // 2, n, "q", n // 2 % 2) for n in range(20_002)), 0)
+    assert (figures["questions"][0]["alpha"], figures["questions"][0]["people"]) == (1, [])
+    assert "over 20,000 annotators" in figures["warnings"][0]
 
 
 def test_revisions_get_exact_match_and_token_f1():

@@ -1,0 +1,161 @@
+import csv
+import io
+import json
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from annotation.actions.studies import create_study
+from annotation.formats.records import GoldRecord
+from annotation.protocols import parse_protocol
+from tests.shared import shared
+from tests.support.agreement import answered_study, judged, two_good_and_a_contrary
+from tests.support.studies import INDEPENDENT, REQUIRED, add_items, make_study, sample_item
+
+OWN = b"""
+name = "mood"
+title = "Mood"
+[[questions]]
+name = "strength"
+kind = "ordinal"
+prompt = "How strong?"
+options = [{ value = "weak" }, { value = "middling" }, { value = "strong" }]
+"""
+
+
+def printed(*arguments):
+    out = io.StringIO()
+    call_command(*map(str, arguments), stdout=out)
+    return out.getvalue()
+
+
+def agreement(*arguments):
+    return json.loads(printed("agreement", *arguments, "--json"))
+
+
+def exported(tmp_path, slug="study"):
+    printed("export", slug, "--format", "csv", "-o", tmp_path / "answers.csv")
+    return tmp_path / "answers.csv"
+
+
+def intervals(result):
+    keys = ("level", "alpha", "low", "high", "items", "reason")
+    return {name: [question[key] for key in keys] for name, question in result["questions"].items()}
+
+
+@pytest.mark.parametrize(
+    ("protocol", "layer", "expected"),
+    [
+        (
+            "subevent",
+            "sentence/event_structure_natural_parts.zip",
+            {
+                "natural_parts": (0.1062, 3281),
+                "telic": (0.2092, 3281),
+                "dynamic": (0.0311, 2707),
+                "part_similarity": (-0.0160, 574),
+                "situation_duration_lbound": (0.0040, 2707),
+                "situation_duration_ubound": (-0.0281, 2707),
+                "avg_part_duration_lbound": (0.4263, 574),
+                "avg_part_duration_ubound": (0.6058, 574),
+            },
+        ),
+        ("event-entity", "sentence/event_structure_distributivity.zip", {"distributive": (0.1965, 1004)}),
+        (
+            "event-event",
+            "document/event_structure_mereology.zip",
+            {"pred1_contains_pred2": (0.1160, 4840), "pred2_contains_pred1": (0.0715, 4840)},
+        ),
+    ],
+    ids=["subevent", "event-entity", "event-event"],
+)
+def test_the_released_dev_data_gives_the_known_alphas_as_study_and_export(
+    db, tmp_path, protocol, layer, expected
+):
+    text = shared("ud-ewt-1.2/en-ud-dev.conllu")
+    printed("import", "study", shared(f"uds/{layer}"), "--protocol", protocol, "--text", text)
+    study, table = (agreement(source, "--bootstrap", 20) for source in ("study", exported(tmp_path)))
+    assert {name: (round(q["alpha"], 4), q["items"]) for name, q in study["questions"].items()} == expected
+    assert intervals(table) == intervals(study)
+    for name in expected:
+        assert table["questions"][name]["thresholds"] == study["questions"][name]["thresholds"]
+
+
+def test_an_export_of_ordered_words_agrees_with_its_study(db, tmp_path):
+    study = create_study("study", parse_protocol(OWN, "mood.toml"))
+    pairs = [("weak", "middling"), ("strong", "strong"), ("middling", "strong"), ("weak", "weak")]
+    judgements = [[judged("ann", {"strength": a}), judged("bob", {"strength": b})] for a, b in pairs]
+    add_items(study, [sample_item(n, study.protocol, judgements=js) for n, js in enumerate(judgements)])
+    assert intervals(agreement(exported(tmp_path))) == intervals(agreement("study"))
+    assert agreement("study", "--level", "nominal")["questions"]["strength"]["alpha"] == pytest.approx(1 / 3)
+    assert agreement("study")["questions"]["strength"]["alpha"] == pytest.approx(0.7083, abs=1e-4)
+
+
+@pytest.mark.parametrize(("options", "raw"), [((), 0.5), (("--rework",), 1)])
+def test_study_and_export_count_the_same_judgements(db, tmp_path, options, raw):
+    history = [
+        judged("ann", REQUIRED),
+        judged("bob", REQUIRED, standing="superseded"),
+        judged("bob", INDEPENDENT),
+        judged("cy", INDEPENDENT, standing="excluded"),
+        judged("ina", REQUIRED, level="inspection", role="inspector"),
+        judged("bob", REQUIRED, level="rework", round=2),
+    ]
+    answered_study([history, [judged("ann", INDEPENDENT), judged("bob", INDEPENDENT)]], "eder")
+    study, table = agreement("study", *options), agreement(exported(tmp_path), *options)
+    assert intervals(study) == intervals(table)
+    assert study["questions"]["relation"]["agreement"] == raw
+    assert study["revisions"] == table["revisions"]
+    assert study["revisions"]["revision"]["exact_match"] == 1
+
+
+def test_gold_answers_stand_in_for_an_expert_and_stay_out_of_alpha(db):
+    study = make_study(0, "event-entity")
+    add_items(
+        study,
+        [
+            sample_item(n, "event-entity", judgements=js[:1], gold=GoldRecord({"distributive": n % 2}))
+            for n, js in enumerate(two_good_and_a_contrary(4))
+        ],
+    )
+    question = agreement("study")["questions"]["distributive"]
+    assert (question["alpha"], question["reason"]) == (None, "No item has two answers.")
+    assert [(p["annotator"], p["alpha"]) for p in question["experts"]["people"]] == [("ann", 1)]
+
+
+def test_a_table_needs_no_database_and_can_be_written_out(tmp_path):
+    table = tmp_path / "mine.csv"
+    table.write_text("id;worker;value\n1;=a;lo\n1;b;mid\n2;=a;hi\n2;b;hi\n3;\x1b[2J;lo\n3;b;lo\n")
+    columns = ("--column", "item=id", "--column", "annotator=worker")
+    text = printed(
+        "agreement", table, *columns, "--scale", "lo,mid,hi", "--level", "ordinal", "--all", "-o", tmp_path
+    )
+    assert "0.7778" in text
+    assert "\x1b" not in text
+    assert (tmp_path / "confusion.pdf").read_bytes().startswith(b"%PDF")
+    with (tmp_path / "people.csv").open() as people:
+        assert "'=a" in [row["annotator"] for row in csv.DictReader(people)]
+
+
+def test_outside_labels_are_compared(db, tmp_path):
+    answered_study([judgements[:2] for judgements in two_good_and_a_contrary()])
+    (tmp_path / "labels.csv").write_text("item,label\n" + "".join(f"item-{n},{n % 2}\n" for n in range(13)))
+    comparison = agreement("study", "--compare", tmp_path / "labels.csv")["comparison"]
+    assert (comparison["micro_f1"], comparison["items"], comparison["unmatched"]) == (1, 12, 1)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["nowhere"], "no study called 'nowhere'"),
+        (["nowhere.csv"], "nowhere.csv: there is no such file"),
+        (["study", "--bootstrap", "-1"], "0 to 100,000"),
+        (["study", "--seed", "-1"], "negative"),
+        (["study", "--scale", "a,b"], "for tables"),
+        (["study", "--level", "interval"], "needs numbers"),
+        (["x.csv", "--column", "who"], "NAME=HEADER"),
+    ],
+)
+def test_a_mistake_gives_one_message(study, arguments, message):
+    with pytest.raises(CommandError, match=message):
+        printed("agreement", *arguments)
