@@ -141,6 +141,7 @@ AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "annotation.api.auth.MemberToken",
+        "crowd.auth.WorkerToken",
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
