@@ -6,9 +6,12 @@ from typing import Any
 from annotation.formats.records import FinalLabel, ItemRecord, JudgementRecord
 from annotation.models import Level, Study
 from annotation.protocols import Protocol, Question
+from qc.agreement.aggregation import weigher
+from qc.loop.models import plan_of
+from qc.loop.plan import Plan
 
-# The first of these that has a verdict settles the item; then gold, then the annotators.
-REVIEWS = (Level.ADJUDICATION, Level.EXPERT, Level.AUDIT, Level.INSPECTION)
+# Gold settles an item; else the first of these levels that has answered it; else its annotators.
+REVIEWS = (Level.ADJUDICATION, Level.EXPERT, Level.INSPECTION, Level.AUDIT)
 
 # Scores the answers that an item's annotators gave to a question, as (answer, probability) pairs.
 Weigher = Callable[[ItemRecord, Question, Sequence[JudgementRecord]], list[tuple[Any, float]]]
@@ -22,28 +25,60 @@ def by_majority(
     return [(answer, answers.count(answer) / len(answers)) for answer in distinct]
 
 
+def by_agreement(plan: Plan) -> Weigher:
+    """A majority in which answers within the plan's tolerance back each other."""
+
+    def weigh(
+        item: ItemRecord, question: Question, judgements: Sequence[JudgementRecord]
+    ) -> list[tuple[Any, float]]:
+        exact = by_majority(item, question, judgements)
+        backing = [
+            (answer, sum(share for other, share in exact if plan.same(question, answer, other)), own)
+            for answer, own in exact
+        ]
+        leaders: list[tuple[Any, float]] = []
+        for answer, share, _ in sorted(backing, key=lambda row: (-round(row[1], 9), -row[2])):
+            if not any(plan.same(question, answer, leader) for leader, _ in leaders):
+                leaders.append((answer, share))
+        return leaders
+
+    return weigh
+
+
 def settler(study: Study) -> Callable[[ItemRecord], FinalLabel | None]:
     """The function that gives this study's final labels."""
-    protocol = study.protocol
-    return lambda item: final_label(protocol, item)
+    protocol, weigh, plan = study.protocol, weigher(study), plan_of(study)
+    return lambda item: final_label(protocol, item, weigh, plan)
 
 
-def final_label(protocol: Protocol, item: ItemRecord, weigh: Weigher = by_majority) -> FinalLabel | None:
-    current = [judgement for judgement in item.judgements if judgement.standing == "current"]
-    for level in REVIEWS:
-        if judgements := _latest(current, level):
-            return _combine(protocol, item, judgements, level, by_majority)
-    if item.gold:
-        return FinalLabel(item.gold.answers, "gold")
-    if judgements := _latest(current, Level.ANNOTATION, Level.REWORK):
+def final_label(
+    protocol: Protocol, item: ItemRecord, weigh: Weigher = by_majority, plan: Plan | None = None
+) -> FinalLabel | None:
+    if label := reference(protocol, item, plan):
+        return label
+    if judgements := _latest(item, Level.ANNOTATION, Level.REWORK):
         reworked = any(judgement.level == Level.REWORK for judgement in judgements)
         return _combine(protocol, item, judgements, Level.REWORK if reworked else Level.ANNOTATION, weigh)
     return None
 
 
-def _latest(judgements: Sequence[JudgementRecord], *levels: str) -> list[JudgementRecord]:
+def reference(protocol: Protocol, item: ItemRecord, plan: Plan | None = None) -> FinalLabel | None:
+    """The label that gold or the reviewers give the item, against which annotators are measured."""
+    if item.gold:
+        return FinalLabel(item.gold.answers, "gold")
+    present = {judgement.level for judgement in item.judgements}
+    for level in REVIEWS:
+        if level in present and (judgements := _latest(item, level)):
+            # A later ruling replaces an earlier one.
+            voters = judgements[-1:] if level == Level.ADJUDICATION else judgements
+            return _combine(protocol, item, voters, level, by_agreement(plan) if plan else by_majority)
+    return None
+
+
+def _latest(item: ItemRecord, *levels: str) -> list[JudgementRecord]:
     """Each person's last word. Judgements come oldest first."""
-    return list({j.annotator: j for j in judgements if j.level in levels}.values())
+    current = (j for j in item.judgements if j.standing == "current" and j.level in levels)
+    return list({judgement.annotator: judgement for judgement in current}.values())
 
 
 def _combine(

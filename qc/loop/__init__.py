@@ -1,1 +1,1 @@
-"""The quality loop: screening, stages, inspection, expert review, rework and audits."""
+"""The quality loop: screening, stages, inspection, expert review, rework, audit and a final check."""

@@ -1,0 +1,1 @@
+"""What people do in the quality loop. Everything else follows from `advance`."""

@@ -1,0 +1,154 @@
+"""A manager's decisions."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.db import transaction
+from pydantic import ValidationError
+
+from annotation import bulk
+from annotation.actions.exclusions import exclude, reverse_exclusion
+from annotation.actions.people import update_member
+from annotation.actions.queue import give_back
+from annotation.actions.studies import lock_study, mark_changed
+from annotation.errors import Conflict, InputError
+from annotation.models import Item, Judgement, Level, Member, Role, Slot, Study
+from qc.loop import lots, screening, stages
+from qc.loop.cases import OWN_WORK
+from qc.loop.models import Loop, Referral, Sighting, Verdict, plan_of
+from qc.loop.plan import Plan
+from qc.loop.run import refer
+from qc.loop.staffing import CHAINS, UNFILLED, Staff, cancel
+from qc.loop.waking import wake
+
+Decision = Verdict.Decision
+
+
+@transaction.atomic
+def change_plan(study: Study, **settings: Any) -> Plan:
+    """Change settings of the study's plan. Samples that are already out keep their size."""
+    lock_study(study)
+    before = plan_of(study)
+    try:
+        plan = Plan.model_validate(before.model_dump() | settings)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(
+            first["msg"].removeprefix("Value error, "), ".".join(map(str, first["loc"]))
+        ) from error
+    loop, _ = Loop.objects.get_or_create(study=study)
+    loop.settings[study.plan] = plan.model_dump(mode="json")
+    loop.save(update_fields=["settings"])
+    slots = stages.annotation_slots(study)
+    if plan.stages != before.stages:
+        if slots.filter(state=Slot.State.DONE, stage__gt=0).exists():
+            slots.filter(state=Slot.State.HELD).update(stage=0)
+        else:
+            slots.filter(state__in=[Slot.State.HELD, *UNFILLED]).update(stage=0)
+    if plan.release_dates != before.release_dates and not slots.filter(state=Slot.State.DONE).exists():
+        Loop.objects.filter(pk=loop.pk).update(released=0)
+        slots.filter(state=Slot.State.OPEN).update(state=Slot.State.HELD)
+    if plan.final_check != before.final_check and not study.slots.filter(level=Level.FINAL_CHECK).exists():
+        study.samples.filter(level=Level.FINAL_CHECK).delete()
+    mark_changed(study)
+    return plan
+
+
+@transaction.atomic
+def release_stage(study: Study, stage: int) -> None:
+    """Release the stages up to this one. Naming it makes a second click harmless."""
+    if not 1 <= stage <= plan_of(study).stages:
+        raise InputError(f"The plan has no stage {stage}.")
+    Loop.objects.filter(study=study, released__lt=stage).update(released=stage)
+    wake(study)
+
+
+def inspect_now(study: Study) -> None:
+    """Send the work so far to review, without waiting for the stage to end."""
+    lots.cut_lots(study, plan_of(study).lot_size, now=True)
+    wake(study)
+
+
+def fill_places(study: Study) -> None:
+    """Admit the best candidates so far, without waiting for more."""
+    screening.fill_places(study, plan_of(study), now=True)
+    mark_changed(study)
+
+
+def send_to_expert(study: Study, item_ids: Iterable[int], reason: str = Referral.Reason.SENT) -> int:
+    """Have these items adjudicated, under any plan, and return how many were newly sent.
+
+    Items that have a gold answer, were sent before or were ruled on are left out.
+    """
+    sent = 0
+    for chunk in bulk.chunks(item_ids):
+        with transaction.atomic():
+            lock_study(study)
+            Loop.objects.update_or_create(study=study, defaults={"finished": False})
+            ruled = Judgement.objects.filter(item__in=chunk, level=Level.ADJUDICATION).values("item")
+            items = study.items.filter(pk__in=chunk, gold=None, referral=None).exclude(pk__in=ruled)
+            new = list(items.values_list("pk", flat=True))
+            refer(study, new, reason)
+            Staff(study).ask(Level.ADJUDICATION, new)
+            sent += len(new)
+    return sent
+
+
+@transaction.atomic
+def take_over_rework(member: Member) -> int:
+    """Send an absent annotator's rework to the expert."""
+    lock_study(member.study)
+    give_back(member.leases.filter(slot__level=Level.REWORK))
+    slots = dict(member.reserved.filter(level=Level.REWORK, state=Slot.State.OPEN).values_list("pk", "item"))
+    refer(member.study, slots.values(), Referral.Reason.ABSENT)
+    cancel(slots)
+    wake(member.study)
+    return len(slots)
+
+
+@transaction.atomic
+def confirm_removal(verdict: Verdict, by: Member) -> None:
+    """Remove the annotator, set their annotations aside and queue the items again."""
+    member = _decide(verdict, Decision.PROPOSED, Decision.REMOVED)
+    if member.role == Role.ANNOTATOR:
+        update_member(member, status=Member.Status.REMOVED)
+    work = Judgement.objects.filter(level__in=OWN_WORK)
+    verdict.exclusion = exclude(member, f"Failed an audit. {verdict.explanation}", by=by, judgements=work)
+    verdict.save(update_fields=["exclusion"])
+    member.verdicts.filter(decision=Decision.PROPOSED).update(decision=Decision.FLAGGED)
+
+
+@transaction.atomic
+def keep_annotator(verdict: Verdict) -> None:
+    member = _decide(verdict, Decision.PROPOSED, Decision.KEPT)
+    member.verdicts.filter(decision=Decision.PROPOSED).update(decision=Decision.KEPT)
+    mark_changed(member.study)
+
+
+@transaction.atomic
+def reverse_removal(verdict: Verdict) -> None:
+    member = _decide(verdict, Decision.REMOVED, Decision.KEPT)
+    update_member(member, status=Member.Status.ACTIVE)
+    if verdict.exclusion:
+        reverse_exclusion(verdict.exclusion)
+
+
+def _decide(verdict: Verdict, expected: str, decision: str) -> Member:
+    lock_study(verdict.member.study)
+    if not Verdict.objects.filter(pk=verdict.pk, decision=expected).update(decision=decision):
+        raise Conflict("This has already been decided.")
+    verdict.refresh_from_db()
+    return verdict.member
+
+
+@transaction.atomic
+def reveal(manager: Member, item: Item) -> None:
+    """Let the manager see an item's answers. Any blind check of it goes to someone else."""
+    lock_study(manager.study)
+    Sighting.objects.get_or_create(member=manager, item=item)
+    blind = [level for level in (*CHAINS, Level.CHECK) if level != Level.ADJUDICATION]
+    give_back(manager.leases.filter(item=item, slot__level__in=blind))
+    slots = item.slots.filter(level__in=blind, state=Slot.State.OPEN)
+    mine = slots.filter(reserved_for=manager) | slots.filter(level__in=[Level.AUDIT, Level.FINAL_CHECK])
+    cancel(list(mine.values_list("pk", flat=True)))
+    wake(manager.study)

@@ -1,0 +1,121 @@
+"""The one step that moves a study on. It reads where things stand, so it is safe to run at any time."""
+
+from collections.abc import Callable
+
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from annotation.actions.slots import balance_slots
+from annotation.models import Job, Judgement, Level, Member, Slot, Study
+from qc.loop import audit, final_check, guidance, inspection, lots, screening, stages
+from qc.loop.models import Loop, Lot, Referral
+from qc.loop.run import Run
+from qc.loop.staffing import cancel
+
+Phase = Lot.Phase
+
+STEPS: dict[str, Callable[[Run, Lot], None]] = {
+    Phase.INSPECTION: inspection.inspect,
+    Phase.EXPERT: inspection.review,
+    Phase.REWORK: inspection.rework,
+    Phase.AUDIT: audit.audit,
+    Phase.DECISION: audit.await_decision,
+}
+
+
+def advance(study: Study) -> None:
+    study.refresh_from_db()
+    loop, _ = Loop.objects.get_or_create(study=study)
+    run = Run(study)
+    if loop.followed != study.plan:
+        _switch(study, loop)
+    _screen(run)
+    busy = False
+    if study.plan == Study.Plan.EDER:
+        busy = _review(run, loop)
+    else:
+        stages.open_held(study)
+    busy |= _adjudicate(run)
+    run.staff.withdraw_the_rest()
+    _drop_reserved_work(study)
+    finished = not busy and not (study.plan != Study.Plan.NONE and screening.untested(study).exists())
+    Loop.objects.filter(pk=loop.pk).update(followed=study.plan, finished=finished, advanced=timezone.now())
+
+
+def advance_in_job(job: Job) -> None:
+    assert job.study
+    advance(job.study)
+
+
+def _switch(study: Study, loop: Loop) -> None:
+    """Lots and samples stay as they are, so that the plan resumes if it is switched on again."""
+    if study.plan == Study.Plan.NONE:
+        study.members.filter(status=Member.Status.CANDIDATE).update(status=Member.Status.ACTIVE)
+        tests = Slot.stored.filter(study=study, level=Level.SCREENING)
+        balance_slots(study, set(tests.values_list("item", flat=True)))
+    if loop.followed == Study.Plan.EDER:
+        rework = Slot.stored.filter(study=study, level=Level.REWORK, state=Slot.State.OPEN)
+        cancel(list(rework.values_list("pk", flat=True)))
+    if study.plan == Study.Plan.EDER:
+        ahead = stages.annotation_slots(study).filter(state=Slot.State.OPEN, stage__gt=loop.released)
+        ahead.update(state=Slot.State.HELD)
+
+
+def _screen(run: Run) -> None:
+    study = run.study
+    screening.withdraw_tests(study)
+    if study.plan == Study.Plan.NONE:
+        return
+    for candidate in screening.untested(study).exclude(origin=Member.Origin.CROWD):
+        screening.screen(candidate)
+    screening.fill_places(study, run.plan)
+    screening.retire_test_items(study)
+    if run.plan.gold_checks:
+        screening.hide_gold_checks(study, run.plan.gold_checks)
+
+
+def _review(run: Run, loop: Loop) -> bool:
+    """The `eder` plan after screening. Return whether work is outstanding."""
+    study, plan = run.study, run.plan
+    released = max(loop.released, plan.released_by(timezone.localdate()))
+    Loop.objects.filter(pk=loop.pk, released__lt=released).update(released=released)
+    stages.deal(study, plan.stages, released)
+    stages.open_held(study, released if released < plan.stages else None)
+    final_check.draw_ahead(run)
+    lots.cut_lots(study, plan.lot_size)
+
+    pending = list(lots.live_lots(study).exclude(phase=Phase.DONE).select_related("member").order_by("pk"))
+    new = [lot for lot in pending if lot.phase == Phase.NEW]
+    to_rank = [pk for lot in new for pk in lot.judgements().values_list("pk", flat=True) if plan.guided]
+    suspicion = guidance.suspicion(study, to_rank)
+    for lot in new:
+        inspection.begin(run, lot, suspicion)
+    for lot in pending:
+        _move_on(run, lot)
+
+    if any(lot.phase != Phase.DONE for lot in pending) or not stages.annotation_is_over(study):
+        return True
+    return lots.loose_work(study).exists() or _adjudicate(run) or final_check.check(run)
+
+
+def _move_on(run: Run, lot: Lot) -> None:
+    """Until the lot waits for someone. Each move either changes its phase or round, or draws a sample."""
+    place = None
+    while lot.phase != Phase.DONE and place != (place := (lot.phase, lot.round, lot.samples.count())):
+        STEPS[lot.phase](run, lot)
+
+
+def _adjudicate(run: Run) -> bool:
+    rulings = Judgement.objects.filter(
+        item=OuterRef("item"), level=Level.ADJUDICATION, standing=Judgement.Standing.CURRENT
+    )
+    open_ = Referral.objects.filter(~Exists(rulings), study=run.study).values_list("item", flat=True)
+    return bool(run.staff.ask(Level.ADJUDICATION, list(open_)))
+
+
+def _drop_reserved_work(study: Study) -> None:
+    """What was kept for people who have left."""
+    gone = study.members.filter(status=Member.Status.REMOVED)
+    cancel(
+        list(Slot.stored.filter(reserved_for__in=gone, state=Slot.State.OPEN).values_list("pk", flat=True))
+    )

@@ -1,0 +1,86 @@
+"""The managers' check of the work that no inspector saw, and the end of a lot."""
+
+from django.db.models import Exists, OuterRef
+
+from annotation.models import Judgement, Level, Slot
+from annotation.records import StudyRecords
+from qc.final_labels import REVIEWS, settler
+from qc.loop.bounds import audit_outcome, upper_bound
+from qc.loop.models import Lot, Referral, Verdict
+from qc.loop.run import Run, drawn, lock_answers, refer, send_feedback, share_of, unsampled
+
+Phase, Decision = Lot.Phase, Verdict.Decision
+
+
+def begin(run: Run, lot: Lot) -> None:
+    population, plan = _once_only(lot), run.plan
+    size = max(share_of(len(population), plan.audit), plan.audit_minimum) if plan.audit else 0
+    run.draw(Level.AUDIT, population, size, lot=lot)
+
+
+def audit(run: Run, lot: Lot) -> None:
+    items, plan = drawn(lot, Level.AUDIT), run.plan
+    if run.staff.ask(Level.AUDIT, items, lot=lot):
+        return
+    work = [(case.work_of(lot.member_id)[0], case) for case in run.cases(items).values()]
+    outcomes = [(given, case.agrees(given)) for given, case in work]
+    misses = [given for given, agreed in outcomes if agreed is False]
+    checked = sum(agreed is not None for _, agreed in outcomes)
+    here, earlier = (checked - len(misses), checked), _record(lot)
+    overall = (here[0] + earlier[0], here[1] + earlier[1])
+    decision = audit_outcome(here, overall, plan.audit_mark, strict=plan.strict_audit)
+    draws = lot.samples.filter(level=Level.AUDIT).count()
+    rest = _once_only(lot) if decision == Decision.FLAGGED and draws < plan.audit_draws else []
+    phase = Phase.AUDIT if rest else Phase.DECISION if decision == Decision.PROPOSED else Phase.DONE
+    with run.moving(lot, phase):
+        lock_answers(Level.AUDIT, items)
+        send_feedback(misses)
+        if checked:
+            lot.verdicts.create(
+                member=lot.member,
+                level=Level.AUDIT,
+                round=draws,
+                agreed=here[0],
+                checked=checked,
+                threshold=plan.audit_mark,
+                decision=decision,
+                explanation=f"{overall[0]} of {overall[1]} audited answers agreed in all, so their accuracy "
+                f"is at most {upper_bound(*overall):.0%} with 95% confidence.",
+            )
+        if rest:
+            run.draw(Level.AUDIT, rest, len(items), lot=lot, round=draws + 1)
+        elif phase == Phase.DONE:
+            _refer_ties(run, lot)
+
+
+def await_decision(run: Run, lot: Lot) -> None:
+    if not lot.verdicts.filter(decision=Decision.PROPOSED).exists():
+        with run.moving(lot, Phase.DONE):
+            _refer_ties(run, lot)
+
+
+def _once_only(lot: Lot) -> list[int]:
+    """The lot's items that no reviewer has answered and no sample of it holds."""
+    items = unsampled(lot)
+    reviewed = Judgement.objects.filter(item__in=items, level__in=REVIEWS).values_list("item", flat=True)
+    return sorted(set(items).difference(reviewed))
+
+
+def _record(lot: Lot) -> tuple[int, int]:
+    """Agreed and checked in the audits of the annotator's other lots. A lot's last verdict has its totals."""
+    verdicts = lot.member.verdicts.filter(level=Level.AUDIT).exclude(lot=lot).order_by("round")
+    last = {verdict.lot_id: verdict for verdict in verdicts}.values()
+    return sum(int(verdict.agreed) for verdict in last), sum(verdict.checked for verdict in last)
+
+
+def _refer_ties(run: Run, lot: Lot) -> None:
+    same_item = {"item": OuterRef("item"), "level": Level.ANNOTATION}
+    others = Judgement.objects.filter(**same_item, standing=Judgement.Standing.CURRENT)
+    awaited = Slot.objects.filter(**same_item).exclude(state__in=[Slot.State.DONE, Slot.State.CANCELLED])
+    shared = lot.judgements().filter(Exists(others.exclude(member=lot.member)), ~Exists(awaited))
+    if items := list(shared.values_list("item", flat=True)):
+        settle = settler(run.study)
+        labels = {item: settle(record) for item, record in StudyRecords(run.study).items(items).items()}
+        refer(
+            run.study, [item for item, label in labels.items() if label and label.ties], Referral.Reason.TIE
+        )

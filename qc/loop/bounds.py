@@ -1,0 +1,25 @@
+"""Exact binomial (Clopper-Pearson) bounds, and the audit's rule. Imports no Django."""
+
+from scipy.special import betaincinv
+
+
+def upper_bound(right: float, checked: float, confidence: float = 0.95) -> float:
+    """The highest accuracy that this record leaves plausible, one-sided."""
+    return 1.0 if right >= checked else float(betaincinv(right + 1, checked - right, confidence))
+
+
+def interval(right: float, checked: float) -> tuple[float, float]:
+    """Two-sided, at 95%."""
+    return 1 - upper_bound(checked - right, checked, 0.975), upper_bound(right, checked, 0.975)
+
+
+def audit_outcome(here: tuple[int, int], overall: tuple[int, int], mark: float, *, strict: bool) -> str:
+    """Whether an audit has "passed", is "flagged", or has a removal "proposed".
+
+    `here` is (agreed, checked) in this audit and `overall` in all of the annotator's. The bound uses them
+    all, since each small audit on its own would be one more chance to remove a careful person.
+    """
+    agreed, checked = here
+    if not checked or agreed / checked >= mark:
+        return "passed"
+    return "proposed" if strict or upper_bound(*overall) < mark else "flagged"

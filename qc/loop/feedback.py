@@ -1,0 +1,47 @@
+"""What a member is told about an item once their own answer is in."""
+
+from collections.abc import Collection
+from typing import Any
+
+from annotation.models import Gold, Judgement, Lease, Level, Role, Study
+from qc.final_labels import REVIEWS
+from qc.loop.cases import load_cases
+from qc.loop.models import plan_of
+from qc.loop.screening import TRAINING
+
+
+def remark_on(judgement: Judgement) -> str:
+    """Select `remark` with it."""
+    return judgement.remark.text if hasattr(judgement, "remark") else judgement.notes.get("explanation", "")
+
+
+def references(study: Study, item_ids: Collection[int]) -> dict[int, dict[str, Any]]:
+    """By item that has a reference: its `answers`, the `level` that set it, and any `explanation`."""
+    cases = load_cases(study.protocol, plan_of(study), item_ids)
+    labels = {item: label for item, case in cases.items() if (label := case.reference()) and not label.ties}
+    explained = {}
+    reviews = Judgement.objects.filter(
+        item__in=labels, level__in=REVIEWS, standing=Judgement.Standing.CURRENT
+    )
+    for review in reviews.select_related("remark").order_by("pk"):
+        if remark_on(review) and cases[review.item_id].same(review.answers, labels[review.item_id].answers):
+            explained[review.item_id] = remark_on(review)
+    explained |= dict(Gold.objects.filter(item__in=labels).values_list("item", "explanation"))
+    return {
+        item: {"answers": label.answers, "level": label.level, "explanation": explained.get(item, "")}
+        for item, label in labels.items()
+    }
+
+
+def lease_extras(lease: Lease) -> dict[str, Any]:
+    slot, member = lease.slot, lease.member
+    if slot.level == Level.CHECK and member.role == Role.ANNOTATOR:
+        return {"level": Level.ANNOTATION}  # A hidden check must look like any other item.
+    if slot.level != Level.REWORK and (slot.level, slot.round) != (Level.SCREENING, TRAINING):
+        return {}
+    own = member.judgements.filter(item=lease.item_id, standing=Judgement.Standing.CURRENT)
+    last = own.exclude(lease__slot=slot).order_by("pk").last()
+    reference = references(member.study, [lease.item_id]).get(lease.item_id)
+    if last is None or reference is None:
+        return {}
+    return {"feedback": {"round": slot.round, "yours": last.answers, "reference": reference}}

@@ -1,0 +1,159 @@
+"""The test that candidates take, and the gold items hidden among annotators' work."""
+
+from django.db import transaction
+from django.db.models import Count, Exists, OuterRef, QuerySet
+
+from annotation.actions.slots import shuffled_position
+from annotation.actions.studies import lock_study
+from annotation.models import Gold, Judgement, Lease, Level, Member, Role, Slot, Study
+from annotation.models.work import COUNTED
+from qc.loop.models import Feedback, Verdict, plan_of
+from qc.loop.plan import Plan
+from qc.loop.staffing import UNFILLED, cancel, reserve
+
+Decision = Verdict.Decision
+# A test is drawn from this many of the oldest gold items.
+POOL = 2000
+# The round in which those who passed go through their misses.
+TRAINING = 2
+
+
+def gold_of(study: Study) -> QuerySet[Gold]:
+    return Gold.objects.filter(item__study=study)
+
+
+def results(study: Study) -> QuerySet[Verdict]:
+    return Verdict.objects.filter(member__study=study, level=Level.SCREENING)
+
+
+def untested(study: Study) -> QuerySet[Member]:
+    return study.members.filter(status=Member.Status.CANDIDATE).exclude(
+        pk__in=results(study).values("member")
+    )
+
+
+def drawn_test(study: Study, plan: Plan) -> list[int]:
+    """The test's items, the same for everyone. Empty while gold is still being made one item at a time."""
+    gold = list(gold_of(study).order_by("pk").values_list("item", "item__key", "intake")[:POOL])
+    if len(gold) < plan.test_items and not any(intake for _, _, intake in gold):
+        return []
+    gold.sort(key=lambda row: shuffled_position(study, f"test:{row[1]}"))
+    return [item for item, _, _ in gold[: plan.test_items]]
+
+
+@transaction.atomic
+def screen(member: Member) -> str:
+    """Give a candidate the test if they have none, or grade it once all is answered. Safe to repeat.
+
+    Takes no lock but the member's, and keeps `member.status` up to date. Returns "passed", "failed",
+    "testing" (the slots are reserved), "ranked" (graded, but places are not yet given out) or "no_test".
+    """
+    row = Member.objects.select_for_update(no_key=True).values_list("status", flat=True)
+    member.status = row.get(pk=member.pk)
+    if member.status != Member.Status.CANDIDATE:
+        return "passed" if member.status == Member.Status.ACTIVE else "failed"
+    slots = member.reserved.filter(level=Level.SCREENING, round=1)
+    if slots.filter(state__in=UNFILLED).exists():
+        return "testing"
+    if verdict := member.verdicts.filter(level=Level.SCREENING).first():
+        return "ranked" if verdict.decision == Decision.RANKED else "failed"
+    study, plan = member.study, plan_of(member.study)
+    if study.plan == Study.Plan.NONE or not plan.test_items:
+        _activate(member)
+        return "passed"
+    # Test answers that were set aside, as with a crowd attempt that nobody confirmed, are asked again.
+    answered = _test_answers(member).values_list("item", flat=True)
+    owed = slots.filter(state=Slot.State.DONE, item__gold__isnull=False).exclude(item__in=answered)
+    wanted = set(owed.values_list("item", flat=True)) if answered else drawn_test(study, plan)
+    if wanted:
+        order = sorted(wanted, key=lambda item: shuffled_position(study, f"{member.pk}:{item}"))
+        reserve(member, Level.SCREENING, order)
+        return "testing"
+    return _grade(member, plan) if answered else "no_test"
+
+
+def _test_answers(member: Member) -> QuerySet[Judgement]:
+    answers = member.judgements.filter(level=Level.SCREENING, round=1, standing__in=COUNTED)
+    return answers.filter(item__gold__isnull=False)
+
+
+def _credits(member: Member, plan: Plan) -> dict[tuple[int, int], float]:
+    """By judgement and item."""
+    rows = _test_answers(member).order_by("pk").values_list("pk", "item", "answers", "item__gold__answers")
+    return {(pk, item): plan.credit(member.study.protocol, given, gold) for pk, item, given, gold in rows}
+
+
+def _grade(member: Member, plan: Plan) -> str:
+    _test_answers(member).update(locked=True)
+    credits = list(_credits(member, plan).values())
+    verdict = Verdict(member=member, level=Level.SCREENING, checked=len(credits), threshold=plan.pass_mark)
+    verdict.agreed = sum(credits) if plan.places else credits.count(1)
+    if verdict.share < plan.pass_mark:
+        verdict.decision = Decision.FAILED
+    else:
+        verdict.decision = Decision.RANKED if plan.places else Decision.PASSED
+    verdict.save()
+    if verdict.decision == Decision.PASSED:
+        _admit(member, plan)
+    return str(verdict.decision)
+
+
+def _admit(member: Member, plan: Plan) -> None:
+    _activate(member)
+    # Crowd workers are not shown gold: it would soon be on a forum.
+    if member.origin != Member.Origin.CROWD:
+        misses = [key for key, credit in _credits(member, plan).items() if credit < 1]
+        reserve(member, Level.SCREENING, [item for _, item in misses], round=TRAINING)
+        Feedback.objects.bulk_create(Feedback(judgement_id=pk, member=member, read=True) for pk, _ in misses)
+
+
+def _activate(member: Member) -> None:
+    member.status = Member.Status.ACTIVE
+    Member.objects.filter(pk=member.pk, status=Member.Status.CANDIDATE).update(status=member.status)
+
+
+@transaction.atomic
+def fill_places(study: Study, plan: Plan, *, now: bool = False) -> None:
+    """Admit the best of the ranked candidates, once there are two for each place or no more are expected."""
+    lock_study(study)
+    ranked = results(study).filter(decision=Decision.RANKED, member__status=Member.Status.CANDIDATE)
+    waiting = sorted(ranked.select_related("member__study"), key=lambda verdict: (-verdict.share, verdict.pk))
+    taken = results(study).filter(decision=Decision.PASSED, member__status=Member.Status.ACTIVE).count()
+    free = max(plan.places - taken, 0) if plan.places else len(waiting)
+    more_to_come = untested(study).exists() or ranked.filter(member__origin=Member.Origin.CROWD).exists()
+    if plan.places and not now and more_to_come and len(waiting) < 2 * free:
+        return
+    for place, verdict in enumerate(waiting):
+        verdict.decision = Decision.PASSED if place < free else Decision.FAILED
+        verdict.explanation = f"Ranked {place + 1} of {len(waiting)}, for {free} places."
+        verdict.save(update_fields=["decision", "explanation"])
+        if place < free:
+            _admit(verdict.member, plan)
+
+
+def withdraw_tests(study: Study) -> None:
+    """Cancel the test of whoever is no longer a candidate, such as someone admitted by hand."""
+    tests = Slot.stored.filter(study=study, level=Level.SCREENING, state=Slot.State.OPEN, round=1)
+    cancel(list(tests.exclude(reserved_for__status=Member.Status.CANDIDATE).values_list("pk", flat=True)))
+
+
+def retire_test_items(study: Study) -> None:
+    """Annotators have all seen the test's items, whose labels are known."""
+    tested = Slot.stored.filter(study=study, level=Level.SCREENING, state__in=[*UNFILLED, Slot.State.DONE])
+    slots = Slot.objects.filter(item__in=set(tested.values_list("item", flat=True)), item__gold__isnull=False)
+    waiting = slots.filter(level=Level.ANNOTATION, state__in=[Slot.State.HELD, Slot.State.OPEN])
+    cancel(list(waiting.values_list("pk", flat=True)))
+
+
+def hide_gold_checks(study: Study, share: float) -> None:
+    """Slip gold items to those who are annotating just now, until they have had their share."""
+    leases = Lease.objects.filter(
+        member__study=study, outcome=Lease.Outcome.LIVE, slot__level=Level.ANNOTATION
+    )
+    for member in study.members.filter(role=Role.ANNOTATOR, pk__in=leases.values("member")):
+        done = dict(member.judgements.filter(standing__in=COUNTED).values_list("level").annotate(Count("pk")))
+        given = member.reserved.filter(level=Level.CHECK)
+        if given.count() < int(done.get(Level.ANNOTATION, 0) * share):
+            seen = Lease.objects.filter(item=OuterRef("item"), member=member)
+            unseen = gold_of(study).filter(~Exists(seen)).exclude(item__in=given.values("item"))
+            reserve(member, Level.CHECK, unseen.order_by("pk").values_list("item", flat=True)[:1])

@@ -1,0 +1,170 @@
+"""One simulated study, from its first answer to its final check."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count
+
+from annotation import bulk
+from annotation.actions import answers, people, queue
+from annotation.actions.intake import store_records
+from annotation.actions.studies import create_study
+from annotation.errors import InputError
+from annotation.formats.records import ItemRecord, Report
+from annotation.models import Judgement, Level, Member, Role, Study
+from qc.exports import labelled_records
+from qc.loop import accuracy
+from qc.loop.actions import managing, reviewing
+from qc.loop.advance import advance
+from qc.loop.feedback import lease_extras
+from qc.loop.models import Verdict, plan_of
+from qc.loop.plan import Plan
+from qc.loop.simulation.people import Person, World
+from qc.loop.simulation.scratch import scratch_site
+
+# Reviewers' rates of error, as shares of an annotator's.
+INSPECTOR_ERRORS, EXPERT_ERRORS = 0.4, 0.2
+MOST_PEOPLE = 1000
+LEVELS = [level for level in Level.values if level not in (Level.SCREENING, Level.CHECK)]
+
+
+@dataclass(frozen=True)
+class Scenario:
+    annotators: int = 13
+    accuracy: float = 0.9
+    careless: int = 0
+    # None keeps the plan's share.
+    inspect: float | None = None
+    guided: bool = False
+    errors: str = "uniform"
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.annotators <= MOST_PEOPLE:
+            raise InputError(f"There can be 1 to {MOST_PEOPLE:,} annotators, not {self.annotators}.")
+        if not 0 <= self.careless <= MOST_PEOPLE:
+            raise InputError(f"There can be 0 to {MOST_PEOPLE:,} careless people, not {self.careless}.")
+        for name, share in (("accuracy", self.accuracy), ("inspect", self.inspect or 0)):
+            if not 0 <= share <= 1:
+                raise InputError(f"--{name} is a fraction from 0 to 1, such as 0.9, not {share:g}.")
+        if not 0 <= self.seed < 2**31:
+            raise InputError(f"The seed is a whole number from 0 to {2**31 - 1}.")
+
+    def cast(self, plan: Plan) -> list[Person]:
+        inspector, expert = (1 - (1 - self.accuracy) * share for share in (INSPECTOR_ERRORS, EXPERT_ERRORS))
+        groups = [
+            ("annotator", Role.ANNOTATOR, self.annotators, self.accuracy),
+            ("careless", Role.ANNOTATOR, self.careless, None),
+            ("inspector", Role.INSPECTOR, plan.inspectors, inspector),
+            ("expert", Role.EXPERT, 1, expert),
+            ("manager", Role.MANAGER, 1, expert),
+        ]
+        return [
+            Person(f"{name}-{n + 1}", role, rate) for name, role, count, rate in groups for n in range(count)
+        ]
+
+
+def simulate(
+    source: Study, scenario: Scenario, progress: Callable[[float, str], None] = lambda share, step: None
+) -> dict[str, Any]:
+    """Run the source's settings for the `eder` plan, without screening. The source is only read."""
+    items = [record for record in labelled_records(source) if isinstance(record, ItemRecord) and record.final]
+    if not items:
+        raise InputError(
+            f"The study {source.slug!r} has no labels to take as the truth. Import a labelled file first."
+        )
+    changes: dict[str, Any] = {"test_items": 0, "release_dates": [], "gold_checks": 0}
+    changes |= {"guided": True} if scenario.guided else {}
+    changes |= {} if scenario.inspect is None else {"inspect": scenario.inspect}
+    plan = plan_of(source, Study.Plan.EDER).model_copy(update=changes)
+    world = World(
+        source.protocol, plan, items, confusable=scenario.errors == "confusable", seed=scenario.seed
+    )
+    with scratch_site():
+        study = create_study(
+            source.slug, source.protocol, plan=Study.Plan.EDER, replicas=source.replicas, seed=scenario.seed
+        )
+        managing.change_plan(study, **plan.model_dump())
+        store_records(study, [], bulk.chunks(map(_unlabelled, items)), Report())
+        simulation = _Simulation(study, world, scenario.cast(plan), progress)
+        for stage in range(1, plan.stages + 1):
+            managing.release_stage(study, stage)
+            simulation.work(f"Stage {stage} of {plan.stages}")
+        return simulation.results()
+
+
+def _unlabelled(item: ItemRecord) -> ItemRecord:
+    # A spreadsheet's spare columns may repeat the label.
+    meta = {name: value for name, value in item.meta.items() if name != "columns"}
+    return ItemRecord(item.key, item.sentences, item.spans, meta)
+
+
+class _Simulation:
+    def __init__(
+        self, study: Study, world: World, cast: list[Person], progress: Callable[[float, str], None]
+    ) -> None:
+        self.study, self.world, self.progress = study, world, progress
+        self.cast = [(person, people.invite(study, person.name, person.role).member) for person in cast]
+        self.removed: list[Person] = []
+        self.first_answers: dict[str, bool] = {}
+
+    def work(self, step: str) -> None:
+        """Everyone takes turns until nobody has anything to do, however often the loop advances."""
+        while True:
+            advance(self.study)
+            decided = self._confirm_removals()
+            working, turns = [pair for pair in self.cast if pair[0] not in self.removed], 0
+            while working:
+                with transaction.atomic():
+                    working = [pair for pair in working if self._answer(*pair)]
+                turns += len(working)
+                self.progress(len(self.first_answers) / len(self.world.items), step)
+            if not turns and not decided:
+                return
+
+    def _confirm_removals(self) -> bool:
+        removed = len(self.removed)
+        for person, member in self.cast:
+            if verdict := member.verdicts.filter(decision=Verdict.Decision.PROPOSED).first():
+                managing.confirm_removal(verdict, by=self.cast[-1][1])
+                self.removed.append(person)
+        return len(self.removed) > removed
+
+    def _answer(self, person: Person, member: Member) -> bool:
+        lease = queue.claim(member)
+        if lease is None:
+            return False
+        key, given = lease.item.key, None
+        if feedback := lease_extras(lease).get("feedback"):
+            reference = feedback["reference"]["answers"]
+            given = self.world.rework(person, key, feedback["yours"], reference, feedback["round"])
+            if given is None:
+                reviewing.dispute(member, lease.pk, "Simulated dispute.")
+                return True
+        given = given or self.world.answer(person, key)
+        rated = [q.name for q in self.world.protocol.questions if q.confidence and q.name in given]
+        answers.answer(member, lease.pk, given, dict.fromkeys(rated, 3))
+        if lease.slot.level == Level.ANNOTATION:
+            self.first_answers.setdefault(key, self.world.is_right(key, given))
+        return True
+
+    def results(self) -> dict[str, Any]:
+        spent = Counter(dict(Judgement.objects.values_list("level").annotate(Count("pk"))))
+        items = (record for record in labelled_records(self.study) if isinstance(record, ItemRecord))
+        right = sum(bool(item.final and self.world.is_right(item.key, item.final.answers)) for item in items)
+        found = accuracy.final_accuracy(self.study, accuracy.inspected_lots(self.study))
+        return {
+            "items": len(self.world.items),
+            "judgements": {level: spent[level] for level in LEVELS},
+            "accuracy": {
+                "first_pass": sum(self.first_answers.values()) / len(self.first_answers),
+                "final": right / len(self.world.items),
+                **{name: getattr(found, name, None) for name in ("estimate", "low", "high")},
+            },
+            "removed": [
+                {"name": person.name, "careless": person.accuracy is None} for person in self.removed
+            ],
+        }

@@ -1,0 +1,72 @@
+"""Dealing items into stages, and opening those that are released."""
+
+from array import array
+from collections import defaultdict
+from itertools import cycle
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+
+from annotation import bulk
+from annotation.actions.queue import unseen_slots
+from annotation.models import Level, Member, Role, Slot, Study
+
+State = Slot.State
+CHUNK = 6000
+# Shuffled positions lie below this, so each stage gets a stretch of the queue to itself.
+STRETCH = 1 << 48
+
+
+def annotation_slots(study: Study) -> QuerySet[Slot]:
+    return Slot.objects.filter(study=study, level=Level.ANNOTATION)
+
+
+def deal(study: Study, stages: int, released: int) -> None:
+    """Split new items evenly. Those that come later go to the stages still ahead, or else to the last."""
+    slots = annotation_slots(study)
+    waiting = slots.filter(state__in=[State.HELD, State.OPEN])
+    new = _ids(waiting.filter(stage=0))
+    if not new:
+        return
+    begun = slots.filter(state__in=State.values, stage__gt=0).exclude(state=State.CANCELLED).exists()
+    first = min(released + 1, stages) if begun else 1
+    turns = cycle(range(first, stages + 1))
+    for chunk in bulk.chunks(new, CHUNK):
+        by_item = defaultdict(list)
+        for pk, item in Slot.stored.filter(pk__in=chunk).order_by("position").values_list("pk", "item"):
+            by_item[item].append(pk)
+        by_stage = defaultdict(list)
+        for ids in by_item.values():
+            by_stage[next(turns)] += ids
+        with transaction.atomic():
+            for stage, ids in by_stage.items():
+                Slot.stored.filter(pk__in=ids, state__in=[State.HELD, State.OPEN]).update(
+                    stage=stage,
+                    state=State.OPEN if stage <= released else State.HELD,
+                    position=F("position") % STRETCH + stage * STRETCH,
+                )
+
+
+def open_held(study: Study, through: int | None = None) -> None:
+    """Open the stages up to this one, or every held slot."""
+    held = annotation_slots(study).filter(state=State.HELD)
+    for chunk in bulk.chunks(
+        _ids(held if through is None else held.filter(stage__range=(1, through))), CHUNK
+    ):
+        Slot.stored.filter(pk__in=chunk, state=State.HELD).update(state=State.OPEN)
+
+
+def annotation_is_over(study: Study) -> bool:
+    """Whether nothing is left but items that every annotator has skipped or seen."""
+    slots = annotation_slots(study)
+    if slots.filter(state__in=[State.HELD, State.LEASED]).exists():
+        return False
+    if not slots.filter(state=State.OPEN).exists():
+        return True
+    active = study.members.filter(role=Role.ANNOTATOR, status=Member.Status.ACTIVE)
+    annotators = list(active.exclude(origin=Member.Origin.IMPORTED))
+    return bool(annotators) and not any(unseen_slots(one, Level.ANNOTATION).exists() for one in annotators)
+
+
+def _ids(slots: QuerySet[Slot]) -> "array[int]":
+    return array("q", sorted(slots.values_list("pk", flat=True)))

@@ -1,0 +1,61 @@
+"""When the loop advances: shortly after an answer or a change, and every minute while it has work out."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from annotation import jobs
+from annotation.models import Job, Judgement, Level, Member, Study
+from qc.loop import screening
+from qc.loop.models import Feedback, Loop
+
+# Dates, skips, lapsed leases and confirmed crowd work have no hook of their own.
+LOOK_AGAIN = timedelta(minutes=1)
+ITEMS_PER_SECOND_OF_REST = 10_000
+
+
+def job_key(study_id: int) -> str:
+    return f"advance:{study_id}"
+
+
+def wake(study: Study) -> None:
+    """Advance at once, even if a later run is already planned."""
+    job = jobs.enqueue("advance", study, key=job_key(study.pk))
+    later = Job.objects.filter(pk=job.pk, state=Job.State.QUEUED, due__gt=timezone.now())
+    if later.update(due=timezone.now()):
+        jobs.wake(job.queue)
+
+
+def _wake_soon(study: Study) -> None:
+    """One run serves all the answers of a few seconds. A run on a large study is dearer, so it waits longer."""
+    if not Job.objects.filter(key=job_key(study.pk), state=Job.State.QUEUED).exists():
+        rest = 2 + study.item_count() / ITEMS_PER_SECOND_OF_REST
+        jobs.enqueue("advance", study, key=job_key(study.pk), delay=rest)
+
+
+def after_answer(judgement: Judgement) -> None:
+    if judgement.level == Level.ADJUDICATION:
+        Feedback.objects.filter(judgement__item=judgement.item_id).update(read=False)
+    if judgement.study.plan == Study.Plan.NONE:
+        return
+    if judgement.level == Level.SCREENING:
+        screening.screen(judgement.member)
+    _wake_soon(judgement.study)
+
+
+def after_change(study: Study) -> None:
+    if study.plan != Study.Plan.NONE:
+        Loop.objects.get_or_create(study=study)
+        # Not left to the job, so that a link or token leads to the test at once.
+        screening.withdraw_tests(study)
+        for candidate in screening.untested(study).filter(origin=Member.Origin.INVITED, reserved=None):
+            screening.screen(candidate)
+    elif not Loop.objects.filter(study=study).exists():
+        return
+    wake(study)
+
+
+def tick() -> None:
+    due = Loop.objects.filter(finished=False, advanced__lt=timezone.now() - LOOK_AGAIN, study__paused=False)
+    for loop in due.select_related("study"):
+        _wake_soon(loop.study)
