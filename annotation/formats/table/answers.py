@@ -128,6 +128,6 @@ def _kept(question: Question, cell: str, tokens: Sequence[str], extent: Sequence
         )
     if kept != place(words[::-1], extent[::-1])[::-1]:
         raise ValueError(
-            f"{question.name}: these words fit the event in several ways. Give their indices instead, as in {kept}."
+            f"{question.name}: these words fit in several ways. Give their indices, as in {kept}."
         )
     return kept

@@ -55,7 +55,7 @@ def _items(
         if not row.keys() & TEXT_FIELDS:
             found = ", ".join(repr(name[:40]) for name in list(row)[:20])
             raise InputError(
-                f"there is no column 'text'. Found: {found}. Rename one, or name it with --column text=HEADER.",
+                f"there is no column 'text'. Found: {found}. Rename one, or give --column text=HEADER.",
                 source.name,
             )
         item = maker.item(row, source.name, line)

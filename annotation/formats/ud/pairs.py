@@ -42,6 +42,11 @@ class PairChooser:
             self.reading.report.counts["Pairs over the cap per sentence"] += left
         return sorted({*chosen, *self._timed(sentence, before)})
 
+    def longer_event(self, pair: Pair) -> int | None:
+        """1 or 2: the event whose time contains the other's, if UDS-Time says."""
+        timed = self.timed.get(max(pair).graph, [])
+        return 1 if pair in timed else 2 if pair[::-1] in timed else None
+
     def _events(self, sentence: Sentence) -> list[Node]:
         nodes = {node.head: _resolved(node, sentence) for node in self.eventive.get(sentence.graph, [])}
         nodes |= {word.id: sentence.node("pred", word.id) for word in predicates(sentence.tree)}

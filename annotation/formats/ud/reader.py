@@ -53,7 +53,7 @@ def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
             yield item
     if not items:
         raise InputError(
-            f"no item for {reading.protocol.name} was found. The text needs UD tags, features and dependencies.",
+            f"no item for {reading.protocol.name} was found. The text needs UD tags and dependencies.",
             sources[0].name,
         )
 
@@ -85,5 +85,8 @@ def _pairs(sentences: Iterable[Sentence], chooser: PairChooser, source: Source) 
                 source.name,
             )
         for pair in chooser.choose(sentence, before):
-            yield make_item("event-event", pair, [before, sentence] if before else [sentence])
+            item = make_item("event-event", pair, [before, sentence] if before else [sentence])
+            if longer := chooser.longer_event(pair):
+                item.meta["longer_event"] = longer
+            yield item
         before = sentence

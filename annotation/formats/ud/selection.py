@@ -21,7 +21,11 @@ def predicates(tree: Tree) -> list[Word]:
 def _is_predicate(tree: Tree, word: Word) -> bool:
     if word.relation in NOT_EVENTS:
         return False
-    return word.upos == "VERB" or bool(tree.children(word, "cop"))
+    if word.upos == "VERB":
+        return True
+    # A conjoined adjective shares its copula, as in "is fit and healthy".
+    first = tree.head(word) if word.upos == "ADJ" and word.relation == "conj" else None
+    return word.upos != "ADV" and any(tree.children(w, "cop") for w in (word, first) if w)
 
 
 def edges(tree: Tree) -> Iterator[tuple[Word, Word]]:
@@ -45,11 +49,12 @@ def _arguments(tree: Tree, predicate: Word) -> list[Word]:
 
 def _subjects(tree: Tree, word: Word) -> list[Word]:
     """A predicate's own subjects, else those that it shares with the predicate above it."""
+    controlled = word.relation == "xcomp"
     while not (found := tree.children(word, *SUBJECTS)):
         above = tree.head(word)
         if above is None or word.relation not in ("conj", "xcomp", "advcl"):
             break
-        if word.relation == "xcomp" and (found := tree.children(above, *OBJECTS)):
+        if controlled and word.relation == "xcomp" and (found := tree.children(above, *OBJECTS)):
             break
         word = above
     return found

@@ -14,12 +14,19 @@ EVENTIVE = ("supersense-noun.event", "supersense-noun.state", "supersense-noun.p
 
 
 def containing_pairs(sources: Sequence[Source]) -> dict[str, list[tuple[Node, Node]]]:
-    """Pairs in which, for some annotator, one event's time contains the other's; by the later graph."""
+    """Pairs in which, for some annotator, one event's time contains the other's; by the later graph.
+
+    The event that more annotators make the containing one comes first; if they are level, the earlier.
+    """
     pairs = defaultdict(list)
     for nodes, values in _layer(sources, "time", ENDPOINTS, "relations of the document-level UDS-Time layer"):
         people = set(values[0]).intersection(*values)
-        if len(nodes) == 2 and any(_contains(*(by[person] for by in values)) for person in people):
-            pairs[max(nodes).graph].append((nodes[0], nodes[1]))
+        times = [[by[person] for by in values] for person in people]
+        first = sum(start1 <= start2 and end2 <= end1 for start1, end1, start2, end2 in times)
+        second = sum(start2 <= start1 and end1 <= end2 for start1, end1, start2, end2 in times)
+        if len(nodes) == 2 and first + second:
+            longer, shorter = sorted(nodes) if first == second else nodes if first > second else nodes[::-1]
+            pairs[max(nodes).graph].append((longer, shorter))
     return dict(pairs)
 
 
@@ -30,10 +37,6 @@ def eventive_arguments(sources: Sequence[Source]) -> dict[str, list[Node]]:
         if any(by and 2 * sum(value > 0 for value in by.values()) >= len(by) for by in values):
             found[nodes[0].graph].append(nodes[0])
     return dict(found)
-
-
-def _contains(start1: float, end1: float, start2: float, end2: float) -> bool:
-    return (start1 <= start2 and end2 <= end1) or (start2 <= start1 and end1 <= end2)
 
 
 def _layer(
