@@ -1,7 +1,7 @@
 """Anybody's table of answers, or of outside labels, read from a file."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import cast, get_args
@@ -11,7 +11,7 @@ from annotation.formats.sources import Source
 from annotation.formats.table.rows import Row, read_rows
 from annotation.protocols import Protocol, builtin_names, load_protocol
 from qc.stats.collecting import Collector, is_blank
-from qc.stats.scales import Level, Scale, meaning, observed_scale, protocol_scales
+from qc.stats.scales import Level, Scale, folded, meaning, observed_scale, protocol_scales
 from qc.stats.table import Table
 
 LEVELS = (
@@ -134,7 +134,7 @@ class _Reader:
             listed = tuple(v.strip() if isinstance(m, str) else m for v, m in zip(values, meant, strict=True))
             return _with_bounds([Scale(name, listed, self._level(name)) for name in names]), ""
         if protocol:
-            if strangers := [name for name in names if name.casefold() not in _columns(protocol)]:
+            if strangers := [name for name in names if folded(name) not in _columns(protocol)]:
                 message = f"the protocol {protocol.name} has no question {strangers[0]!r}."
                 raise InputError(message, self.source, self._first_lines[strangers[0]])
             return self._scales_of(protocol), ""
@@ -153,14 +153,14 @@ class _Reader:
         return self.declared[name].level or "nominal"
 
     def _scales_of(self, protocol: Protocol) -> list[Scale]:
-        self.collector.rename({name: name.casefold() for name in self.collector.values})
+        self.collector.rename({name: folded(name) for name in self.collector.values})
         return protocol_scales(protocol)
 
     def _fits(self, protocol: Protocol) -> bool:
         """Whether it has these questions, and all but a few stray values are on its scales."""
         scales = _columns(protocol)
         for name in self.collector.values:
-            scale = scales.get(name.casefold())
+            scale = scales.get(folded(name))
             if scale is None or self.declared[name].level not in (None, scale.level):
                 return False
             if scale.level != "revision":
@@ -207,13 +207,25 @@ class _Reader:
             table.warnings.append(
                 f"Left out of alpha, as not current or from another level or round: {others:,} of the rows."
             )
-        items: dict[Hashable, Hashable] = {}
-        for item in table.items:
-            if items.setdefault(meaning(item), item) != item:
-                table.warnings.append(
-                    f"{items[meaning(item)]!r} and {item!r} were taken for different items."
-                )
-                break
+        kinds: list[tuple[str, Iterable[Hashable]]] = [
+            ("items", table.items),
+            ("annotators", table.annotators),
+            ("questions", table.questions),
+            *(("values", r.scale.values) for r in table.questions.values() if r.scale.level != "revision"),
+        ]
+        for kind, names in kinds:
+            if pair := _lookalikes(names):
+                table.warnings.append(f"{pair[0]!r} and {pair[1]!r} were taken for different {kind}.")
+
+
+def _lookalikes(names: Iterable[Hashable]) -> tuple[Hashable, Hashable] | None:
+    """Two names that may be one with a slip of the pen, which only their author can tell."""
+    seen: dict[Hashable, Hashable] = {}
+    for name in names:
+        first = seen.setdefault(meaning(str(name).rstrip(".,;: ").strip("*\"'")), name)
+        if first != name:
+            return first, name
+    return None
 
 
 def _columns(protocol: Protocol) -> dict[str, Scale]:
@@ -230,7 +242,7 @@ def _with_bounds(scales: list[Scale]) -> list[Scale]:
 def _spelling(known: dict[str, str], name: str) -> str:
     """The first spelling of a name, whatever its case and spacing."""
     if name not in known:
-        known[name] = known.setdefault(" ".join(name.casefold().split()), name)
+        known[name] = known.setdefault(folded(name), name)
     return known[name]
 
 

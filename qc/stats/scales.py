@@ -1,6 +1,7 @@
 """What a question's values are, and how far apart they lie."""
 
 import re
+import unicodedata
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,6 +16,7 @@ Level = Literal["nominal", "ordinal", "interval", "revision"]
 MAX_CATEGORIES = 40
 
 _NUMBER = re.compile(r"[+-]?(\d{1,15}([.,]\d*)?|[.,]\d+)(e[+-]?\d{1,2})?", re.ASCII)
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u2060\ufeff"))
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
@@ -65,11 +67,17 @@ class Scale:
         }
 
 
+def folded(text: str) -> str:
+    """Without the differences that nobody means: case, spacing, Unicode form and a closing full stop."""
+    text = " ".join(unicodedata.normalize("NFKC", text).translate(_INVISIBLE).casefold().split())
+    return text.removesuffix(".") or text
+
+
 def meaning(value: Hashable) -> Any:
     """A number, or text without its case and spacing: "1.0" means 1 and " Yes" means "yes"."""
     if not isinstance(value, str):
         return value
-    text = " ".join(value.replace("\u2212", "-").casefold().split())
+    text = folded(value).replace("\u2212", "-")
     # "1,500" could be either of two numbers, so it stays text.
     if not _NUMBER.fullmatch(text) or _THOUSANDS.fullmatch(text):
         return text

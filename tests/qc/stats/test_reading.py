@@ -24,8 +24,8 @@ def answers(table, question="value"):
 
 
 def test_spellings_of_one_value_or_person_are_one():
-    table = read("Item;Annotator;Value\n1;Ann;Yes\n2;ann ;YES\n3;Ann;1,0\n4;Ann;1\n")
-    assert (table.annotators, table.questions["value"].value.tolist()) == (["Ann"], [1, 1, 0, 0])
+    table = read("Item;Annotator;Value\n1;Zoë;Yes.\n2;zoe\u0308 ;ＹＥＳ\n3;Zoë;1,0\n4;Zoë;1\n")
+    assert (table.annotators, table.questions["value"].value.tolist()) == (["Zoë"], [1, 1, 0, 0])
 
 
 def test_numbers_are_ordered_as_numbers():
@@ -44,8 +44,9 @@ def test_missing_values_are_left_out_aloud_unless_the_scale_has_them():
     assert len(answers(read(text, values=["x", "NA"]))) == 2
 
 
-def test_items_that_differ_only_in_spelling_stay_apart_with_a_warning():
+def test_names_that_differ_only_in_spelling_stay_apart_with_a_warning():
     assert read(PLAIN + "01,a,x\n1,a,x\n").warnings == ["'01' and '1' were taken for different items."]
+    assert read(PLAIN + "1,a,x\n1,b,x;\n").warnings == ["'x' and 'x;' were taken for different values."]
 
 
 HISTORY = STAGED + (

@@ -64,7 +64,7 @@ class Command(base.Command):
         study = _study(options["source"])
         table = _study_table(study, options) if study else _file_table(options)
         comparison = _comparison(study, table, options) if options["compare"] else None
-        self.report = report(table, draws, seed) | {"comparison": comparison}
+        self.report: dict[str, Any] = report(table, draws, seed) | {"comparison": comparison}
         self.everything = options["all"]
         if options["output"]:
             from qc.stats.folder import write_folder
