@@ -177,12 +177,17 @@ class Platform(ABC):
     notice: str
     # Whether an API confirms and pays the work. Otherwise the manager does both.
     has_api = True
+    posting_noun = ""
+    # After this long, the platform approves and pays what nobody has reviewed.
+    review_days = 0
     # The most places that one posting may have.
     max_places = 1_000_000
     repeats_bonus_safely = False
     overturns_rejections = False
     requests_returns = False
     filters_workers = False
+    # Whether `Client.submissions` also lists people who are still at work.
+    lists_unsubmitted = False
     # Whether a rejected worker's place goes to someone else.
     reopens_rejected = True
     rejection_categories: Sequence[str] = ()
@@ -230,11 +235,6 @@ PLATFORMS: dict[str, Platform] = {}
 
 def is_loopback(url: str) -> bool:
     return urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
-
-
-def origin(url: str) -> str:
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc}"
 
 
 def timeout_seconds() -> float:

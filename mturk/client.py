@@ -37,7 +37,7 @@ PERCENT_APPROVED = "000000000000000000L0"
 LOCALE = "00000000000000000071"
 # MTurk forgets a request token after 24 hours.
 TOKEN_MEMORY = timedelta(hours=23)
-AUTO_APPROVAL = timedelta(days=7)
+AUTO_APPROVAL = timedelta(days=MTurk.review_days)
 LONG_AGO = datetime(2015, 1, 1, tzinfo=UTC)
 CREDENTIAL_ERRORS = re.compile(
     "UnrecognizedClient|Signature|AccessDenied|ExpiredToken|InvalidClientToken|MissingAuthentication"

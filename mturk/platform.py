@@ -26,6 +26,8 @@ class MTurk(Platform):
         "workers today. This adapter follows the API that boto3 describes and has never been run against "
         "the live service."
     )
+    posting_noun = "HITs"
+    review_days = 7
     max_places = MAX_CHEAP_ASSIGNMENTS
     repeats_bonus_safely = True
     overturns_rejections = True

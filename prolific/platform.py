@@ -24,7 +24,10 @@ class Prolific(Platform):
         "Prolific has no sandbox: launching spends real money. This adapter follows Prolific's API "
         "description and has never been run against the live service, so begin with a small batch."
     )
+    posting_noun = "studies"
+    review_days = 21
     requests_returns = True
+    lists_unsubmitted = True
     rejection_categories = (
         "LOW_EFFORT",
         "FAILED_INSTRUCTIONS",

@@ -1,0 +1,56 @@
+"""What becomes of an attempt's answers. Callers hold the locks that `lock_attempt` takes."""
+
+from annotation.actions.exclusions import exclude, reverse_exclusion
+from annotation.actions.queue import give_back
+from annotation.actions.studies import lock_study, mark_changed
+from annotation.models import Judgement, Level, Member
+from annotation.models.work import COUNTED
+from crowd.models import Attempt
+
+Standing = Judgement.Standing
+
+
+def lock_attempt(attempt: Attempt) -> None:
+    """Lock the study and the member, who may have been removed, and read the attempt again."""
+    lock_study(attempt.batch.study)
+    attempt.member.refresh_from_db(
+        fields=["status", "cursors"], from_queryset=Member.objects.select_for_update(no_key=True)
+    )
+    attempt.refresh_from_db(
+        fields=[f.name for f in Attempt._meta.fields if not f.is_relation] + ["exclusion"]
+    )
+
+
+def set_aside(attempt: Attempt, state: str) -> None:
+    """End the attempt and queue its items again. Its answers stay stored, and no longer count."""
+    give_back(attempt.leases())
+    # A test is not taken twice, so giving up must not wipe its answers.
+    answers = attempt.judgements().filter(standing__in=COUNTED).exclude(level=Level.SCREENING)
+    if answers.exists():
+        reason = f"Paid work: {Attempt.State(state).label.lower()}."
+        attempt.exclusion = exclude(attempt.member, reason, by=attempt.decided_by, judgements=answers)
+    attempt.state = state
+    attempt.save()
+
+
+def bring_back(attempt: Attempt) -> None:
+    """Undo `set_aside`, leaving the answers pending."""
+    if attempt.exclusion:
+        ids = list(attempt.exclusion.judgements.values_list("pk", flat=True))
+        reverse_exclusion(attempt.exclusion)
+        Judgement.stored.filter(pk__in=ids, standing=Standing.CURRENT).update(standing=Standing.PENDING)
+        attempt.exclusion = None
+
+
+def count(attempt: Attempt, state: str) -> None:
+    """The attempt is confirmed: its answers become ordinary judgements, and can no longer be undone."""
+    give_back(attempt.leases())
+    # The work of someone whom the manager has removed stays where it is.
+    if attempt.member.status != Member.Status.REMOVED:
+        bring_back(attempt)
+    test = attempt.member.judgements.filter(level=Level.SCREENING)
+    for answers in (attempt.judgements(), test):
+        answers.filter(standing=Standing.PENDING).update(standing=Standing.CURRENT, locked=True)
+    attempt.state = state
+    attempt.save()
+    mark_changed(attempt.batch.study)

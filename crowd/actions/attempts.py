@@ -1,0 +1,160 @@
+"""A worker's way in: consent, room for one more, leaving and coming back.
+
+Ids in an address are unsigned. So until the platform confirms an attempt it holds little, and not for long.
+"""
+
+import secrets
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from annotation.actions.studies import lock_study
+from annotation.errors import Conflict, InputError, NotAllowed
+from annotation.models import Member, Study
+from crowd import ledger, qualification
+from crowd.actions import lists
+from crowd.actions.answers import bring_back, lock_attempt, set_aside
+from crowd.actions.batches import request_sync
+from crowd.models import CONFIRMED, UNCONFIRMED, Attempt, Batch, Posting, Worker, attempt_key, new_token
+from crowd.platforms import Arrival
+
+State = Attempt.State
+
+NO_ITEM = "No item is free for you just now. Others may give theirs up, so try again in ten minutes."
+
+
+class NoRoom(Conflict):
+    """For now: someone else may give up."""
+
+
+def attempts() -> QuerySet[Attempt]:
+    return Attempt.objects.select_related("batch__study", "posting", "worker__member__study")
+
+
+def find_attempt(posting: Posting, arrival: Arrival) -> Attempt | None:
+    """At an open link there is none to find: a name is no secret, so it opens nobody's answers."""
+    key = attempt_key(arrival.submission, arrival.worker)
+    return attempts().filter(posting=posting, key=key).first() if arrival.submission else None
+
+
+def worker_for(batch: Batch, identity: str) -> Worker:
+    """The caller holds the study's lock."""
+    known = {"study": batch.study, "platform_name": batch.platform_name, "identity": identity}
+    if worker := Worker.objects.filter(**known).select_related("member__study").first():
+        return worker
+    name = f"worker-{secrets.token_hex(5)}"
+    member = Member.objects.create(
+        study=batch.study,
+        name=name,
+        pseudonym=name,
+        origin=Member.Origin.CROWD,
+        status=Member.Status.ACTIVE if batch.study.plan == Study.Plan.NONE else Member.Status.CANDIDATE,
+    )
+    return Worker.objects.create(**known, member=member)
+
+
+def check_open(posting: Posting, arrival: Arrival | None = None) -> None:
+    batch = posting.batch
+    if arrival and posting.remote_id and arrival.posting != posting.remote_id:
+        raise InputError(f"This address belongs to other work. Open it again on {batch.platform.label}.")
+    # The platform may have let someone in just before it heard of the pause.
+    grace = batch.platform.has_api and timezone.now() < batch.state_since + batch.allowed_time
+    if batch.problem or batch.study.paused or not (batch.state == Batch.State.OPEN or grace):
+        closed = batch.state == Batch.State.CLOSED
+        raise NotAllowed("This work has ended." if closed else "This work is paused. Please try again later.")
+
+
+def start(posting: Posting, arrival: Arrival) -> Attempt:
+    """Record the worker's consent and begin their attempt."""
+    try:
+        return _start(posting, arrival)
+    except NoRoom:
+        request_sync(posting.batch)  # The platform may know of a return that we do not.
+        raise
+
+
+@transaction.atomic
+def _start(posting: Posting, arrival: Arrival) -> Attempt:
+    batch = posting.batch
+    lock_study(batch.study)
+    if earlier := find_attempt(posting, arrival):
+        return earlier
+    check_open(posting, arrival)
+    worker = worker_for(batch, arrival.worker)
+    qualification.check_admitted(batch, worker.member)
+    done = worker.attempts.filter(batch=batch, state__in=[State.FINISHED, *CONFIRMED]).count()
+    if batch.lists_per_worker and done >= batch.lists_per_worker:
+        raise NotAllowed("You have done as many lists as one person may. Thank you!")
+    _make_room(posting, arrival.submission)
+    attempt = Attempt.objects.create(
+        batch=batch,
+        posting=posting,
+        worker=worker,
+        key=attempt_key(arrival.submission or new_token(), arrival.worker),
+        submission=arrival.submission,
+        return_to=arrival.return_to,
+        consented=timezone.now(),
+    )
+    if not lists.has_work(attempt):
+        raise NoRoom(NO_ITEM)
+    return attempt
+
+
+def _make_room(posting: Posting, submission: str) -> None:
+    batch = posting.batch
+    if submission:
+        # MTurk gives a returned assignment's id to the next worker, and tells nobody.
+        _lapse_all(attempts().filter(posting=posting, submission=submission, state__in=UNCONFIRMED))
+    taken = posting.attempts.filter(state__in=ledger.place_taking_states(batch)).count()
+    if taken >= posting.places:
+        raise NoRoom("Every place has been taken.")
+    # At an open link, finished work waits for the manager, which may take days.
+    busy = UNCONFIRMED if batch.platform.has_api else [State.WORKING]
+    for crowded, most in (
+        (attempts().filter(posting=posting, state__in=UNCONFIRMED), posting.places - taken),
+        (attempts().filter(batch=batch, state__in=busy), batch.at_once),
+    ):
+        if crowded.count() >= most:
+            idle = crowded.filter(state=State.WORKING, touched__lt=timezone.now() - lists.LEASE)
+            _lapse_all(idle.order_by("touched")[:1])
+        if crowded.count() >= most:
+            raise NoRoom("Others are at work on all the places just now. Try again in a few minutes.")
+
+
+def _lapse_all(found: QuerySet[Attempt]) -> None:
+    for attempt in found:
+        lapse(attempt)
+
+
+@transaction.atomic
+def lapse(attempt: Attempt) -> None:
+    """Give up on an unconfirmed attempt, unless its worker has stirred since it was read."""
+    seen = attempt.touched
+    lock_attempt(attempt)
+    if attempt.state in UNCONFIRMED and attempt.touched == seen:
+        set_aside(attempt, State.LAPSED)
+
+
+def lapse_idle() -> None:
+    now = timezone.now()
+    for attempt in attempts().filter(state=State.WORKING, touched__lt=now - timedelta(minutes=30)):
+        if attempt.touched < now - attempt.batch.allowed_time:
+            lapse(attempt)
+
+
+@transaction.atomic
+def resume(attempt: Attempt) -> None:
+    """Bring an attempt up to date for a worker who opens it: take it up again, and grade a finished test."""
+    lock_attempt(attempt)
+    if attempt.state == State.LAPSED and not attempt.finished:
+        check_open(attempt.posting)
+        _make_room(attempt.posting, attempt.submission)
+        bring_back(attempt)
+        attempt.state, attempt.touched = State.WORKING, timezone.now()
+        attempt.save()
+    if attempt.state == State.WORKING:
+        qualification.advance(attempt.member)
+        if not lists.has_work(attempt):
+            lists.finish(attempt)

@@ -1,0 +1,198 @@
+"""Drafting, launching, pausing, extending and closing a batch.
+
+These record what the manager wants. `crowd.sync` makes it so on the platform.
+"""
+
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from annotation import jobs
+from annotation.actions.studies import check_replicas, lock_study, update_study
+from annotation.errors import Conflict, InputError
+from annotation.models import Job, Level, Member, Slot, Study
+from crowd import ledger, qualification
+from crowd.models import Batch, Posting
+from crowd.money import display, divide_up
+from crowd.platforms import PLATFORMS, is_loopback
+
+MAX_PLACES = 100_000
+State = Batch.State
+
+
+def lock_batch(batch: Batch) -> None:
+    batch.refresh_from_db(from_queryset=Batch.objects.select_for_update(no_key=True))
+
+
+def sync_key(batch: Batch) -> str:
+    return f"batch:{batch.pk}"
+
+
+def request_sync(batch: Batch) -> Job | None:
+    if not batch.platform.has_api:
+        return None
+    # If the job is lost for good, this has the periodic step ask again. A back-off keeps its own time.
+    Batch.objects.filter(pk=batch.pk, failures=0).update(next_sync=timezone.now())
+    return jobs.enqueue("batch", batch.study, {"batch": batch.pk}, key=sync_key(batch))
+
+
+def lists_needed(study: Study, list_length: int, per_item: int) -> int:
+    """Each item needs different workers, so the lists come in whole rounds."""
+    unfilled = study.slots.filter(level=Level.ANNOTATION, state=Slot.State.OPEN).count()
+    judgements = max(unfilled + (per_item - study.replicas) * study.item_count(), 0)
+    return min(divide_up(judgements, list_length * per_item) * per_item, judgements, MAX_PLACES)
+
+
+@transaction.atomic
+def save_draft(study: Study, platform_name: str, draft: Batch | None = None, **fields: Any) -> Batch:
+    """Create or change a draft, and have its cost worked out. Nothing is published."""
+    platform = PLATFORMS[platform_name]
+    if missing := platform.missing_settings():
+        raise Conflict(f"{platform.label} needs {', '.join(missing)} in the server's environment.")
+    batch = draft or Batch(study=study, platform_name=platform_name)
+    if draft:
+        _lock_draft(draft)
+    for name, value in fields.items():
+        setattr(batch, name, value)
+    check_replicas(batch.per_item)
+    qualification.check_audience(batch)
+    if batch.audience == Batch.Audience.TEST:
+        batch.lists_per_worker, batch.per_item = 1, study.replicas
+        if not fields.get("wanted"):
+            raise InputError("Say how many people should take the test, under “Lists”.")
+    batch.wanted = fields.get("wanted") or lists_needed(study, batch.list_length, batch.per_item)
+    if not batch.wanted:
+        raise InputError(
+            "No item is open. Import items, release a stage, or ask for more judgements per item."
+        )
+    batch.endpoint, batch.fee, batch.places, batch.problem = platform.endpoint, None, 0, ""
+    batch.save()
+    if not request_sync(batch):
+        set_quote(batch, 0, None)
+    return batch
+
+
+def set_quote(batch: Batch, fee: int, balance: int | None) -> None:
+    """Fit the places to the budget, unless the draft has changed since `batch` was read."""
+    cost = batch.reward + fee
+    batch.fee, batch.places = fee, min(batch.wanted, batch.budget // cost) if cost else batch.wanted
+    same = {"reward": batch.reward, "wanted": batch.wanted, "budget": batch.budget}
+    draft = Batch.objects.filter(pk=batch.pk, state=State.DRAFT, **same)
+    draft.update(fee=fee, balance=balance, places=batch.places)
+
+
+@transaction.atomic
+def discard(batch: Batch) -> None:
+    _lock_draft(batch)
+    batch.delete()
+
+
+def _lock_draft(batch: Batch) -> None:
+    lock_batch(batch)
+    if batch.state != State.DRAFT:
+        raise Conflict("This batch has been launched already.")
+
+
+@transaction.atomic
+def launch(batch: Batch, total: int, site: str, by: Member | None = None) -> None:
+    """`total` is the cost that the manager saw and agreed to; `site` is where workers reach Vendler."""
+    study = lock_study(batch.study)
+    _lock_draft(batch)
+    if batch.fee is None or total != batch.places * batch.list_cost:
+        raise Conflict("The cost has changed since you saw it. Check it again.")
+    if not batch.places:
+        raise Conflict("The budget does not cover one list.")
+    if (
+        batch.platform.has_api
+        and not batch.is_stand_in
+        and (is_loopback(site) or not site.startswith("https:"))
+    ):
+        raise Conflict(
+            f"Workers cannot use {site}. Set VENDLER_URL to this server's public https:// address."
+        )
+    if batch.audience != Batch.Audience.TEST and batch.per_item != study.replicas:
+        update_study(study, replicas=batch.per_item)
+    batch.site, batch.launched_by = site, by
+    batch.closes = timezone.now() + timedelta(days=batch.days)
+    _add_postings(batch, batch.places)
+    _move(batch, State.OPEN)
+
+
+def _add_postings(batch: Batch, places: int) -> None:
+    per_item = batch.platform.max_places if batch.audience == Batch.Audience.TEST else batch.per_item
+    sizes = batch.platform.split(places, per_item)
+    Posting.objects.bulk_create(Posting(batch=batch, places=size) for size in sizes)
+
+
+def _move(batch: Batch, state: str) -> None:
+    batch.state, batch.state_since = state, timezone.now()
+    batch.save()
+    request_sync(batch)
+
+
+@transaction.atomic
+def pause(batch: Batch) -> None:
+    lock_batch(batch)
+    if batch.state == State.OPEN:
+        _move(batch, State.PAUSED)
+
+
+@transaction.atomic
+def resume(batch: Batch) -> None:
+    """Go on after a pause, or after whatever stopped the batch has been put right."""
+    lock_batch(batch)
+    batch.problem, batch.delay_reason, batch.failures = "", "", 0
+    _move(batch, State.OPEN if batch.state == State.PAUSED else batch.state)
+
+
+@transaction.atomic
+def close(batch: Batch) -> None:
+    """For good. Work that is under way can still be handed in and paid."""
+    lock_batch(batch)
+    if batch.state in (State.OPEN, State.PAUSED):
+        _move(batch, State.CLOSED)
+
+
+@transaction.atomic
+def halt(batch: Batch, problem: str) -> None:
+    lock_batch(batch)
+    if not batch.problem:
+        batch.problem = problem
+        _move(batch, State.PAUSED if batch.state == State.OPEN else batch.state)
+
+
+@transaction.atomic
+def extend(batch: Batch, *, places: int, budget: int, days: int = 0) -> None:
+    """Set new totals of places and budget, and keep the batch open for at least `days` more."""
+    lock_batch(batch)
+    more = places - batch.places
+    if batch.state == State.DRAFT or (batch.state == State.CLOSED and (more or days)):
+        raise Conflict("Only a running batch can get more lists or time.")
+    if not 0 <= more <= MAX_PLACES - batch.places:
+        raise InputError(f"The lists can only rise, from {batch.places:,} to at most {MAX_PLACES:,}.")
+    needed = max(ledger.committed(batch) + more * batch.list_cost, places * batch.list_cost)
+    if needed > budget:
+        raise InputError(f"That needs a budget of {display(needed, batch.currency)}.")
+    assert batch.closes
+    batch.places, batch.budget = places, budget
+    batch.closes = max(batch.closes, timezone.now() + timedelta(days=days)) if days else batch.closes
+    batch.save()
+    most = batch.platform.max_places
+    # The newest postings are the least likely to be used up by the workers who come.
+    for posting in batch.postings.filter(places__lt=most).order_by("-pk")[:1]:
+        added = min(more, most - posting.places)
+        Posting.objects.filter(pk=posting.pk).update(
+            places=posting.places + added, done=posting.done and not added
+        )
+        more -= added
+    if more:
+        _add_postings(batch, more)
+    request_sync(batch)
+
+
+@transaction.atomic
+def check_now(batch: Batch) -> None:
+    batch.postings.filter(done=False).update(polled=None)
+    request_sync(batch)

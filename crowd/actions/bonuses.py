@@ -1,0 +1,109 @@
+"""Granting a bonus, sending it at most once, and settling one whose fate is unknown."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from annotation.actions.studies import lock_study
+from annotation.errors import Conflict, InputError
+from annotation.models import Member
+from crowd import ledger
+from crowd.actions.batches import lock_batch, request_sync
+from crowd.models import Attempt, Payment, new_token
+from crowd.money import display, divide_up
+from crowd.platforms import Bonus, Client, OutcomeUnknown, PlatformError, Refused
+
+State = Payment.State
+
+
+def can_have_bonus(attempt: Attempt) -> bool:
+    return (
+        attempt.batch.platform.has_api
+        and attempt.state == Attempt.State.APPROVED
+        and not attempt.worker.erased
+    )
+
+
+@transaction.atomic
+def grant(attempt: Attempt, amount: int, reason: str, by: Member, token: str = "") -> Payment:
+    """`token` comes with the form, so that sending the form twice grants one bonus."""
+    batch = attempt.batch
+    lock_study(batch.study)
+    lock_batch(batch)
+    attempt.worker.refresh_from_db()
+    if earlier := attempt.payments.filter(token=token).first():
+        return earlier
+    if not can_have_bonus(attempt):
+        raise Conflict("A bonus goes with work that the platform has approved.")
+    if amount < 1 or not reason.strip():
+        raise InputError("A bonus needs an amount and a reason.")
+    # An estimate from above. The platform's own figure replaces it.
+    fee = divide_up(amount * ((batch.fee or 0) + 1), batch.reward)
+    if (needed := ledger.committed(batch) + amount + fee) > batch.budget:
+        raise Conflict(
+            f"With this bonus the batch needs a budget of {display(needed, batch.currency)}. Raise it first."
+        )
+    request_sync(batch)
+    return Payment.objects.create(
+        batch=batch,
+        attempt=attempt,
+        kind=Payment.Kind.BONUS,
+        amount=amount,
+        fee=fee,
+        reason=reason,
+        by=by,
+        token=token or new_token(),
+    )
+
+
+def send(payment: Payment, client: Client) -> None:
+    """Runs outside any transaction, so that "sending" is committed before the call that pays."""
+    attempt, row = payment.attempt, Payment.objects.filter(pk=payment.pk)
+    repeatable = payment.batch.platform.repeats_bonus_safely
+    if payment.state == State.SENDING and not repeatable:
+        row.filter(state=State.SENDING).update(state=State.UNKNOWN)  # A job died during the call.
+        return
+    bonus = Bonus(
+        payment.token,
+        payment.first_sent or timezone.now(),
+        attempt.posting.remote_id,
+        attempt.submission,
+        attempt.worker.identity,
+        payment.amount,
+        payment.reason,
+    )
+    claimed = 0
+    try:
+        reference, fee = client.prepare_bonus(bonus)
+        claimed = row.filter(state=payment.state).update(
+            state=State.SENDING, fee=fee, first_sent=bonus.first_sent
+        )
+        if claimed:
+            client.pay_bonus(bonus, reference)
+            row.update(state=State.PAID)
+    except Refused as error:
+        row.update(state=State.CANCELLED, note=str(error))
+    except PlatformError as error:
+        if claimed and not repeatable:
+            row.update(state=State.UNKNOWN if isinstance(error, OutcomeUnknown) else State.DUE)
+        raise
+
+
+def look_up(payment: Payment, client: Client) -> None:
+    """Put what the platform lists beside a bonus whose fate is unknown. The verdict is the manager's."""
+    batch = payment.batch
+    amounts = ", ".join(
+        display(cents, batch.currency) for cents in client.bonuses(payment.attempt.submission)
+    )
+    note = f"At {timezone.now():%H:%M} UTC it listed these bonuses for the work: {amounts or 'none'}."
+    Payment.objects.filter(pk=payment.pk, state=State.UNKNOWN).update(note=note)
+
+
+@transaction.atomic
+def resolve(payment: Payment, state: str, by: Member) -> None:
+    """The manager has looked at the platform: the bonus was paid, is to be sent again, or is dropped."""
+    if state not in (State.PAID, State.DUE, State.CANCELLED):
+        raise InputError("Say whether the bonus was paid.")
+    unknown = Payment.objects.filter(pk=payment.pk, state=State.UNKNOWN)
+    if not unknown.update(state=state, note=f"The outcome was unknown, and {by.name} settled it."):
+        raise Conflict("This bonus has been settled already.")
+    request_sync(payment.batch)

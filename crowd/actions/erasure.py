@@ -1,0 +1,63 @@
+"""A worker withdraws: the one place where judgements are deleted."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from annotation import jobs
+from annotation.actions.people import update_member
+from annotation.actions.slots import balance_slots
+from annotation.actions.studies import lock_study, mark_changed
+from annotation.errors import Conflict
+from annotation.models import Job, Member
+from crowd.actions.answers import lock_attempt, set_aside
+from crowd.actions.attempts import attempts
+from crowd.models import UNSETTLED, Attempt, Group, Payment, Worker
+from crowd.platforms import PLATFORMS, OutcomeUnknown, TryLater
+
+
+@transaction.atomic
+def erase(worker: Worker, *, answers: bool = False) -> None:
+    """Forget who the worker is and, if asked, what they answered. The ledger keeps its amounts."""
+    study, member = lock_study(worker.study), worker.member
+    worker.refresh_from_db()
+    update_member(member, status=Member.Status.REMOVED)
+    waiting = worker.attempts.filter(state__in=[Attempt.State.FINISHED, Attempt.State.SUBMITTED])
+    unsent = worker.attempts.exclude(decision="")
+    unpaid = Payment.objects.filter(attempt__worker=worker, state__in=UNSETTLED)
+    if waiting.exists() or unsent.exists() or unpaid.exists():
+        raise Conflict("Settle this person's finished work and bonuses first: paying them needs their id.")
+    for attempt in attempts().filter(worker=worker, state=Attempt.State.WORKING):
+        lock_attempt(attempt)
+        set_aside(attempt, Attempt.State.RETURNED)
+    if worker.group_id:
+        jobs.enqueue("leave-group", study, {"group": worker.group_id, "worker": worker.identity})
+    # Free text may name them too.
+    worker.attempts.update(submission="", code="", feedback="", note="")
+    Payment.objects.filter(attempt__worker=worker).update(reason="", note="")
+    worker.identity, worker.group, worker.erased = "", None, worker.erased or timezone.now()
+    worker.save()
+    if answers:
+        items = set(member.judgements.values_list("item", flat=True))
+        member.judgements.all().delete()
+        member.flags.all().delete()
+        balance_slots(study, items)
+        study.summaries.all().delete()
+    mark_changed(study)
+
+
+def leave_group(job: Job) -> None:
+    """The job holds the last copy of the id, and drops it whether or not the platform complies."""
+    row = Job.objects.filter(pk=job.pk)
+    group = Group.objects.filter(pk=job.arguments.get("group")).first()
+    try:
+        if group and PLATFORMS[group.platform_name].endpoint == group.endpoint:
+            PLATFORMS[group.platform_name].client().remove_from_group(
+                group.remote_id, job.arguments["worker"]
+            )
+    except (TryLater, OutcomeUnknown) as error:
+        if (timezone.now() - job.created).days < 1:
+            raise jobs.RetryLater(60, str(error)) from None
+    except Exception:
+        row.update(arguments={})
+        raise
+    row.update(arguments={})

@@ -1,0 +1,93 @@
+"""The items of an attempt: a qualification test if one is due, then a list from the study's queue."""
+
+from datetime import timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from annotation.actions import queue
+from annotation.models import Lease, Level, Member
+from crowd.models import Attempt, Batch
+
+# Renewed by each answer.
+LEASE = timedelta(minutes=10)
+
+
+def is_testing(attempt: Attempt) -> bool:
+    return attempt.member.status == Member.Status.CANDIDATE
+
+
+def _gets_list(attempt: Attempt) -> bool:
+    return attempt.member.status == Member.Status.ACTIVE and attempt.batch.audience != Batch.Audience.TEST
+
+
+def _own(attempt: Attempt) -> QuerySet[Lease]:
+    """The leases of the part that the worker is at, without those of an undo."""
+    if is_testing(attempt):
+        # A test belongs to the worker, and goes on where an earlier attempt left it.
+        return attempt.member.leases.filter(replaces=None, slot__level=Level.SCREENING)
+    return attempt.leases().filter(replaces=None).exclude(slot__level=Level.SCREENING)
+
+
+def progress(attempt: Attempt) -> dict[str, int]:
+    outcomes = list(_own(attempt).values_list("outcome", flat=True))
+    answered, skipped = outcomes.count(Lease.Outcome.ANSWERED), outcomes.count(Lease.Outcome.SKIPPED)
+    left = outcomes.count(Lease.Outcome.LIVE)
+    if is_testing(attempt):
+        left += queue.reserved_slots(attempt.member).count()
+    else:
+        left = min(left, max(attempt.batch.list_length - answered, 0))
+    return {"answered": answered, "left": left, "skipped": 0 if attempt.finished else skipped}
+
+
+def has_work(attempt: Attempt) -> bool:
+    member, counts = attempt.member, progress(attempt)
+    if is_testing(attempt):
+        return bool(counts["left"] or counts["skipped"])
+    if not _gets_list(attempt) or counts["answered"] >= attempt.batch.list_length:
+        return False
+    unseen = queue.unseen_slots(member, Level.ANNOTATION)
+    return bool(counts["left"] or counts["skipped"]) or unseen.exists()
+
+
+def next_lease(attempt: Attempt) -> Lease | None:
+    """The caller holds the member's lock. A list is leased whole, so that it cannot shrink midway."""
+    if attempt.state != Attempt.State.WORKING:
+        queue.give_back(attempt.leases().filter(replaces=None))
+        return None
+    now, counts = timezone.now(), progress(attempt)
+    Attempt.objects.filter(pk=attempt.pk).update(touched=now)
+    live = _own(attempt).filter(outcome=Lease.Outcome.LIVE)
+    live.update(expires=now + LEASE)
+    if is_testing(attempt):
+        lease = live.first() or queue.take(attempt.member, levels=[], duration=LEASE, provisional=True)
+        if lease is None and not counts["skipped"]:
+            finish(attempt)
+        return lease and _add(attempt, lease)
+    length = attempt.batch.list_length if _gets_list(attempt) else 0
+    # Skips are made up for, but not without end.
+    for _ in range(length - counts["answered"] - counts["left"] if counts["skipped"] <= length else 0):
+        lease = queue.take(attempt.member, levels=[Level.ANNOTATION], duration=LEASE, provisional=True)
+        if lease is None:
+            break
+        _add(attempt, lease)
+    lease = live.order_by("pk").first() if counts["answered"] < length else None
+    if lease is None and (counts["answered"] >= length or not counts["skipped"]):
+        finish(attempt)
+    return lease
+
+
+def _add(attempt: Attempt, lease: Lease) -> Lease:
+    # The worker may have held the slot in an earlier attempt, without answering.
+    entries = Attempt.slots.through.objects.filter(slot=lease.slot_id, attempt__worker=attempt.worker_id)
+    entries.exclude(attempt=attempt).delete()
+    attempt.slots.add(lease.slot_id)
+    return lease
+
+
+def finish(attempt: Attempt) -> None:
+    """The worker has done all that there was for them. Without any answer, nothing is handed back."""
+    if attempt.leases().filter(outcome=Lease.Outcome.ANSWERED).exists():
+        queue.give_back(attempt.leases().filter(replaces=None))
+        attempt.state, attempt.finished = Attempt.State.FINISHED, timezone.now()
+        attempt.save(update_fields=["state", "finished"])

@@ -1,0 +1,16 @@
+from django.apps import AppConfig
+
+
+class CrowdConfig(AppConfig):
+    name = "crowd"
+
+    def ready(self) -> None:
+        from annotation import hooks, jobs
+        from crowd import sync
+        from crowd.open_link import OpenLink
+        from crowd.platforms import PLATFORMS
+
+        PLATFORMS[OpenLink.name] = OpenLink()
+        jobs.handlers["batch"] = jobs.Handler("crowd.sync:run")
+        jobs.handlers["leave-group"] = jobs.Handler("crowd.actions.erasure:leave_group")
+        hooks.tick.append(sync.tick)

@@ -1,0 +1,84 @@
+"""Workers have no account and no cookie. A signed token stands for one attempt."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from django.core import signing
+from django.db.models import QuerySet
+from drf_spectacular.authentication import TokenScheme
+from rest_framework import authentication, exceptions
+
+from annotation.api.auth import Caller
+from annotation.errors import NotAllowed, NotFound
+from annotation.models import Lease
+from crowd.actions import lists
+from crowd.actions.attempts import attempts, resume
+from crowd.models import UNCONFIRMED, Attempt
+
+TOKEN_LIFETIME = timedelta(days=7)
+SALT = "crowd.attempt.1"
+
+
+def token_for(attempt: Attempt) -> str:
+    # With part of the key, since a restored backup gives the same numbers to other attempts.
+    return signing.TimestampSigner(salt=SALT, sep=".").sign(f"{attempt.pk}-{attempt.key[:12]}")
+
+
+def attempt_of(token: str) -> Attempt:
+    try:
+        pk, key = signing.TimestampSigner(salt=SALT, sep=".").unsign(token, max_age=TOKEN_LIFETIME).split("-")
+        return attempts().get(pk=pk, key__startswith=key, worker__erased=None)
+    except (signing.BadSignature, Attempt.DoesNotExist):
+        raise NotFound(
+            "This link is incomplete or has expired. Open the work again where you found it."
+        ) from None
+
+
+@dataclass(kw_only=True)
+class WorkerCaller(Caller):
+    """Reaches the leases of one attempt only, since anyone can put a worker's id into an address."""
+
+    attempt: Attempt
+
+    def next_lease(self) -> Lease | None:
+        # An error here also takes back an answer of the same request, which would stay pending for ever.
+        self.attempt.refresh_from_db(fields=["state", "finished"])
+        if self.attempt.state == Attempt.State.LAPSED and not self.attempt.finished:
+            raise exceptions.Throttled  # The page sends it again, and that resumes the attempt.
+        _check_unconfirmed(self.attempt)
+        return lists.next_lease(self.attempt)
+
+    def leases(self) -> QuerySet[Lease]:
+        return self.attempt.leases()
+
+    def holds(self, lease_id: int) -> bool:
+        return self.leases().filter(pk=lease_id).exists()
+
+    def progress(self) -> dict[str, int]:
+        return lists.progress(self.attempt)
+
+
+class WorkerToken(authentication.TokenAuthentication):
+    keyword = "Worker"
+
+    def authenticate_credentials(self, key: str) -> tuple[Any, None]:
+        try:
+            attempt = attempt_of(key)
+        except NotFound as error:
+            raise NotAllowed(str(error)) from None
+        if attempt.state == Attempt.State.LAPSED:
+            resume(attempt)
+        _check_unconfirmed(attempt)
+        return WorkerCaller(attempt.member, attempt=attempt), None
+
+
+class WorkerTokenScheme(TokenScheme):
+    target_class = "crowd.auth.WorkerToken"
+    name = "workerToken"
+    priority = 1
+
+
+def _check_unconfirmed(attempt: Attempt) -> None:
+    if attempt.state not in UNCONFIRMED:
+        raise NotAllowed("This list is closed. Reload the page to see where it stands.")

@@ -1,0 +1,62 @@
+"""What a batch has cost, what it may still cost, and what its workers earn."""
+
+from dataclasses import dataclass
+
+from django.db.models import Count, F, Sum
+
+from crowd.models import CONFIRMED, Attempt, Batch, Payment
+from crowd.money import hourly_pay
+
+
+@dataclass(frozen=True)
+class Pay:
+    """Cents an hour, by the median of `lists` finished lists or, with none, by the manager's estimate."""
+
+    hourly: int
+    lists: int
+    minimum: int
+    whose_minimum: str
+
+    @property
+    def too_low(self) -> bool:
+        return self.hourly < self.minimum
+
+
+def attempt_counts(batch: Batch) -> dict[str, int]:
+    found = dict(batch.attempts.values_list("state").annotate(Count("pk")))
+    return {state: found.get(state, 0) for state in Attempt.State.values}
+
+
+def place_taking_states(batch: Batch) -> list[str]:
+    reopened = Attempt.State.REJECTED if batch.platform.reopens_rejected else None
+    return [state for state in CONFIRMED if state != reopened]
+
+
+def spent(batch: Batch) -> dict[str, int]:
+    sums = batch.payments.filter(state=Payment.State.PAID).aggregate(
+        paid=Sum("amount", default=0), fees=Sum("fee", default=0)
+    )
+    return sums | {"total": sums["paid"] + sums["fees"]}
+
+
+def committed(batch: Batch) -> int:
+    """The most that the batch can come to without another decision of the manager's."""
+    places = batch.places
+    if batch.state == Batch.State.CLOSED and not batch.postings.filter(done=False).exists():
+        places = batch.attempts.filter(state__in=place_taking_states(batch)).count()
+    bonuses = batch.payments.filter(kind=Payment.Kind.BONUS).exclude(state=Payment.State.CANCELLED)
+    return places * batch.list_cost + bonuses.aggregate(sum=Sum(F("amount") + F("fee"), default=0))["sum"]
+
+
+def pay(batch: Batch) -> Pay | None:
+    """None for an unpaid open link."""
+    if not batch.reward:
+        return None
+    finished = batch.attempts.filter(state__in=CONFIRMED, finished__isnull=False)
+    seconds = [
+        (end - start).total_seconds()
+        for start, end in finished.values_list("consented", "finished")
+        if start and end
+    ]
+    hourly = hourly_pay(batch.reward, seconds or [batch.minutes * 60])
+    return Pay(hourly or 0, len(seconds), *batch.platform.minimum_hourly(batch.currency))

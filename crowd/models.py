@@ -1,0 +1,288 @@
+import hashlib
+import secrets
+from datetime import timedelta
+from urllib.parse import urljoin
+
+from django.db import models
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from annotation.models import Exclusion, Judgement, Lease, Member, Slot, Study
+from crowd.platforms import PLATFORMS, Platform, is_loopback
+
+
+def new_token() -> str:
+    return secrets.token_hex(16)
+
+
+def new_code() -> str:
+    """Without the letters and digits that people mistake for each other."""
+    return "".join(secrets.choice("ACDEFHJKMNPRTWXY3479") for _ in range(8))
+
+
+def attempt_key(submission: str, worker: str) -> str:
+    """An assignment's id passes from worker to worker, so it takes both to name an attempt."""
+    return hashlib.sha256(f"{submission}:{worker}".encode()).hexdigest()
+
+
+class Batch(models.Model):
+    """Lists of items offered on one platform, at one reward. Amounts are in cents."""
+
+    class State(models.TextChoices):
+        DRAFT = "draft"
+        OPEN = "open"
+        PAUSED = "paused"
+        CLOSED = "closed"
+
+    class Audience(models.TextChoices):
+        ANYONE = "anyone", "Anyone: newcomers take the test, then a list if they pass"
+        TEST = "test", "Newcomers, for the qualification test alone"
+        QUALIFIED = "qualified", "Only workers who have passed the test"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="batches")
+    platform_name = models.CharField(max_length=20)
+    # The API that it was made for. It is never sent to another, so a demo batch cannot become real.
+    endpoint = models.TextField(blank=True)
+    # Vendler's own address at the launch.
+    site = models.TextField(blank=True)
+    state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
+    audience = models.CharField(max_length=10, choices=Audience, default=Audience.ANYONE)
+    title = models.CharField(max_length=128)
+    description = models.TextField()
+    # Never changed after the launch, so it is the text that each attempt agreed to.
+    consent = models.TextField()
+    code = models.CharField(max_length=8, default=new_code)
+
+    currency = models.CharField(max_length=3)
+    reward = models.PositiveIntegerField()
+    # For each list. None until the platform has been asked.
+    fee = models.PositiveIntegerField(null=True)
+    balance = models.BigIntegerField(null=True)
+    budget = models.PositiveIntegerField()
+
+    list_length = models.PositiveSmallIntegerField()
+    per_item = models.PositiveSmallIntegerField()
+    # The lists that were asked for, and those on offer, which the budget may make fewer.
+    wanted = models.PositiveIntegerField()
+    places = models.PositiveIntegerField(default=0)
+    minutes = models.PositiveSmallIntegerField()
+    days = models.PositiveSmallIntegerField(default=7)
+    lists_per_worker = models.PositiveIntegerField(null=True)
+    at_once = models.PositiveIntegerField(default=100)
+    auto_approve = models.BooleanField(default=False)
+    countries = models.JSONField(default=list)
+    min_approval = models.PositiveSmallIntegerField(null=True)
+
+    created = models.DateTimeField(default=timezone.now)
+    launched_by = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
+    state_since = models.DateTimeField(default=timezone.now)
+    closes = models.DateTimeField(null=True)
+
+    # Why it stopped. Nothing is published or paid until a person resumes it.
+    problem = models.TextField(blank=True)
+    # Why the last call will be repeated, and how many in a row have failed.
+    delay_reason = models.TextField(blank=True)
+    failures = models.PositiveIntegerField(default=0)
+    synced = models.DateTimeField(null=True)
+    next_sync = models.DateTimeField(null=True, db_index=True)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(budget__gte=models.F("places") * (models.F("reward") + models.F("fee"))),
+                name="places_within_budget",
+            )
+        ]
+
+    @property
+    def platform(self) -> Platform:
+        return PLATFORMS[self.platform_name]
+
+    @property
+    def is_stand_in(self) -> bool:
+        return is_loopback(self.endpoint)
+
+    @property
+    def stand_in_url(self) -> str:
+        """Where a stand-in shows its pages for workers."""
+        return urljoin(self.endpoint, "/")
+
+    @property
+    def list_cost(self) -> int:
+        return self.reward + (self.fee or 0)
+
+    @property
+    def allowed_minutes(self) -> int:
+        """Ample, and over Prolific's least of 2 + 2t + 2√t."""
+        return max(30, 4 * self.minutes)
+
+    @property
+    def allowed_time(self) -> timedelta:
+        return timedelta(minutes=self.allowed_minutes)
+
+
+class Posting(models.Model):
+    """One HIT, one Prolific study, or the open link."""
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="postings")
+    # The request token, and the secret part of the workers' address.
+    token = models.CharField(max_length=32, unique=True, default=new_token)
+    places = models.PositiveIntegerField()
+    first_sent = models.DateTimeField(null=True)
+    # What the platform is known to have.
+    remote_id = models.CharField(max_length=64, blank=True)
+    remote_state = models.CharField(max_length=10, choices=Batch.State, default=Batch.State.DRAFT)
+    remote_places = models.PositiveIntegerField(default=0)
+    remote_closes = models.DateTimeField(null=True)
+    polled = models.DateTimeField(null=True)
+    # No more work can come of it, and all that came is decided.
+    done = models.BooleanField(default=False)
+
+    @property
+    def url(self) -> str:
+        return f"{self.batch.site}/crowd/{self.token}/"
+
+
+class Group(models.Model):
+    """The qualification type or participant group of those who passed a study's test."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="+")
+    platform_name = models.CharField(max_length=20)
+    endpoint = models.TextField()
+    token = models.CharField(max_length=32, default=new_token)
+    remote_id = models.CharField(max_length=64, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["study", "platform_name", "endpoint"], name="one_group_per_platform"
+            )
+        ]
+
+
+class Worker(models.Model):
+    """The one place that ties a member to a person."""
+
+    study = models.ForeignKey(Study, models.CASCADE, db_index=False, related_name="workers")
+    platform_name = models.CharField(max_length=20)
+    # The platform's id, or the name typed at an open link. Empty once erased.
+    identity = models.CharField(max_length=100, blank=True)
+    member = models.OneToOneField(Member, models.CASCADE, related_name="worker")
+    group = models.ForeignKey(Group, models.SET_NULL, null=True, related_name="workers")
+    erased = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["study", "platform_name", "identity"],
+                condition=Q(erased=None),
+                name="one_worker_per_identity",
+            )
+        ]
+
+
+class Attempt(models.Model):
+    """One worker's go at one list. Its state changes under the lock of the worker's member."""
+
+    class State(models.TextChoices):
+        WORKING = "working"
+        FINISHED = "finished", "Finished here, not submitted"
+        LAPSED = "lapsed", "Abandoned"
+        RETURNED = "returned"
+        SUBMITTED = "submitted", "Awaiting your review"
+        APPROVED = "approved"
+        REJECTED = "rejected"
+
+    class Decision(models.TextChoices):
+        APPROVE = "approve"
+        REJECT = "reject"
+        RETURN = "return"
+
+    batch = models.ForeignKey(Batch, models.CASCADE, db_index=False, related_name="attempts")
+    posting = models.ForeignKey(Posting, models.CASCADE, db_index=False, related_name="attempts")
+    worker = models.ForeignKey(Worker, models.CASCADE, related_name="attempts")
+    key = models.CharField(max_length=64)
+    # The platform's id for it. Empty once erased.
+    submission = models.CharField(max_length=64, blank=True)
+    return_to = models.TextField(blank=True)
+    # Shown at an open link, where no platform confirms the work.
+    code = models.CharField(max_length=8, default=new_code)
+    state = models.CharField(max_length=10, choices=State, default=State.WORKING)
+    slots = models.ManyToManyField(Slot, related_name="+")
+    # None where the platform lists work by someone who never came here.
+    consented = models.DateTimeField(null=True)
+    touched = models.DateTimeField(default=timezone.now)
+    finished = models.DateTimeField(null=True)
+    exclusion = models.ForeignKey(Exclusion, models.SET_NULL, null=True, related_name="+")
+
+    # Made here and not yet carried out by the platform.
+    decision = models.CharField(max_length=10, choices=Decision, blank=True)
+    decided_by = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
+    feedback = models.TextField(blank=True)
+    category = models.CharField(max_length=30, blank=True)
+    # What came of the last decision, where that is not plain from the state.
+    note = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["posting", "key"], name="one_attempt_per_key")]
+        indexes = [
+            models.Index(fields=["batch", "state"], name="attempts_of_batch"),
+            models.Index(fields=["touched"], condition=Q(state="working"), name="attempts_under_way"),
+        ]
+
+    @property
+    def member(self) -> Member:
+        return self.worker.member
+
+    @property
+    def seconds(self) -> float | None:
+        return (self.finished - self.consented).total_seconds() if self.finished and self.consented else None
+
+    def leases(self) -> QuerySet[Lease]:
+        # By slot, since an undo opens a lease that this package never sees.
+        return Lease.objects.filter(member=self.worker.member_id, slot__in=self.slots.values("pk"))
+
+    def judgements(self) -> QuerySet[Judgement]:
+        return Judgement.objects.filter(lease__in=self.leases())
+
+
+UNCONFIRMED = (Attempt.State.WORKING, Attempt.State.FINISHED)
+CONFIRMED = (Attempt.State.SUBMITTED, Attempt.State.APPROVED, Attempt.State.REJECTED)
+
+
+class Payment(models.Model):
+    """A line of the ledger. Never deleted."""
+
+    class Kind(models.TextChoices):
+        REWARD = "reward"
+        BONUS = "bonus"
+
+    class State(models.TextChoices):
+        DUE = "due"
+        SENDING = "sending"
+        UNKNOWN = "unknown"
+        PAID = "paid"
+        CANCELLED = "cancelled", "Not paid"
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="payments")
+    attempt = models.ForeignKey(Attempt, models.CASCADE, related_name="payments")
+    kind = models.CharField(max_length=10, choices=Kind)
+    state = models.CharField(max_length=10, choices=State, default=State.DUE)
+    amount = models.PositiveIntegerField()
+    fee = models.PositiveIntegerField()
+    reason = models.TextField(blank=True)
+    note = models.TextField(blank=True)
+    token = models.CharField(max_length=32, unique=True, default=new_token)
+    first_sent = models.DateTimeField(null=True)
+    by = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["attempt"], condition=Q(kind="reward"), name="one_reward_per_attempt"
+            )
+        ]
+
+
+UNSETTLED = (Payment.State.DUE, Payment.State.SENDING, Payment.State.UNKNOWN)

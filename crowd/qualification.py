@@ -1,0 +1,53 @@
+"""Where paid work meets the study's screening, which `qc.loop.screening` runs."""
+
+from annotation.errors import InputError, NotAllowed
+from annotation.models import Member, Study
+from crowd.models import Batch
+from qc.loop import screening
+from qc.loop.models import plan_of
+
+RESULTS = {
+    "passed": "You passed the qualification test.",
+    "ranked": "Your test is complete. Those who do best can take the work that follows.",
+    "failed": "You did not qualify for this study, so it has no further work for you.",
+}
+
+
+def check_audience(batch: Batch) -> None:
+    """Refuse a batch that nobody could work on."""
+    study = batch.study
+    if study.plan == Study.Plan.NONE:
+        if batch.audience != Batch.Audience.ANYONE:
+            raise InputError("This study has no quality plan, so it has no qualification test.")
+    elif batch.audience == Batch.Audience.QUALIFIED:
+        if not study.workers.filter(
+            platform_name=batch.platform_name, member__status=Member.Status.ACTIVE
+        ).exists():
+            raise InputError(
+                f"No {batch.platform.label} worker has passed yet. Run a batch with the test first."
+            )
+    elif not screening.drawn_test(study, plan := plan_of(study)) and (
+        plan.test_items or batch.audience == Batch.Audience.TEST
+    ):
+        raise InputError("The qualification test has no items yet. Import or make gold items first.")
+
+
+def check_admitted(batch: Batch, member: Member) -> None:
+    """Raise unless the batch has work for this member. A newcomer is given the test."""
+    if member.status == Member.Status.REMOVED:
+        raise NotAllowed("This study has no more work for you. Thank you for taking part.")
+    if batch.audience == Batch.Audience.QUALIFIED and member.status == Member.Status.CANDIDATE:
+        raise NotAllowed("This work is for those who have passed the study's qualification test.")
+    outcome = advance(member)
+    if outcome == "no_test":
+        raise NotAllowed("The qualification test is not ready. Please try again later.")
+    if outcome in ("ranked", "failed") or (outcome == "passed" and batch.audience == Batch.Audience.TEST):
+        raise NotAllowed(f"{RESULTS[outcome]} The test can be taken only once.")
+
+
+def advance(member: Member) -> str:
+    return screening.screen(member)
+
+
+def result(member: Member) -> str:
+    return RESULTS.get(advance(member), "")

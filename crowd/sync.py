@@ -1,0 +1,281 @@
+"""The one job that talks to a platform: it compares a batch with what the platform has, and closes the gap.
+
+Each step commits by itself and is safe to repeat, so a killed job is simply run again.
+"""
+
+import os
+import random
+import time
+from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta
+from functools import partial
+
+from django.db.models import Exists, F, OuterRef, Q
+from django.utils import timezone
+
+from annotation import jobs
+from annotation.models import Job, Member, Study
+from crowd import ledger
+from crowd.actions import batches, bonuses, reviews
+from crowd.actions.attempts import attempts, lapse, lapse_idle
+from crowd.models import (
+    CONFIRMED,
+    UNCONFIRMED,
+    UNSETTLED,
+    Attempt,
+    Batch,
+    Group,
+    Payment,
+    Posting,
+    Worker,
+    attempt_key,
+)
+from crowd.platforms import Client, Offer, OutcomeUnknown, Refused, StopBatch, TryLater
+
+Step = Callable[[], object]
+State = Batch.State
+
+# Then the job makes way for others, and a new one goes on.
+TURN_SECONDS = 15
+MAX_BACK_OFF = 600
+# For postings on which nobody is known to be at work.
+SLOW_POLL = timedelta(minutes=15)
+
+
+def tick() -> None:
+    now = timezone.now()
+    for batch in Batch.objects.filter(state__in=[State.OPEN, State.PAUSED], closes__lt=now):
+        batches.close(batch)
+    for batch in Batch.objects.filter(next_sync__lte=now).select_related("study"):
+        batches.request_sync(batch)
+    lapse_idle()
+
+
+def run(job: Job) -> None:
+    batch = Batch.objects.select_related("study").filter(pk=job.arguments["batch"]).first()
+    if batch is None or (batch.failures and batch.next_sync and batch.next_sync > timezone.now()):
+        return
+    row, began = Batch.objects.filter(pk=batch.pk), time.monotonic()
+    try:
+        for step in _Sync(batch).steps():
+            try:
+                step()
+            except Refused as error:
+                batches.halt(batch, str(error))  # The other postings are still looked after.
+            if batch.failures and time.monotonic() - began > 1:
+                batch.failures = 0  # Calls are getting through again.
+            if time.monotonic() - began > TURN_SECONDS:
+                row.update(failures=0, delay_reason="")
+                batches.request_sync(batch)
+                return
+    except (TryLater, OutcomeUnknown) as error:
+        wait = min(2 ** min(batch.failures, 10), MAX_BACK_OFF) * random.uniform(1, 1.5)
+        row.update(failures=batch.failures + 1, delay_reason=str(error), next_sync=_after(wait))
+    except (StopBatch, Refused) as error:
+        if batch.problem:
+            row.exclude(problem="").update(next_sync=_after(MAX_BACK_OFF))
+        else:
+            batches.halt(batch, str(error))
+    else:
+        poll = float(os.environ.get("VENDLER_POLL_SECONDS") or 30)
+        again = _after(poll) if _has_more(batch) else None
+        row.update(failures=0, delay_reason="", synced=timezone.now(), next_sync=again)
+
+
+def _after(seconds: float) -> datetime:
+    return timezone.now() + timedelta(seconds=seconds)
+
+
+def _has_more(batch: Batch) -> bool:
+    return (
+        batch.postings.filter(done=False).exists()
+        or batch.payments.filter(state__in=UNSETTLED).exists()
+        or batch.attempts.exclude(decision="").exists()
+    )
+
+
+class _Sync:
+    def __init__(self, batch: Batch) -> None:
+        platform = batch.platform
+        if platform.endpoint != batch.endpoint:
+            raise StopBatch(
+                f"This batch was made for {batch.endpoint}, but {platform.label} is now set to "
+                f"{platform.endpoint}. Set it back, or make a new batch."
+            )
+        self.batch = batch
+        self.client: Client = platform.client()
+        self.group: Group | None = None
+
+    def steps(self) -> Iterator[Step]:
+        batch = self.batch
+        if batch.state == State.DRAFT:
+            yield from [self._quote] * (batch.fee is None and not batch.problem)
+            return
+        if batch.state != State.OPEN:
+            for posting in batch.postings.filter(done=False).exclude(remote_state=batch.state):
+                yield partial(self._withdraw, posting)
+        yield from self._unless_halted(self._payments())
+        yield from self._unless_halted(self._grants())
+        yield from self._unless_halted(self._offers())
+        under_way = Attempt.objects.filter(posting=OuterRef("pk"), state__in=UNCONFIRMED)
+        due = Q(polled=None) | Q(polled__lt=timezone.now() - SLOW_POLL) | Exists(under_way)
+        listed = batch.postings.filter(due, done=False).exclude(remote_id="")
+        for posting in listed.order_by(F("polled").asc(nulls_first=True)):
+            yield partial(self._collect, posting)
+        yield from self._unless_halted(self._payments())
+        yield from self._unless_halted(self._grants())
+        for payment in batch.payments.filter(state=Payment.State.UNKNOWN):
+            yield partial(bonuses.look_up, payment, self.client)
+
+    def _unless_halted(self, steps: Iterator[Step]) -> Iterator[Step]:
+        """The manager may pause the batch between any two calls."""
+        for step in steps:
+            self.batch.refresh_from_db(fields=["state", "problem", "closes"])
+            if self.batch.problem:
+                return
+            yield step
+
+    def _quote(self) -> None:
+        batch = self.batch
+        batches.set_quote(batch, self.client.fee(batch.reward, batch.wanted), self.client.balance())
+
+    def _offers(self) -> Iterator[Step]:
+        batch = self.batch
+        if batch.state == State.OPEN:
+            behind = (
+                ~Q(remote_state=State.OPEN)
+                | ~Q(remote_closes=batch.closes)
+                | Q(remote_places__lt=F("places"))
+            )
+            for posting in batch.postings.filter(behind, done=False).order_by("pk"):
+                yield partial(self._offer, posting)
+
+    def _offer(self, posting: Posting) -> None:
+        batch, row = self.batch, Posting.objects.filter(pk=posting.pk)
+        if batch.state != State.OPEN or not batch.closes:
+            return
+        if posting.remote_id:
+            self.client.extend(posting.remote_id, posting.places)
+            self.client.reopen(posting.remote_id, batch.closes)
+        else:
+            repeat = posting.first_sent is not None
+            posting.first_sent = posting.first_sent or timezone.now()
+            row.update(first_sent=posting.first_sent, remote_state=State.DRAFT)
+            posting.remote_id = self.client.publish(self._describe(posting, posting.first_sent, batch.closes))
+            row.update(remote_id=posting.remote_id, polled=None if repeat else timezone.now())
+            if repeat:  # The first try may have got through, with fewer places or less time.
+                self._offer(posting)
+                return
+        row.update(remote_state=State.OPEN, remote_places=posting.places, remote_closes=batch.closes)
+
+    def _describe(self, posting: Posting, first_sent: datetime, closes: datetime) -> Offer:
+        batch = self.batch
+        return Offer(
+            token=f"vendler-{posting.token}",
+            first_sent=first_sent,
+            title=batch.title,
+            description=batch.description,
+            url=posting.url,
+            reward=batch.reward,
+            places=posting.places,
+            minutes=batch.minutes,
+            allowed_minutes=batch.allowed_minutes,
+            closes=closes,
+            code=batch.code,
+            lists_per_worker=batch.lists_per_worker,
+            group=self._group().remote_id if batch.audience == Batch.Audience.QUALIFIED else "",
+            countries=batch.countries,
+            min_approval=batch.min_approval,
+        )
+
+    def _withdraw(self, posting: Posting) -> None:
+        state, row = self.batch.state, Posting.objects.filter(pk=posting.pk)
+        if posting.first_sent and not posting.remote_id:
+            posting.remote_id = self.client.find(f"vendler-{posting.token}") or ""
+        # Until the reply is in, the platform may have either state.
+        row.update(remote_id=posting.remote_id, remote_state=State.DRAFT)
+        if posting.remote_id:
+            (self.client.pause if state == State.PAUSED else self.client.stop)(posting.remote_id)
+        row.update(remote_state=state, done=state == State.CLOSED and not posting.remote_id)
+
+    def _collect(self, posting: Posting) -> None:
+        batch, began = self.batch, timezone.now()
+        known, listed = dict(posting.attempts.values_list("key", "state")), set()
+        for submission in self.client.submissions(posting.remote_id):
+            key = attempt_key(submission.id, submission.worker)
+            listed.add(key)
+            state = reviews.STATE_OF.get(submission.status)
+            if state and known.get(key) != state and (key in known or submission.status in reviews.HANDED_IN):
+                reviews.record(posting, submission)
+        for attempt in attempts().filter(posting=posting, state__in=UNCONFIRMED):
+            invented = batch.platform.lists_unsubmitted and attempt.key not in listed
+            overdue = attempt.finished and attempt.finished + batch.allowed_time < began
+            if overdue or (
+                invented and attempt.consented and attempt.consented < began - timedelta(minutes=1)
+            ):
+                lapse(attempt)
+        states = list(posting.attempts.values_list("state", flat=True))
+        full = sum(map(states.count, ledger.place_taking_states(batch))) >= posting.places
+        # Whoever accepted before the close may take the whole allowed time.
+        over = posting.remote_state == State.CLOSED and batch.state_since + 2 * batch.allowed_time < began
+        done = (full or over) and Attempt.State.SUBMITTED not in states
+        Posting.objects.filter(pk=posting.pk, places=posting.places).update(polled=began, done=done)
+
+    def _payments(self) -> Iterator[Step]:
+        for attempt in attempts().filter(batch=self.batch).exclude(decision=""):
+            yield partial(self._carry_out, attempt)
+        for payment in self.batch.payments.filter(state__in=[Payment.State.DUE, Payment.State.SENDING]):
+            yield partial(bonuses.send, payment, self.client)
+
+    def _carry_out(self, attempt: Attempt) -> None:
+        row = Attempt.objects.filter(pk=attempt.pk)
+        try:
+            if attempt.decision == Attempt.Decision.APPROVE:
+                self.client.approve(attempt.submission, overturn=attempt.state == Attempt.State.REJECTED)
+                reviews.settle(attempt, Attempt.State.APPROVED)
+            elif attempt.decision == Attempt.Decision.REJECT:
+                self.client.reject(attempt.submission, attempt.feedback, attempt.category)
+                reviews.settle(attempt, Attempt.State.REJECTED)
+            else:
+                self.client.request_return(attempt.submission, attempt.feedback)
+                row.update(decision="", note="The worker has been asked to return it.")
+        except Refused as error:
+            row.update(decision="", note=str(error))
+            Posting.objects.filter(pk=attempt.posting_id).update(polled=None)
+
+    def _grants(self) -> Iterator[Step]:
+        batch = self.batch
+        if batch.study.plan == Study.Plan.NONE:
+            return
+        confirmed = Attempt.objects.filter(
+            worker=OuterRef("pk"), state__in=CONFIRMED, batch__endpoint=batch.endpoint
+        )
+        workers = batch.study.workers.filter(
+            Exists(confirmed), platform_name=batch.platform_name, erased=None
+        )
+        active = Q(member__status=Member.Status.ACTIVE)
+        for worker in workers.filter((active & Q(group=None)) | (~active & Q(group__isnull=False))):
+            yield partial(self._grant, worker)
+
+    def _grant(self, worker: Worker) -> None:
+        group, row = self._group(), Worker.objects.filter(pk=worker.pk, erased=None)
+        if worker.group_id:
+            self.client.remove_from_group(group.remote_id, worker.identity)
+            row.update(group=None)
+        else:
+            self.client.add_to_group(group.remote_id, worker.identity)
+            if not row.update(group=group):  # Erased meanwhile.
+                jobs.enqueue("leave-group", self.batch.study, {"group": group.pk, "worker": worker.identity})
+
+    def _group(self) -> Group:
+        if self.group is None:
+            batch = self.batch
+            group, _ = Group.objects.get_or_create(
+                study=batch.study, platform_name=batch.platform_name, endpoint=batch.endpoint
+            )
+            if not group.remote_id:
+                made = self.client.create_group(f"Vendler: {batch.study.slug} ({group.token[:8]})")
+                Group.objects.filter(pk=group.pk, remote_id="").update(remote_id=made)
+                group.refresh_from_db()
+            self.group = group
+        return self.group

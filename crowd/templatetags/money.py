@@ -1,0 +1,6 @@
+from django import template
+
+from crowd.money import display
+
+register = template.Library()
+register.filter("money", display)

@@ -1,0 +1,82 @@
+"""The manager's pages for reviewing, paying and erasing."""
+
+import re
+from contextlib import suppress
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from annotation.errors import Conflict, VendlerError
+from annotation.models import Judgement, Member
+from crowd.actions import bonuses, erasure, reviews
+from crowd.actions.attempts import attempts
+from crowd.models import Attempt, Payment
+from frontend.access import manager_view
+from frontend.batches.forms import BonusForm, DecisionForm
+from qc import blindness
+
+
+@manager_view
+def attempt_page(request: HttpRequest, member: Member, attempt_id: int) -> HttpResponse:
+    attempt = get_object_or_404(attempts(), pk=attempt_id, batch__study=member.study)
+    action = request.POST.get("action", "")
+    decision = DecisionForm(
+        attempt.batch.platform, request.POST if action in Attempt.Decision.values else None
+    )
+    bonus = BonusForm(request.POST if action == "bonus" else None)
+    if action == "erase":
+        erasure.erase(attempt.worker, answers="answers" in request.POST)
+        return redirect(request.path)
+    try:
+        if decision.is_valid():
+            reviews.decide(attempt, action, member, **decision.cleaned_data)
+            return redirect("batches:batch", member.study.slug, attempt.batch_id)
+        if bonus.is_valid():
+            bonuses.grant(attempt, by=member, **bonus.cleaned_data)
+            return redirect(request.path)
+    except VendlerError as error:
+        messages.error(request, str(error))  # The form keeps what was typed.
+    judgements = attempt.judgements().exclude(standing=Judgement.Standing.SUPERSEDED).order_by("pk")
+    judgements = judgements.select_related("item__sentence", "item__second_sentence")
+    context = {
+        "attempt": attempt,
+        "batch": attempt.batch,
+        "judgements": judgements,
+        "hidden": blindness.hidden_items(member, {judgement.item_id for judgement in judgements}),
+        "choices": reviews.choices(attempt),
+        "decision": decision,
+        "bonus": bonus if bonuses.can_have_bonus(attempt) else None,
+        "payments": attempt.payments.order_by("pk"),
+    }
+    return render(request, "batches/attempt.html", context)
+
+
+@manager_view
+@require_POST
+def approve_several(request: HttpRequest, member: Member, batch_id: int) -> HttpResponse:
+    """By the ticked boxes, or by the completion codes that another platform collected."""
+    batch = get_object_or_404(member.study.batches, pk=batch_id)
+    ids = [int(pk) for pk in request.POST.getlist("attempt") if re.fullmatch("[0-9]{1,18}", pk)]
+    codes = set(re.findall(r"\w+", request.POST.get("codes", "").upper())[:10_000])
+    own = attempts().filter(batch=batch, state__in=[Attempt.State.FINISHED, Attempt.State.SUBMITTED])
+    approved = 0
+    for attempt in own.filter(pk__in=ids) | own.filter(code__in=codes):
+        with suppress(Conflict):  # Decided meanwhile.
+            reviews.decide(attempt, Attempt.Decision.APPROVE, member)
+            approved += 1
+            codes.discard(attempt.code)
+    messages.success(request, f"Approved: {approved}.")
+    if codes:
+        listed = ", ".join(code[:20] for code in sorted(codes)[:20])
+        messages.warning(request, f"No waiting work has these codes ({len(codes)}): {listed}.")
+    return redirect("batches:batch", member.study.slug, batch.pk)
+
+
+@manager_view
+@require_POST
+def resolve_bonus(request: HttpRequest, member: Member, payment_id: int) -> HttpResponse:
+    payment = get_object_or_404(Payment, pk=payment_id, batch__study=member.study)
+    bonuses.resolve(payment, request.POST.get("state", ""), member)
+    return redirect("batches:batch", member.study.slug, payment.batch_id)

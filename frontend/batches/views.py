@@ -1,0 +1,145 @@
+"""The manager's pages for batches."""
+
+import csv
+
+from django.conf import settings
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count, Q, Sum
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from annotation.errors import InputError, NotFound, VendlerError
+from annotation.formats.table.rows import defuse
+from annotation.models import Job, Member
+from crowd import ledger
+from crowd.actions import batches
+from crowd.models import CONFIRMED, UNSETTLED, Attempt, Batch, Payment
+from crowd.money import decimal_text
+from crowd.platforms import PLATFORMS
+from frontend.access import manager_view
+from frontend.batches.forms import BatchForm, ExtendForm
+
+STEERING = {
+    "pause": batches.pause,
+    "resume": batches.resume,
+    "close": batches.close,
+    "check": batches.check_now,
+}
+
+
+@manager_view
+def batch_list(request: HttpRequest, member: Member) -> HttpResponse:
+    found = member.study.batches.annotate(
+        handed_in=Count("attempts", filter=Q(attempts__state__in=CONFIRMED))
+    )
+    paid = Payment.objects.filter(batch__study=member.study, state=Payment.State.PAID)
+    spent = dict(paid.values_list("batch").annotate(total=Sum("amount") + Sum("fee")))
+    context = {
+        "rows": [(batch, spent.get(batch.pk, 0)) for batch in found.order_by("-pk")],
+        "platforms": [PLATFORMS[name] for name in sorted(PLATFORMS, key=lambda name: name == "mturk")],
+    }
+    return render(request, "batches/list.html", context)
+
+
+@manager_view
+def edit(request: HttpRequest, member: Member, platform_name: str = "", batch_id: int = 0) -> HttpResponse:
+    draft = (
+        get_object_or_404(member.study.batches, pk=batch_id, state=Batch.State.DRAFT) if batch_id else None
+    )
+    platform = draft.platform if draft else PLATFORMS.get(platform_name)
+    if platform is None:
+        raise NotFound("There is no such platform.")
+    form = BatchForm(member.study, platform, draft, request.POST or None)
+    if form.is_valid():
+        try:
+            batch = batches.save_draft(member.study, platform.name, draft, **form.cleaned_data)
+            return redirect("batches:batch", member.study.slug, batch.pk)
+        except VendlerError as error:
+            form.add_error(None, str(error))
+    return render(request, "batches/edit.html", {"form": form, "platform": platform})
+
+
+@manager_view
+def batch_page(request: HttpRequest, member: Member, batch_id: int) -> HttpResponse:
+    batch = get_object_or_404(member.study.batches, pk=batch_id)
+    unfinished = Job.objects.filter(
+        key=batches.sync_key(batch), state__in=[Job.State.QUEUED, Job.State.RUNNING]
+    )
+    context = {
+        "batch": batch,
+        "platform": batch.platform,
+        "pay": ledger.pay(batch),
+        "job": unfinished.first(),
+    }
+    if batch.state == Batch.State.DRAFT:
+        rewards, total = batch.places * batch.reward, batch.places * batch.list_cost
+        costs = {"rewards": rewards, "fees": total - rewards, "total": total}
+        return render(request, "batches/draft.html", context | costs)
+    attempts = batch.attempts.select_related("worker__member").order_by("-pk")
+    if state := request.GET.get("state"):
+        attempts = attempts.filter(state=state)
+    if sought := " ".join(request.GET.get("q", "").split()):
+        fields = ("worker__identity", "worker__member__name", "code", "submission")
+        attempts = attempts.filter(Q(*((f"{field}__icontains", sought) for field in fields), _connector=Q.OR))
+    counts = ledger.attempt_counts(batch)
+    waiting = Attempt.State.SUBMITTED if batch.platform.has_api else Attempt.State.FINISHED
+    postings = batch.postings.aggregate(all=Count("pk"), published=Count("pk", filter=~Q(remote_id="")))
+    details = {
+        "counts": counts,
+        "taken": sum(counts[state] for state in ledger.place_taking_states(batch)),
+        "waiting_state": waiting,
+        "waiting": batch.attempts.filter(state=waiting, decision="").count(),
+        "spent": ledger.spent(batch),
+        "committed": ledger.committed(batch),
+        "postings": postings,
+        "link": None if batch.platform.has_api else batch.postings.get().url,
+        "unsettled": batch.payments.filter(state__in=UNSETTLED).select_related("attempt__worker"),
+        "page": Paginator(attempts, 50).get_page(request.GET.get("page")),
+        "states": Attempt.State,
+        "extend": ExtendForm(initial={"places": batch.places, "budget": batch.budget}),
+    }
+    return render(request, "batches/batch.html", context | details)
+
+
+@manager_view
+@require_POST
+def steer(request: HttpRequest, member: Member, batch_id: int) -> HttpResponse:
+    batch = get_object_or_404(member.study.batches, pk=batch_id)
+    action, total = request.POST.get("action", ""), request.POST.get("total", "")
+    if action == "discard":
+        batches.discard(batch)
+        return redirect("batches:list", member.study.slug)
+    if action == "launch":
+        if not (total.isdecimal() and len(total) < 12 and request.POST.get("agree")):
+            raise InputError("Confirm the cost to launch the batch.")
+        site = settings.SITE_URL or request.build_absolute_uri("/").rstrip("/")
+        batches.launch(batch, int(total), site, member)
+    elif action == "extend":
+        form = ExtendForm(request.POST)
+        if not form.is_valid():
+            raise InputError(
+                " ".join(f"{form[name].label}: {errors[0]!s}" for name, errors in form.errors.items())
+            )
+        batches.extend(batch, **form.cleaned_data | {"days": form.cleaned_data["days"] or 0})
+        messages.success(request, "The batch has its new limits.")
+    elif action in STEERING:
+        STEERING[action](batch)
+    else:
+        raise InputError("Choose what to do with the batch.")
+    return redirect("batches:batch", member.study.slug, batch.pk)
+
+
+@manager_view
+def ledger_file(request: HttpRequest, member: Member, batch_id: int) -> HttpResponse:
+    batch = get_object_or_404(member.study.batches, pk=batch_id)
+    name = f'attachment; filename="{member.study.slug}-batch-{batch.pk}-ledger.csv"'
+    response = HttpResponse(content_type="text/csv; charset=utf-8", headers={"Content-Disposition": name})
+    writer = csv.writer(response)
+    writer.writerow(["time", "worker", "attempt", "kind", "state", "currency", "amount", "fee", "reason"])
+    for line in batch.payments.select_related("attempt__worker__member").order_by("pk").iterator():
+        who = [line.created.isoformat(timespec="seconds"), line.attempt.member.pseudonym, line.attempt_id]
+        amounts = [batch.currency, decimal_text(line.amount), decimal_text(line.fee)]
+        writer.writerow([*who, line.kind, line.state, *amounts, defuse(line.reason)])
+    return response

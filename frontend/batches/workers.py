@@ -1,0 +1,97 @@
+"""The worker's pages. They alone may be framed: they read no cookie, so a frame can misuse none."""
+
+from collections.abc import Callable
+from functools import wraps
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.clickjacking import xframe_options_exempt
+from django.views.decorators.csrf import csrf_exempt
+
+from annotation.errors import InputError, NotFound, VendlerError
+from crowd import qualification
+from crowd.actions import attempts, lists
+from crowd.auth import attempt_of, token_for
+from crowd.models import Attempt, Batch, Posting
+from frontend.work.config import work_config
+
+# No form-action: browsers apply it to wherever the platform redirects after the hand-back.
+POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors *"
+
+View = Callable[[HttpRequest, str], HttpResponse]
+
+
+def worker_view(view: View) -> View:
+    @wraps(view)
+    def framed(request: HttpRequest, token: str) -> HttpResponse:
+        try:
+            response = view(request, token)
+        except VendlerError as error:
+            context = {"message": str(error), "passing": isinstance(error, attempts.NoRoom)}
+            response = render(request, "batches/workers/refused.html", context, status=error.status)
+        response["Content-Security-Policy"] = POLICY
+        response["X-Robots-Tag"] = "noindex"
+        return response
+
+    return csrf_exempt(xframe_options_exempt(never_cache(framed)))
+
+
+@worker_view
+def entry(request: HttpRequest, token: str) -> HttpResponse:
+    """The preview and the consent. Only the consent stores anything."""
+    posting = Posting.objects.select_related("batch__study").filter(token=token).first()
+    if posting is None:
+        raise NotFound("This link is not valid. Check that it is complete.")
+    batch = posting.batch
+    # At an open link the worker types their name; elsewhere the platform puts the ids into the address.
+    arrival = batch.platform.arrival(request.GET.dict() | request.POST.dict())
+    if arrival and (earlier := attempts.find_attempt(posting, arrival)):
+        return redirect("batches:standing", token_for(earlier))
+    attempts.check_open(posting, arrival)
+    if request.method == "POST":
+        if arrival is None or "consent" not in request.POST:
+            raise InputError("To take part, give your name or id and agree to the terms.")
+        return redirect("batches:standing", token_for(attempts.start(posting, arrival)))
+    context = {
+        "batch": batch,
+        "posting": posting,
+        "arrival": arrival,
+        "preview": batch.platform.has_api and not arrival,
+        "tested": batch.study.plan != "none" and batch.audience != Batch.Audience.QUALIFIED,
+    }
+    return render(request, "batches/workers/entry.html", context)
+
+
+@worker_view
+def standing(request: HttpRequest, token: str) -> HttpResponse:
+    """Where an attempt stands: the guidelines before the work, and the hand-back after it."""
+    attempt = attempt_of(token)
+    attempts.resume(attempt)
+    batch = attempt.batch
+    context = {"batch": batch, "posting": attempt.posting, "attempt": attempt, "token": token}
+    if attempt.state == Attempt.State.WORKING:
+        if not lists.has_work(attempt):
+            qualification.check_admitted(batch, attempt.member)
+            raise attempts.NoRoom(attempts.NO_ITEM)
+        details = {
+            "testing": lists.is_testing(attempt),
+            "progress": lists.progress(attempt),
+            "passed": not lists.is_testing(attempt) and attempt.slots.filter(level="screening").exists(),
+            "own_link": request.build_absolute_uri(),
+        }
+        return render(request, "batches/workers/guidelines.html", context | details)
+    hand_back = batch.platform.hand_back(attempt.submission, attempt.return_to, batch.code)
+    tested = attempt.slots.filter(level="screening").exists()
+    details = {"hand_back": hand_back, "test_result": tested and qualification.result(attempt.member)}
+    return render(request, "batches/workers/end.html", context | details)
+
+
+@worker_view
+def items(request: HttpRequest, token: str) -> HttpResponse:
+    attempt = attempt_of(token)
+    if attempt.state not in (Attempt.State.WORKING, Attempt.State.FINISHED):
+        return redirect("batches:standing", token)
+    headers = {"Authorization": f"Worker {token}"}
+    config = work_config(attempt.member, headers=headers, extensions=["vendler/js/batches/list.js"])
+    return render(request, "batches/workers/items.html", {"batch": attempt.batch, "config": config})

@@ -1,0 +1,69 @@
+"""A study for paid work: an open link that is under way, and drafts for the two stand-ins."""
+
+import os
+
+from django.conf import settings
+
+from annotation.actions import answers
+from annotation.links import site_url
+from annotation.models import Study
+from crowd.actions import attempts, batches, lists, reviews
+from crowd.models import Attempt, Batch, Posting
+from crowd.platforms import PLATFORMS, Arrival
+from frontend.batches.forms import CONSENT
+from vendler.demo import cast, corpus
+
+TERMS = {
+    "description": "Read five sentences, and say how two events in each one relate.",
+    "consent": CONSENT,
+    "list_length": 5,
+    "per_item": 3,
+    "minutes": 3,
+}
+
+
+def prepare(slug: str) -> None:
+    study = cast.start_study(slug, "Demo: paid crowd work", "eder", replicas=3)
+    corpus.import_pairs(study)
+    batch = batches.save_draft(
+        study, "link", title="Event pairs, for a class", currency="USD", reward=0, budget=0, days=365, **TERMS
+    )
+    batches.launch(batch, 0, site_url())
+    right = corpus.model_answers(study)
+    for number in (1, 2, 3):
+        attempt = attempts.start(batch.postings.get(), Arrival(f"simulated student {number}"))
+        while lease := lists.next_lease(attempt):
+            answers.answer(attempt.member, lease.pk, right[lease.item_id])
+    reviews.decide(attempt, Attempt.Decision.APPROVE, study.members.get(user=cast.account("manager")))
+
+
+def start_stand_ins(slug: str) -> dict[str, str]:
+    """Point this process and its children at fresh stand-ins, and return their addresses by label.
+
+    Starts none where a Celery worker would not hear of them, or where a real batch needs the real settings.
+    """
+    from mturk.stand_in import MTurkStandIn
+    from prolific.stand_in import ProlificStandIn
+
+    study = Study.objects.get(slug=slug)
+    study.batches.filter(endpoint="").update(site=site_url())
+    earlier = Batch.objects.exclude(endpoint="")
+    if settings.REDIS_URL or not all(batch.is_stand_in for batch in earlier):
+        return {}
+    # The stand-ins of an earlier run are gone, with all that they knew.
+    earlier.filter(state=Batch.State.DRAFT).delete()
+    earlier.update(state=Batch.State.CLOSED, next_sync=None)
+    Posting.objects.filter(batch__in=earlier).update(done=True)
+    addresses = {}
+    for name, stand_in in {"mturk": MTurkStandIn(), "prolific": ProlificStandIn()}.items():
+        stand_in.listen()
+        os.environ.update(stand_in.environment, VENDLER_POLL_SECONDS="2")
+        money = {
+            "currency": PLATFORMS[name].currencies[0],
+            "reward": 60,
+            "budget": 2500,
+            "auto_approve": True,
+        }
+        batches.save_draft(study, name, title="How do two events relate?", wanted=12, **money, **TERMS)
+        addresses[stand_in.label] = stand_in.url
+    return addresses
