@@ -13,8 +13,8 @@ Marked = dict[str, list[tuple[int, int]]]
 
 _BRACKET = re.compile(r"\\[][]|\[(?:\s*(\w+)\s*:\s*)?|\]")
 _OCCURRENCE = re.compile(r"(.*\S)\s*#([0-9]{1,4})", re.DOTALL)
-# A no-break space stays inside its token.
-_WORD = re.compile(r"[^ \t\r\n]+")
+# Text pasted from the web has no-break spaces. Spaces of other widths stay in their tokens, unchanged.
+_WORD = re.compile(r"[^ \t\r\n\xa0]+")
 
 
 @dataclass(frozen=True)
@@ -86,6 +86,12 @@ def _unbracket(text: str, unplaced: Sequence[str], names: Sequence[str]) -> tupl
         )
         need = f"{len(wanted)} ({', '.join(wanted)})" if wanted else "none"
         raise ValueError(f"the text has {len(unnamed)} marked part(s), but needs {need}. {advice}")
+    # Order settles Event 1 and Event 2, but an argument may stand on either side of its predicate.
+    if len({name.rstrip("0123456789_") for name in wanted}) > 1:
+        raise ValueError(
+            f"the brackets do not say which is {' and which is '.join(wanted)}. "
+            f"Name them, as in [{wanted[-1]}: some words]; one may stay unnamed."
+        )
     return plain + text[at:], marked | {name: [pair] for name, pair in zip(wanted, unnamed, strict=True)}
 
 

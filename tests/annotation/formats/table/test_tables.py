@@ -30,11 +30,12 @@ def shown(item, mark=None):
         '\ufeffMy study\r\n\r\n ID ;TEXT\r\n;\r\n7;"It [rained], hard."\r\n',
         "sep=|\nid|text\n7|It [rained], hard.\nid|text\n",
         "id\tSentence\tPredicate\n7\tIt rained, hard.\tRained",
-        '{"id": 7, "text": "It [predicate: rained], hard."}\n\n',
+        '{"id": 7, "text": "It\u00a0[predicate: rained], hard."}\n\n',
     ],
 )
 def test_a_table_reads_the_same_however_it_was_saved(table):
-    assert items(table) == items('id,text\n7,"It [rained], hard."\n')
+    (item,), (clean,) = items(table), items('id,text\n7,"It [rained], hard."\n')
+    assert (item.key, item.tokens, item.spans) == (clean.key, ["It", "rained", ",", "hard", "."], clean.spans)
 
 
 @given(
@@ -46,7 +47,7 @@ def test_cells_come_back_as_they_were_written(values, separator):
     assert [row["value"] for _, row in read_rows(Source.of("t", out.getvalue()), ["item", "value"])] == values
 
 
-@given(st.lists(st.sampled_from(["👩‍👧", "e\u0301", "שלום", "<script>", '"a,"', "x\u00a0y", "#️⃣", "雨"])))
+@given(st.lists(st.sampled_from(["👩‍👧", "e\u0301", "שלום", "<script>", '"a,"', "x\u3000y", "#️⃣", "雨"])))
 def test_text_is_unchanged(words):
     (item,) = items(json.dumps({"text": " ".join([*words, "([cafe\u0301s])!"])}))
     assert shown(item) == " ".join([*words, "(cafe\u0301s)!"])
@@ -75,6 +76,15 @@ def test_eder_gold_takes_a_typed_revision_and_an_explanation():
     )
     assert item.gold.answers == {"relation": "condition", "revision": [0, 1]}
     assert item.gold.explanation == "Note if."
+
+
+def test_marks_of_different_kinds_are_never_guessed_from_their_order():
+    with pytest.raises(InputError, match="which is predicate and which is argument"):
+        items("text\n[Dogs] [bark]", "event-entity")
+    assert items("text\n[argument: Dogs] [bark]", "event-entity")[0].spans == {
+        "argument": [0],
+        "predicate": [1],
+    }
 
 
 def test_a_repeated_word_is_chosen_by_number_or_index():
