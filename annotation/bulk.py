@@ -1,10 +1,11 @@
-"""Inserting many rows without the cost of a model instance for each, which `bulk_create` has."""
+"""Many rows at once, without the ORM's cost for each value."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, TypeVar
 
 from django.db import connection, models
+from django.db.models.expressions import RawSQL
 
 T = TypeVar("T")
 
@@ -17,10 +18,15 @@ def chunks(values: Iterable[T], size: int = CHUNK) -> Iterator[list[T]]:
         yield chunk
 
 
+def ids(values: Iterable[int]) -> RawSQL:
+    """For `__in`. Django prepares each value of a list, which takes longer than the query."""
+    return RawSQL(",".join(f"{value:d}" for value in values) or "NULL", ())
+
+
 def insert(
     model: type[models.Model], columns: Sequence[str], rows: Iterable[tuple[Any, ...]], **shared: Any
 ) -> list[int]:
-    """Insert rows of database-ready values, JSON as text, and return their ids in order.
+    """Insert rows of database-ready values, JSON as text, in a transaction. Return their ids in order.
 
     Every other column takes its value from `shared`, or else the field's default.
     """
@@ -31,11 +37,15 @@ def insert(
     names = [connection.ops.quote_name(name) for name in (*columns, *(field.column for field in rest))]
     head = f"INSERT INTO {model._meta.db_table} ({', '.join(names)}) VALUES "
     marks = f"({', '.join(['%s'] * len(names))})"
-    ids: list[int] = []
+    values = [row + constants for row in rows]
+    if not values:
+        return []
     with connection.cursor() as cursor:
-        for chunk in chunks(rows):
-            values = [value for row in chunk for value in row + constants]
-            cursor.execute(f"{head}{', '.join([marks] * len(chunk))} RETURNING id", values)
-            # Ids are given out in the order of the rows, but may be returned in any.
-            ids += sorted(row[0] for row in cursor.fetchall())
-    return ids
+        if connection.vendor == "sqlite":
+            # The caller's transaction is the only writer, so the ids are consecutive.
+            cursor.executemany(head + marks, values)
+            [(last,)] = cursor.execute("SELECT last_insert_rowid()").fetchall()
+            return list(range(last - len(values) + 1, last + 1))
+        flat = [value for row in values for value in row]
+        cursor.execute(f"{head}{', '.join([marks] * len(values))} RETURNING id", flat)
+        return [row[0] for row in cursor.fetchall()]

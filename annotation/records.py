@@ -39,7 +39,7 @@ class StudyRecords:
             progress(number * bulk.CHUNK / len(ids))
             sentences = self._sentences(chunk)
             by_sentence = defaultdict(list)
-            for item in self._items(Item.objects.filter(sentence__in=chunk), sentences).values():
+            for item in self._items(Item.objects.filter(sentence__in=bulk.ids(chunk)), sentences).values():
                 by_sentence[id(item.sentences[0])].append(item)
             for pk in chunk:
                 yield sentences[pk]
@@ -50,7 +50,7 @@ class StudyRecords:
         return self._items(Item.objects.filter(pk__in=item_ids), {})
 
     def _sentences(self, ids: Sequence[int]) -> dict[int, SentenceRecord]:
-        rows = Sentence.stored.filter(pk__in=ids).values_list("pk", *_SENTENCE)
+        rows = Sentence.stored.filter(pk__in=bulk.ids(ids)).values_list("pk", *_SENTENCE)
         return {row[0]: SentenceRecord(*row[1:]) for row in rows}
 
     def _items(self, chosen: QuerySet[Item], sentences: dict[int, SentenceRecord]) -> dict[int, ItemRecord]:
@@ -68,15 +68,14 @@ class StudyRecords:
 
     def _add_answers(self, items: dict[int, ItemRecord], ids: list[int]) -> None:
         def rows(model: Any, *fields: str) -> Any:
-            return model.objects.filter(item__in=ids).order_by("pk").values_list("item", *fields)
+            return model.objects.filter(item__in=bulk.ids(ids)).order_by("pk").values_list("item", *fields)
 
         for item, member, seconds, created, version, *fields in rows(
             Judgement, "member", "seconds", "created", "guidelines_version", *_JUDGEMENT
         ):
             name, role = self._person(member)
-            items[item].judgements.append(
-                JudgementRecord(name, *fields, role, seconds, created.isoformat(), version)
-            )
+            fields += (role, seconds, created.isoformat(), version)
+            items[item].judgements.append(JudgementRecord(name, *fields))
         for item, answers, explanation in rows(Gold, "answers", "explanation"):
             items[item].gold = GoldRecord(answers, explanation)
         for item, member, comment, resolved, created in rows(

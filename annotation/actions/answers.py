@@ -54,7 +54,7 @@ def answer(
         if first is None or (first.answers, first.confidence) != (valid, ratings):
             raise Conflict("This lease already has another answer. Use undo to change it.")
         return first
-    standing = _supersede(lease) if lease.replaces_id else _fill_slot(lease)
+    standing = _supersede(lease.replaces_id) if lease.replaces_id else _fill_slot(lease)
     judgement = Judgement(
         study=member.study,
         item=lease.item,
@@ -114,8 +114,8 @@ def _fill_slot(lease: Lease) -> str:
     return Standing.PENDING if lease.provisional else Standing.CURRENT
 
 
-def _supersede(lease: Lease) -> str:
-    old = Judgement.stored.select_for_update(no_key=True).get(pk=lease.replaces_id)
+def _supersede(judgement_id: int) -> str:
+    old = Judgement.stored.select_for_update(no_key=True).get(pk=judgement_id)
     if old.locked or not old.counts:
         return Standing.SURPLUS
     Judgement.stored.filter(pk=old.pk).update(standing=Standing.SUPERSEDED)

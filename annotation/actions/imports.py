@@ -23,6 +23,8 @@ from annotation.models import Study
 from annotation.protocols import Protocol, load_protocol
 
 LABEL_USES = ("judgements", "gold", "ignore")
+# About a tenth of a second of writing, which is how long an annotator may have to wait on SQLite.
+RECORDS_A_TRANSACTION = 1500
 
 Progress = Callable[[float, str], None]
 
@@ -153,12 +155,12 @@ def _as_gold(item: ItemRecord, report: Report) -> GoldRecord | None:
 def _spool(records: Iterable[Record], spool: IO[bytes], progress: Progress) -> int:
     """Keep the records on disk, so that a fault in the last line is found before anything is stored."""
     chunks = items = 0
-    for chunk in bulk.chunks(records):
+    for chunk in bulk.chunks(records, RECORDS_A_TRANSACTION):
         pickle.dump(chunk, spool)
         chunks += 1
         items += sum(isinstance(record, ItemRecord) for record in chunk)
         # The total is unknown until the end, so this only approaches a half.
-        progress(0.5 * chunks / (chunks + 50), f"Reading: {items // 1000 * 1000:,} items so far")
+        progress(0.5 * chunks / (chunks + 20), f"Reading: {items // 1000 * 1000:,} items so far")
     if not chunks:
         raise InputError("The files hold nothing to import.")
     return chunks

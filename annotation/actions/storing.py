@@ -1,6 +1,5 @@
 """Turning records into rows, leaving out what the study already has."""
 
-import json
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -8,6 +7,7 @@ from typing import Any, NamedTuple
 
 from django.db import connection
 from django.utils import timezone
+from pydantic_core import to_json
 
 from annotation import bulk
 from annotation.actions.slots import add_slots
@@ -31,7 +31,9 @@ from annotation.models.work import COUNTED
 
 Place = tuple[str, int]
 
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+def _encode(value: Any) -> str:
+    return to_json(value, inf_nan_mode="null").decode()
 
 
 class Known(NamedTuple):
@@ -114,7 +116,7 @@ class Storer:
     def _judgements(self, items: list[tuple[int, ItemRecord]], old_items: list[int]) -> dict[int, int]:
         """Store the new judgements, and return how many of each item's places they fill."""
         known: dict[tuple[Any, ...], list[Known]] = defaultdict(list)
-        stored = Judgement.stored.filter(item__in=old_items)
+        stored = Judgement.stored.filter(item__in=bulk.ids(old_items))
         for row in stored.values_list("item", "member", "level", "round", *Known._fields):
             known[row[:4]].append(Known(*row[4:]))
         now, rows = timezone.now(), []

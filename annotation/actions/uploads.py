@@ -20,14 +20,14 @@ def _folder(name: str) -> Path:
 
 
 def start_import(manager: Member, files: Mapping[str, Sequence[UploadedFile]], **options: Any) -> Job:
-    """`files` has the corpus under "files", and side files under the names of their ImportOptions."""
+    """`files` has the corpus under "corpus", and side files under the names of their ImportOptions."""
     folder = secrets.token_hex(8)
     storage = FileSystemStorage(_folder(folder))
     saved = {
         kind: [storage.save(f"{kind}/{number}/{file.name}", file) for number, file in enumerate(group)]
         for kind, group in files.items()
     }
-    names = [Path(path).name for path in saved["files"]]
+    names = [Path(path).name for path in saved["corpus"]]
     arguments = {"folder": folder, "saved": saved, "names": names, "options": options}
     return jobs.enqueue("import", manager.study, arguments, by=manager)
 
@@ -36,6 +36,6 @@ def import_upload(job: Job) -> dict[str, Any]:
     assert job.study
     folder = _folder(job.arguments["folder"])
     paths = {kind: [folder / name for name in names] for kind, names in job.arguments["saved"].items()}
-    files = paths.pop("files")
-    options = ImportOptions(**job.arguments["options"], **paths)
+    files = paths.pop("corpus")
+    options = ImportOptions(**job.arguments["options"] | paths)
     return import_files(job.study.slug, files, options, partial(jobs.report_progress, job)).as_json()

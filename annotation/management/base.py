@@ -1,5 +1,6 @@
 """What all of Vendler's commands share: --json, progress, and one message for a user's mistake."""
 
+import gc
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -44,6 +45,9 @@ class Command(BaseCommand):
         return parser
 
     def handle(self, *args: Any, **options: Any) -> str:
+        # A pass over a study makes millions of objects and few cycles; collect less often.
+        gc.freeze()
+        gc.set_threshold(50_000)
         try:
             if self.needs_database:
                 prepare_database()

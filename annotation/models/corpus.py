@@ -4,6 +4,7 @@ from django.db import models
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
+from annotation.models.fields import JSONField
 from annotation.models.people import Member
 from annotation.models.studies import Study
 
@@ -14,7 +15,7 @@ class Intake(models.Model):
     """One import. It stores its rows in many short transactions, and they all appear when it is done."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="intakes")
-    files = models.JSONField(default=list)
+    files = JSONField(default=list)
     items = models.PositiveIntegerField(default=0)
     judgements = models.PositiveIntegerField(default=0)
     done = models.BooleanField(default=False)
@@ -62,13 +63,13 @@ class Sentence(Importable):
     name = models.TextField(blank=True)
     split = models.TextField(blank=True)
     genre = models.TextField(blank=True)
-    tokens = models.JSONField()
+    tokens = JSONField()
     # Indices of tokens that no space follows.
-    glued = models.JSONField(default=list)
+    glued = JSONField(default=list)
     # The tokens in lower case, for searching.
     text = models.TextField()
     # The source's own columns, to write the corpus back.
-    source = models.JSONField(default=dict)
+    source = JSONField(default=dict)
 
     class Meta:
         constraints = [
@@ -84,9 +85,9 @@ class Item(Importable):
     sentence = models.ForeignKey(Sentence, models.CASCADE, related_name="items")
     second_sentence = models.ForeignKey(Sentence, models.CASCADE, null=True, related_name="+")
     # Sorted indices into the tokens of both sentences, by span name.
-    spans = models.JSONField()
+    spans = JSONField()
     # What the source says of the item. Never sent to annotators.
-    meta = models.JSONField(default=dict)
+    meta = JSONField(default=dict)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "key"], name="one_item_per_key")]
@@ -111,6 +112,6 @@ class Gold(Importable):
     """An item's known answer."""
 
     item = models.OneToOneField(Item, models.CASCADE, related_name="gold")
-    answers = models.JSONField()
+    answers = JSONField()
     explanation = models.TextField(blank=True)
     author = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")

@@ -3,6 +3,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from annotation.models.corpus import Importable, Item
+from annotation.models.fields import JSONField
 from annotation.models.people import Member
 from annotation.models.studies import Study
 
@@ -117,9 +118,9 @@ class Judgement(Importable):
     lease = models.OneToOneField(Lease, models.CASCADE, null=True, related_name="judgement")
     level = models.CharField(max_length=12, choices=Level, default=Level.ANNOTATION)
     round = models.PositiveSmallIntegerField(default=1)
-    answers = models.JSONField()
-    confidence = models.JSONField(default=dict)
-    notes = models.JSONField(default=dict)
+    answers = JSONField()
+    confidence = JSONField(default=dict)
+    notes = JSONField(default=dict)
     seconds = models.FloatField(null=True)
     guidelines_version = models.PositiveIntegerField(null=True)
     created = models.DateTimeField(default=timezone.now)

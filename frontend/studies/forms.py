@@ -104,7 +104,7 @@ class InviteForm(forms.Form):
 class UploadForm(forms.Form):
     SIDE_FILES = ("text", "documents", "time", "wordsense")
 
-    files = SeveralFilesField(allow_empty_file=True)
+    corpus = SeveralFilesField(label="Files", allow_empty_file=True)
     labels = forms.ChoiceField(
         label="Labels in the files",
         choices=[

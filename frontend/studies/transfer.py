@@ -22,7 +22,7 @@ def imports(request: HttpRequest, member: Member) -> HttpResponse:
     form = UploadForm(study, request.POST or None, request.FILES or None)
     if form.is_valid():
         options = dict(form.cleaned_data)
-        files = {name: options.pop(name) for name in ("files", *form.SIDE_FILES) if name in options}
+        files = {name: options.pop(name) for name in ("corpus", *form.SIDE_FILES) if name in options}
         start_import(member, files, **options)
         return redirect("studies:import", study.slug)
     context = {

@@ -82,7 +82,8 @@ def test_a_large_studys_labels_are_counted_by_a_job(annotator, client, monkeypat
 
 def test_a_job_with_no_worker_says_so_and_runs_when_one_comes(study, client):
     client.post(
-        "/studies/study/import/", {"files": SimpleUploadedFile("a.conll", CONLL.encode()), "labels": "ignore"}
+        "/studies/study/import/",
+        {"corpus": SimpleUploadedFile("a.conll", CONLL.encode()), "labels": "ignore"},
     )
     job = Job.objects.get(kind="import")
     assert not client.get(f"/studies/study/jobs/{job.pk}/").json()["stranded"]
@@ -94,7 +95,7 @@ def test_a_job_with_no_worker_says_so_and_runs_when_one_comes(study, client):
 
 def test_an_oversized_upload_is_refused_unread(client, settings):
     settings.MAX_UPLOAD_BYTES = 2**20
-    reply = client.post("/studies/study/import/", {"files": SimpleUploadedFile("a.conll", b" " * 2**21)})
+    reply = client.post("/studies/study/import/", {"corpus": SimpleUploadedFile("a.conll", b" " * 2**21)})
     assert (reply.status_code, "the limit is 1 MB" in reply.text) == (413, True)
     assert not Job.objects.filter(kind="import").exists()
 

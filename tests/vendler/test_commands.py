@@ -55,7 +55,7 @@ def test_uploads_and_exports_run_on_a_celery_worker(full_site):
 
         post(full_site.run("account", "lead")["link"], username="lead")
         post("/new/", title="Pairs", protocol="eder", replicas=1, plan="none")
-        post("/studies/pairs/import/", {"files": ("a.gold_conll", CONLL)}, labels="ignore")
+        post("/studies/pairs/import/", {"corpus": ("a.gold_conll", CONLL)}, labels="ignore")
         assert full_site.run("status", "pairs")["items"] == 0
         full_site.worker()
         wait_for(lambda: "Added 4 items" in browser.get("/studies/pairs/import/").text)
