@@ -57,8 +57,8 @@ class Site:
     def log(self):
         return (self.folder / "log").read_text()
 
-    def serve(self, command="serve"):
-        process = self.start("vendler", command, "--port", self.port, "--workers", 1)
+    def serve(self, command="serve", workers=1):
+        process = self.start("vendler", command, "--port", self.port, "--workers", workers)
         wait_for(lambda: is_listening(self.port) or process.poll() is not None, 120, "the server")
         assert process.poll() is None, self.log
         httpx.get(f"{self.url}/health/", timeout=60).raise_for_status()

@@ -1,0 +1,91 @@
+"""Import, eight clients back to back, and export: Vendler, and Label Studio beside it if it is given.
+
+python -m benchmarks.load dev.json --database postgresql --label-studio ITS_VIRTUAL_ENVIRONMENT
+"""
+
+import argparse
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from benchmarks import harness, label_studio
+from benchmarks.harness import back_to_back, corpus, cpu_seconds, report, timed_command, vendler_cycle
+from tests.support.services import Postgres
+from tests.support.site import Site
+
+CLIENTS = 8
+ANNOTATORS = 1000
+THINK_SECONDS = 10
+
+
+def measure_vendler(options: argparse.Namespace, folder: Path, postgres: Postgres | None) -> None:
+    file = harness.write_corpus(folder / "corpus.jsonl", corpus(options.release, options.items))
+    with harness.running_site(folder, postgres) as (site, server):
+        report("Vendler: import", **timed_command(site, "import", "pairs", file, "--replicas", 3))
+        cycles = [vendler_cycle(site, "pairs", token) for token in harness.tokens(site, "pairs", CLIENTS)]
+        cpu = partial(cpu_seconds, server, postgres)
+        report("Vendler: cycles", **back_to_back(cycles, lambda spent: spent < options.seconds, cpu))
+        report(
+            "Vendler: export",
+            **timed_command(site, "export", "pairs", "--format=jsonl", "-o", folder / "out"),
+        )
+        if postgres:
+            many_annotators(site, options.seconds)
+        else:
+            importing = site.start("vendler", "import", "second", file, "--replicas", 3)
+            during = back_to_back(cycles[:2], lambda spent: importing.poll() is None and spent < 300, cpu)
+            report("Vendler: two clients during another import", **during)
+        largest = max(process.memory_info().rss for process in server.children())
+        began = time.perf_counter()
+        subprocess.run([sys.executable, "-m", "vendler", "--help"], stdout=subprocess.DEVNULL, check=True)
+        report("Vendler: size", largest_process_mb=largest / 2**20, help_seconds=time.perf_counter() - began)
+
+
+def many_annotators(site: Site, seconds: float) -> None:
+    """Waits are counted from when an answer was due, so a slow server cannot hide a queue."""
+    cycles = [vendler_cycle(site, "pairs", token) for token in harness.tokens(site, "pairs", ANNOTATORS)]
+    began, gap = time.perf_counter(), THINK_SECONDS / ANNOTATORS
+
+    def answer(number: int) -> float:
+        cycles[number % ANNOTATORS]()
+        return time.perf_counter() - began - number * gap
+
+    with ThreadPoolExecutor(200) as pool:
+        answers = []
+        for number in range(int(seconds / gap)):
+            time.sleep(max(began + number * gap - time.perf_counter(), 0))
+            answers.append(pool.submit(answer, number))
+    waits = [done.result() for done in answers if not done.exception()]
+    report("Vendler: 1,000 annotators", **harness.latencies(waits), errors=len(answers) - len(waits))
+
+
+def measure_label_studio(options: argparse.Namespace, folder: Path, postgres: Postgres | None) -> None:
+    with label_studio.running(options.label_studio, folder, postgres) as peer:
+        report("Label Studio: import", seconds=peer.import_items(corpus(options.release, options.items)))
+        cycles = [peer.new_client() for _ in range(CLIENTS)]
+        cpu = partial(cpu_seconds, peer.process, postgres)
+        report("Label Studio: cycles", **back_to_back(cycles, lambda spent: spent < options.seconds, cpu))
+        report("Label Studio: export", seconds=peer.export())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("release", type=Path, help="EDeR's dev.json, whose pairs are repeated")
+    parser.add_argument("--database", choices=["sqlite", "postgresql"], default="sqlite")
+    parser.add_argument("--items", type=int, default=100_000)
+    parser.add_argument("--seconds", type=float, default=20)
+    parser.add_argument(
+        "--label-studio", type=Path, help="a virtual environment with label-studio and gunicorn"
+    )
+    options = parser.parse_args()
+    with harness.scratch(options.database) as (folder, postgres):
+        measure_vendler(options, folder, postgres)
+        if options.label_studio:
+            measure_label_studio(options, folder, postgres)
+
+
+if __name__ == "__main__":
+    main()
