@@ -147,9 +147,11 @@ class GraphBuilder:
                 split = np.array([SPLITS.index(place.split) for place in places])
                 responses = Responses(table[0], table[1], table[2], table[3], weights[table[2], table[4] + 1])
                 items[kind] = Items(places, split, VARIABLES[kind], responses)
-                if kind in tables and (held := ensure_dev_split(items[kind], seed)):
+                named = split.any()
+                if kind in tables and (held := ensure_dev_split(items[kind], seed)) and named:
                     self.report.warn(
-                        f"{kind} items were held out, as the ids give no usable dev split", count=held
+                        f"{kind} items serve as dev and the rest as train, since the ids give too few of one",
+                        count=held,
                     )
         return Graphs(items, edges, list(self.annotators))
 

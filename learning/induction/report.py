@@ -25,11 +25,13 @@ ITEMS = {
     "relation": "event pairs",
 }
 NO_EXAMPLE = "No item has this as its likeliest type."
-SCALES = {
-    "event": "Durations are places on a scale from 0 (no time at all) to 10 or 11 (forever).",
-    "role": "Proto-role properties run from 0 to 4, where they apply.",
-    "relation": "e1 is the event with a single underline. The inner points are the end of one event and the "
-    "start of the other, where neither holds the other.",
+# Each is shown if a property's name holds its key.
+NOTES = {
+    "duration": "Durations are places on a scale from 0 (no time at all) to 10 or 11 (forever).",
+    "volition": "Proto-role properties run from 0 to 4, where they apply.",
+    "pred1_": "Predicate 1 has the single underline.",
+    "starts_first": "e1 is the event with the single underline. The inner points are the end of one event "
+    "and the start of the other, where neither holds the other.",
 }
 
 
@@ -79,6 +81,7 @@ def _heading(summary: Json, kind: str, number: int) -> str:
 def _kind(summary: Json, kind: str, heading: Heading) -> str:
     types, sizes = summary["types"][kind], summary["items"][kind]
     counts = ", ".join(f"{size:,} {split}" for split, size in sizes.items() if size)
+    notes = " ".join(note for key, note in NOTES.items() if any(key in name for name in types[0]["means"]))
     typical = "".join(
         f'<section><h3>{heading(kind, number)} <span class="badge">{found["prior"]:.0%}</span></h3>'
         f"<ul>{_each('li', [*map(_example, found['examples'])] or [NO_EXAMPLE])}</ul></section>"
@@ -88,7 +91,7 @@ def _kind(summary: Json, kind: str, heading: Heading) -> str:
 <h2>{kind.capitalize()} types</h2>
 <p class="muted">Of {sum(sizes.values()):,} {ITEMS[kind]} ({counts}).
 A cell is what the average annotator answers for that type; from 0 to 1, it is the chance of yes.
-{SCALES.get(kind, "")}</p>
+{notes}</p>
 <div class="types">{_heat_map(kind, types)}<div class="typical">{typical}</div></div>
 </section>"""
 

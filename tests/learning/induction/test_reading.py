@@ -99,7 +99,7 @@ def test_sentence_and_document_layers_meet_at_their_nodes():
     assert graphs.items["entity"].places[relation.second[6]].id == "a-train-7-semantics-arg-1"
 
 
-def test_what_is_left_out_or_held_out_is_counted():
+def test_what_is_left_out_is_counted_and_a_fifth_is_held_out():
     layer = repeated(PREDICATE, {"telic": {"p": (1, 4)}})
     rest = repeated(ROLE, {"distributive": {"p": (1, 4)}, "colour": {"p": (1, 4)}}, 3)
     graphs = graphs_of(layer, layer, rest, report=(report := Report()))
@@ -107,7 +107,6 @@ def test_what_is_left_out_or_held_out_is_counted():
         "3 annotations of properties that the model lacks were left out (first: colour)",
         "50 answers repeat an annotator's earlier one and were left out",
         "3 role items are too few for types (50 are needed)",
-        "10 event items were held out, as the ids give no usable dev split",
     ]
     assert list(graphs.items) == ["event"]
     assert [graphs.items["event"].answered_in(split).sum() for split in (TRAIN, DEV)] == [40, 10]
@@ -149,6 +148,7 @@ def test_a_split_without_text_is_left_out():
     corpus = with_text(("en-dev.conllu", conllu(TOKENS) * 50))
     events = corpus.graphs().items["event"]
     assert corpus.report.warnings[0].startswith("50 items of a-train have no text")
+    assert corpus.report.warnings[1].startswith("10 event items serve as dev")
     assert events.places[0].id == "a-dev-1-semantics-pred-2"
     assert events.responses.item.tolist() == list(range(50))
     assert events.responses.value.all()
