@@ -1,0 +1,25 @@
+FROM python:3.11-slim
+
+ENV PYTHONUNBUFFERED=1 \
+    PIP_NO_CACHE_DIR=1 \
+    PIP_ROOT_USER_ACTION=ignore \
+    VENDLER_DATA=/data \
+    XDG_CACHE_HOME=/data/cache
+
+# First, so that a change of code does not install them again.
+COPY requirements.txt /src/
+RUN pip install --requirement /src/requirements.txt
+
+# "transformers" adds PyTorch, for fine-tuning.
+ARG EXTRAS=""
+COPY . /src/
+RUN pip install "/src${EXTRAS:+[$EXTRAS]}"
+
+# A new volume takes its owner from the folder that it covers.
+RUN useradd --uid 1000 --create-home vendler \
+    && install --directory --owner vendler --group vendler --mode 700 /data /backups
+USER vendler
+WORKDIR /home/vendler
+
+EXPOSE 8000
+CMD ["vendler", "serve", "--host", "0.0.0.0", "--port", "8000"]

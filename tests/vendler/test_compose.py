@@ -1,0 +1,123 @@
+import json
+import re
+import shlex
+import shutil
+import subprocess
+import tomllib
+
+import httpx
+import pytest
+from django.conf import settings
+
+from tests.shared import ROOT
+from tests.support.services import wait_for
+from tests.support.stack import ENV_FILE, Stack, compose_services, python
+
+OURS = ("web", "worker", "bulk", "training", "beat")
+
+
+@pytest.fixture
+def compose_config(tmp_path):
+    """`docker compose config` on a copy of the file, with .env.example and these lines as its env file."""
+    for command in (["docker", "compose"], ["docker-compose"]):
+        if (
+            shutil.which(command[0])
+            and not subprocess.run([*command, "version"], capture_output=True).returncode
+        ):
+            break
+    else:
+        pytest.skip("neither `docker compose` nor `docker-compose` is installed")
+    shutil.copy(ROOT / "docker-compose.yml", tmp_path)
+
+    def config(lines):
+        (tmp_path / ".env").write_text((ROOT / ".env.example").read_text() + lines)
+        return subprocess.run(
+            [*command, "config", "--format", "json"], cwd=tmp_path, capture_output=True, text=True
+        )
+
+    return config
+
+
+def test_compose_accepts_the_file_and_reads_it_as_these_tests_do(compose_config):
+    done = compose_config(f"POSTGRES_PASSWORD={ENV_FILE['POSTGRES_PASSWORD']}\nPROLIFIC_API_TOKEN=token\n")
+    assert (done.returncode, done.stderr) == (0, "")
+    services = json.loads(done.stdout)["services"]
+    for name in (*OURS, "migrate"):
+        expected = compose_services()[name]
+        assert services[name]["command"] == shlex.split(expected["command"])
+        assert services[name]["environment"].items() >= expected["environment"].items()
+        assert services[name]["environment"]["PROLIFIC_API_TOKEN"] == "token"
+
+
+def test_compose_refuses_to_start_without_a_password(compose_config):
+    done = compose_config("")
+    assert done.returncode != 0
+    assert "POSTGRES_PASSWORD" in done.stderr
+
+
+def test_only_the_web_port_is_published():
+    ports = {name: service["ports"] for name, service in compose_services().items() if "ports" in service}
+    assert ports == {"web": ["127.0.0.1:8000:8000"]}
+
+
+def test_every_process_waits_for_the_migration_and_shares_the_data_volume():
+    for service in map(compose_services().get, OURS):
+        assert service["depends_on"]["migrate"] == {"condition": "service_completed_successfully"}
+        assert f"data:{service['environment']['VENDLER_DATA']}" in service["volumes"]
+
+
+def test_the_image_gets_every_package_and_nothing_private_and_drops_root():
+    packages = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["hatch"]["build"]["targets"][
+        "wheel"
+    ]["packages"]
+    rules = [line for line in (ROOT / ".dockerignore").read_text().splitlines() if not line.startswith("#")]
+    assert rules[0] == "*"
+    assert {rule[1:] for rule in rules if rule[0] == "!"} == {
+        *packages,
+        "README.md",
+        "pyproject.toml",
+        "requirements.txt",
+    }
+    assert re.findall(r"^USER (.*)", (ROOT / "Dockerfile").read_text(), re.MULTILINE) == ["vendler"]
+
+
+@pytest.fixture
+def stack(tmp_path):
+    with Stack(tmp_path, url=ENV_FILE["VENDLER_URL"]) as stack:
+        yield stack
+
+
+@pytest.mark.full_stack
+def test_the_compose_commands_make_a_healthy_site_that_runs_every_queue(stack, tmp_path):
+    stack.up(*OURS)
+    # Rows with no message, so they run only if beat's tick finds them.
+    token = python(
+        stack,
+        f"""
+        from annotation.models import Job
+        study = make_study()
+        for queue in {settings.JOB_QUEUES}:
+            Job.objects.create(kind="slots", queue=queue, study=study)
+        print(json.dumps(people.new_token(add_member(study))))
+        """,
+    )
+    wait_for(lambda: stack.sql("SELECT DISTINCT state FROM annotation_job") == [("done",)], 120, "the jobs")
+    checks = {
+        name: stack.check_health(name) for name, service in stack.services.items() if "healthcheck" in service
+    }
+    assert {name: check.wait() for name, check in checks.items()} == dict.fromkeys(
+        ["web", "worker", "bulk", "training", "postgres", "redis"], 0
+    )
+
+    proxied = {"Host": "vendler.example.org", "X-Forwarded-Proto": "https", "Authorization": f"Token {token}"}
+    reply = httpx.post(f"{stack.url}/api/v1/studies/study/next/", headers=proxied)
+    assert reply.status_code == 200
+    assert "max-age" in reply.headers["Strict-Transport-Security"]
+    assert httpx.get(f"{stack.url}/sign-in/").headers["Location"] == "https://vendler.example.org/sign-in/"
+    assert (tmp_path / "appendonlydir").exists() or (tmp_path / "appendonly.aof").exists()
+
+    for name in OURS:
+        stack.running[name].terminate()
+    assert [stack.running[name].wait(60) for name in OURS] == [0] * len(OURS)
+    assert "Traceback" not in stack.log
+    assert stack.check_health("web").wait() != 0
