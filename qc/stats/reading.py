@@ -1,5 +1,6 @@
 """Anybody's table of answers, or of outside labels, read from a file."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -22,6 +23,7 @@ MAX_ROWS = 10_000_000
 MAX_LABELS = 200_000
 MAX_ROUND = 1000
 
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _REQUIRED = ("item", "annotator", "value")
 _OPTIONAL = ("question", "confidence", "level", "round", "current", "role", "measurement", "rank")
 _CURRENT = dict.fromkeys((1, "true", "t", "yes", "y"), True) | dict.fromkeys(
@@ -85,6 +87,7 @@ class _Reader:
         self.collector = Collector(source)
         self.declared: defaultdict[str, _Declared] = defaultdict(_Declared)
         self.rows = 0
+        self.warnings: list[str] = []
         self._annotators: dict[str, str] = {}
         self._questions: dict[str, str] = {}
         self._first_lines: dict[str, int] = {}
@@ -181,6 +184,11 @@ class _Reader:
         if (level or own) != "nominal":
             # Words have no order of their own; left off the scale, the first is reported with its line.
             values = [value for value in values if not isinstance(meaning(value), str)]
+            if any("," in value for value in values):
+                # Beside decimal commas, 1.200 is hardly 1.2.
+                values = [value for value in values if not _GROUPED.fullmatch(value)]
+            elif (dotted := [v for v in values if "." in v]) and all(map(_GROUPED.fullmatch, dotted)):
+                self.warnings.append(f"{dotted[0]} was read as a decimal, not as thousands.")
         return observed_scale(name, values, own)
 
     def _ranked(self, name: str) -> tuple[Hashable, ...]:
@@ -202,6 +210,7 @@ class _Reader:
         return tuple(by_rank[place] for place in sorted(by_rank))
 
     def add_warnings(self, table: Table) -> None:
+        table.warnings += self.warnings
         counted = sum(map(len, table.questions.values()))
         if others := self.rows - counted - self.collector.blank:
             table.warnings.append(

@@ -36,6 +36,11 @@ def test_numbers_are_ordered_as_numbers():
     )
 
 
+def test_a_point_that_may_group_thousands_gets_a_warning():
+    assert "read as a decimal" in read(PLAIN + "1,a,1.500\n1,b,800\n", level="interval").warnings[0]
+    assert not read(PLAIN + "1,a,1.500\n1,b,0.800\n", level="interval").warnings
+
+
 def test_missing_values_are_left_out_aloud_unless_the_scale_has_them():
     text = PLAIN + "1,a,x\n1,b,NA\n1,c,\n"
     table = read(text)
@@ -93,6 +98,7 @@ def test_an_export_carries_its_own_measurement_and_order():
         (PLAIN + "1,a,x\n2,a,x\n\n1,A,y\n", {}, "line 5: this repeats .* from line 2"),
         (PLAIN + "1,a,1\n1,b,high\n", {"level": "ordinal"}, "line 3: 'high' is off the scale .*--scale"),
         (PLAIN + '1,a,1\n1,b,"1,500"\n', {"level": "interval"}, "line 3: .*thousands"),
+        (PLAIN + '1,a,"2,5"\n1,b,1.500\n', {"level": "interval"}, "line 3: .*thousands"),
         (PLAIN + "1,a,low\n1,b,loow\n", {"values": ["low", "high"]}, "line 3: 'loow' is off the scale"),
         (PLAIN + "1,a,low\n", {"values": ["low", "Low"]}, "each of them once"),
         (PLAIN + "1,a,low\n", {"values": ["low", "high"], "level": "interval"}, "needs numbers"),
