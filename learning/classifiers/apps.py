@@ -1,0 +1,14 @@
+from django.apps import AppConfig
+
+
+class ClassifiersConfig(AppConfig):
+    name = "learning.classifiers"
+
+    def ready(self) -> None:
+        from annotation import hooks, jobs
+        from learning.classifiers import schedule
+        from qc.loop import guidance
+
+        jobs.handlers[schedule.JOB] = jobs.Handler("learning.classifiers.actions:train_in_job", "training")
+        hooks.tick.append(schedule.retrain_due)
+        guidance.rankers.append("learning.classifiers.ranking:rank")

@@ -1,0 +1,1 @@
+"""Classifiers, their evaluation and their uses. Imports no Django."""
