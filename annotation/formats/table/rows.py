@@ -47,7 +47,7 @@ def read_rows(
     columns = _Columns(source.name, names, needed)
     lines = _storable_lines(source)
     top = list(islice(lines, HEADER_WITHIN))
-    if "".join(top).lstrip().startswith("{"):
+    if source.name.lower().endswith((".jsonl", ".ndjson")) or "".join(top).lstrip().startswith("{"):
         return _json_rows(chain(top, lines), columns)
     return _separated_rows(top, lines, columns)
 
