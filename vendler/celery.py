@@ -30,7 +30,8 @@ app.conf.update(
     broker_connection_max_retries=None,
     broker_transport_options={"socket_connect_timeout": SEND_SECONDS},
     worker_prefetch_multiplier=1,
-    worker_cancel_long_running_tasks_on_connection_loss=False,
+    # It affects no task here, and spares the log a warning at each lost connection.
+    worker_cancel_long_running_tasks_on_connection_loss=True,
     # In memory: a schedule file could be left broken by a crash, and holds nothing worth keeping.
     beat_scheduler="celery.beat:Scheduler",
     beat_schedule={"tick": {"task": "vendler.tick", "schedule": settings.JOB_TICK_SECONDS}},
