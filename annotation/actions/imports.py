@@ -2,7 +2,6 @@
 
 import pickle
 import tempfile
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -144,12 +143,15 @@ def _read(groups: dict[str, list[Source]], reading: Reading, labels: str) -> Ite
 def _as_gold(item: ItemRecord, report: Report) -> GoldRecord | None:
     if item.final and not item.final.ties:
         return GoldRecord(item.final.answers)
-    answers = {repr(judgement.answers): judgement.answers for judgement in item.judgements}
-    votes = Counter(repr(j.answers) for j in item.judgements if j.standing == "current").most_common(2)
-    if len(votes) == 2 and votes[0][1] == votes[1][1]:
+    current = [judgement for judgement in item.judgements if judgement.standing == "current"]
+    votes = [sum(other.answers == judgement.answers for other in current) for judgement in current]
+    if not current:
+        return None
+    if votes.count(max(votes)) > max(votes):
         report.warn("items got no gold answer, because their labels are tied", item.key)
         return None
-    return GoldRecord(answers[votes[0][0]]) if votes else None
+    winner = current[votes.index(max(votes))]
+    return GoldRecord(winner.answers, str(winner.notes.get("explanation", "")))
 
 
 def _spool(records: Iterable[Record], spool: IO[bytes], progress: Progress) -> int:

@@ -18,11 +18,7 @@ from frontend.accounts.forms import JoinForm, free_username
 
 
 def _memberships(user: User) -> QuerySet[Member]:
-    return (
-        user.memberships.exclude(status=Member.Status.REMOVED)
-        .select_related("study")
-        .order_by("study__title")
-    )
+    return user.memberships.exclude(status=Member.Status.REMOVED).select_related("study").order_by("study")
 
 
 @never_cache

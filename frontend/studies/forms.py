@@ -10,10 +10,10 @@ from annotation.formats.registry import READERS
 from annotation.models import Role, Study
 from annotation.models.studies import MAX_REPLICAS
 from annotation.protocols import builtin_names, load_protocol, parse_protocol
+from annotation.protocols.loading import MAX_BYTES
 from frontend.forms import SeveralFilesField
 
 OWN = "own"
-MAX_PROTOCOL_BYTES = 1024**2
 
 
 def _protocol_choices() -> list[tuple[str, str]]:
@@ -47,10 +47,8 @@ class ProtocolForm(forms.Form):
             file = data.get("protocol_file")
             if not file:
                 raise forms.ValidationError({"protocol_file": "Choose your protocol's TOML file."})
-            if file.size > MAX_PROTOCOL_BYTES:
-                raise forms.ValidationError({"protocol_file": "A protocol file may have 1 MB at most."})
             try:
-                data["protocol"] = parse_protocol(file.read(), file.name)
+                data["protocol"] = parse_protocol(file.read(MAX_BYTES + 1), file.name)
             except InputError as error:
                 raise forms.ValidationError({"protocol_file": str(error)}) from error
         elif "protocol" in data:

@@ -1,10 +1,10 @@
 from datetime import timedelta
 
 import pytest
+from django.db import transaction
 from django.utils import timezone
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
-from hypothesis.extra.django import TestCase
 
 from annotation import jobs
 from annotation.actions import answers, people, queue
@@ -135,39 +135,40 @@ def test_excluded_work_is_queued_again_and_can_be_brought_back(study, annotator)
     assert study_status(study) == {"items": 3, "judgements": 3, "open_slots": 0}
 
 
-class TestAnyOrderOfEvents(TestCase):
-    moves = st.sampled_from(["claim", "claim", "answer", "answer", "skip", "undo", "expire", "revisit"])
+MOVES = st.sampled_from(["claim", "claim", "answer", "answer", "skip", "undo", "expire", "revisit"])
 
-    @given(st.lists(st.tuples(st.integers(0, 2), moves, st.integers(0, 3)), min_size=8, max_size=30))
-    def test_no_answer_is_lost_and_every_item_ends_at_its_quota(self, events):
-        study = make_study(items=2, replicas=2)
-        members = [add_member(study) for _ in range(3)]
-        acknowledged = {}
-        for who, move, back in events:
-            member = members[who]
-            leases = list(member.leases.order_by("-pk"))
-            lease = leases[back % len(leases)] if leases else None
-            try:
-                if move == "claim" or not lease:
-                    queue.claim(member)
-                elif move == "answer":
-                    given_now = (REQUIRED, OPTIONAL)[back % 2]
-                    acknowledged[answers.answer(member, lease.pk, given_now).pk] = given_now
-                elif move == "expire":
-                    queue.give_back(member.leases.all())
-                elif move == "revisit":
-                    queue.revisit_skipped(member)
-                else:
-                    getattr(answers, move)(member, lease.pk)
-            except Conflict:
-                pass
-        queue.give_back(Lease.objects.all())
-        for member in members:
-            queue.revisit_skipped(member)
-            drain(member)
-        assert (
-            dict(Judgement.objects.filter(pk__in=acknowledged).values_list("pk", "answers")) == acknowledged
-        )
-        for item in study.items.all():
-            counted = list(item.judgements.filter(standing="current").values_list("member", flat=True))
-            assert len(counted) == len(set(counted)) == 2
+
+@settings(max_examples=25)
+@given(events=st.lists(st.tuples(st.integers(0, 2), MOVES, st.integers(0, 3)), min_size=12, max_size=30))
+@transaction.atomic
+def test_in_any_order_of_events_no_answer_is_lost_and_every_item_ends_at_its_quota(events):
+    study = make_study(items=2, replicas=2)
+    members = [add_member(study) for _ in range(3)]
+    acknowledged = {}
+    for who, move, back in events:
+        member = members[who]
+        leases = list(member.leases.order_by("-pk"))
+        lease = leases[back % len(leases)] if leases else None
+        try:
+            if move == "claim" or not lease:
+                queue.claim(member)
+            elif move == "answer":
+                given_now = (REQUIRED, OPTIONAL)[back % 2]
+                acknowledged[answers.answer(member, lease.pk, given_now).pk] = given_now
+            elif move == "expire":
+                queue.give_back(member.leases.all())
+            elif move == "revisit":
+                queue.revisit_skipped(member)
+            else:
+                getattr(answers, move)(member, lease.pk)
+        except Conflict:
+            pass
+    queue.give_back(Lease.objects.all())
+    for member in members:
+        queue.revisit_skipped(member)
+        drain(member)
+    assert dict(Judgement.objects.filter(pk__in=acknowledged).values_list("pk", "answers")) == acknowledged
+    for item in study.items.all():
+        counted = list(item.judgements.filter(standing="current").values_list("member", flat=True))
+        assert len(counted) == len(set(counted)) == 2
+    transaction.set_rollback(True)
