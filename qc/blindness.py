@@ -1,16 +1,39 @@
-"""Keeping answers from a reviewer who has yet to give a blind one."""
+"""Keeping answers from a reviewer who may yet have to give a blind one."""
 
 from collections.abc import Collection
 
+from django.db.models import Q
+
 from annotation.actions.queue import REVIEW_LEVELS
-from annotation.models import Member, Slot
+from annotation.models import Gold, Judgement, Level, Member, Role, Slot, Study
+from qc.loop.models import Draw, Lot, plan_of
+from qc.loop.staffing import UNFILLED, Staff
 
 
 def hidden_items(member: Member, item_ids: Collection[int]) -> set[int]:
-    """Those of these items that the member may still be asked to review."""
-    waiting = Slot.objects.filter(
-        item__in=item_ids,
-        level__in=REVIEW_LEVELS[member.role],
-        state__in=[Slot.State.OPEN, Slot.State.LEASED],
-    )
-    return set(waiting.exclude(item__judgements__member=member).values_list("item", flat=True))
+    """Those of these items that the member is, or may later be, asked to review."""
+    theirs = Q(reserved_for=member) | Q(reserved_for=None, level__in=REVIEW_LEVELS[member.role])
+    slots = Slot.objects.filter(theirs, item__in=item_ids, state__in=UNFILLED)
+    hidden = set(slots.values_list("item", flat=True))
+    if member.study.plan == Study.Plan.EDER:
+        hidden |= _yet_to_be_sampled(member.study, item_ids)
+    if not hidden:
+        return hidden
+    for exempt in (member.judgements.all(), member.sightings.all(), Gold.objects.all()):
+        hidden -= set(exempt.filter(item__in=hidden).values_list("item", flat=True))
+    return hidden
+
+
+def _yet_to_be_sampled(study: Study, item_ids: Collection[int]) -> set[int]:
+    current = Judgement.objects.filter(item__in=item_ids, standing=Judgement.Standing.CURRENT)
+    annotations = current.filter(level=Level.ANNOTATION)
+    closed = Q(entry__lot__phase__in=[Lot.Phase.DONE, Lot.Phase.DECISION])
+    under_way = set(annotations.exclude(closed).values_list("item", flat=True))
+    draws = Draw.objects.filter(item__in=annotations.values("item"))
+    # Without an expert, a manager stands in and may be given any item.
+    if Staff(study).people[Role.EXPERT]:
+        inspected = draws.filter(sample__level=Level.INSPECTION).values_list("item", flat=True)
+        under_way = under_way.difference(inspected) if plan_of(study).audit else set()
+    checked = current.filter(level=Level.FINAL_CHECK).values("item")
+    earmarked = draws.filter(sample__level=Level.FINAL_CHECK).exclude(item__in=checked)
+    return under_way.union(earmarked.values_list("item", flat=True))

@@ -8,11 +8,12 @@ from django.views.decorators.http import require_POST
 
 from annotation import summaries
 from annotation.actions.answers import resolve_flags
-from annotation.models import Item, Judgement, Lease, Member, Study
+from annotation.models import Item, Judgement, Lease, Level, Member, Study
 from annotation.records import StudyRecords
 from frontend.access import manager_view
 from qc.blindness import hidden_items
 from qc.final_labels import settler
+from qc.loop.models import Referral
 
 PAGE = 40
 
@@ -28,6 +29,8 @@ class SearchForm(forms.Form):
             ("flagged", "Flagged"),
             ("skipped", "Skipped"),
             ("tied", "Tied"),
+            ("audited", "Audited"),
+            ("referred", "Sent to the expert"),
             ("gold", "With a gold answer"),
         ],
     )
@@ -55,6 +58,11 @@ def _search(study: Study, query: dict[str, Any]) -> QuerySet[Item]:
             return items.filter(pk__in=skipped.values("item"))
         case "tied":
             return items.filter(key__in=(summaries.figures(study, "labels").data or {}).get("tied", []))
+        case "audited":
+            audits = Judgement.objects.filter(item=OuterRef("pk"), level=Level.AUDIT)
+            return items.filter(Exists(audits))
+        case "referred":
+            return items.filter(referral__isnull=False)
         case "gold":
             return items.filter(gold__isnull=False)
     return items
@@ -93,9 +101,11 @@ def item_detail(request: HttpRequest, member: Member, item_id: int) -> HttpRespo
         context |= {
             "final": settler(member.study)(record),
             "gold": record.gold,
-            "judgements": item.judgements.select_related("member", "exclusion").order_by("pk"),
+            "judgements": item.judgements.select_related("member", "exclusion", "remark").order_by("pk"),
             "flags": item.flags.select_related("member").order_by("pk"),
             "open_flags": any(not flag.resolved for flag in record.flags),
+            "draws": item.draws.select_related("sample").order_by("pk"),
+            "referral": Referral.objects.filter(item=item).first(),
             "skips": item.leases.filter(outcome=Lease.Outcome.SKIPPED).select_related("member"),
         }
     return render(request, "studies/item.html", context)

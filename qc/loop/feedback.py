@@ -3,11 +3,19 @@
 from collections.abc import Collection
 from typing import Any
 
-from annotation.models import Gold, Judgement, Lease, Level, Role, Study
+from annotation.models import Gold, Judgement, Lease, Level, Member, Role, Study
 from qc.final_labels import REVIEWS
 from qc.loop.cases import load_cases
-from qc.loop.models import plan_of
+from qc.loop.models import Feedback, plan_of
 from qc.loop.screening import TRAINING
+
+SOURCES = {
+    "gold": "The right answer",
+    "adjudication": "The expert ruled",
+    "expert": "The expert answered",
+    "inspection": "Inspection gave",
+    "audit": "The audit gave",
+}
 
 
 def remark_on(judgement: Judgement) -> str:
@@ -16,7 +24,7 @@ def remark_on(judgement: Judgement) -> str:
 
 
 def references(study: Study, item_ids: Collection[int]) -> dict[int, dict[str, Any]]:
-    """By item that has a reference: its `answers`, the `level` that set it, and any `explanation`."""
+    """By item that has a reference: its `answers`, `level` (in words, `source`) and `explanation`."""
     cases = load_cases(study.protocol, plan_of(study), item_ids)
     labels = {item: label for item, case in cases.items() if (label := case.reference()) and not label.ties}
     explained = {}
@@ -28,9 +36,32 @@ def references(study: Study, item_ids: Collection[int]) -> dict[int, dict[str, A
             explained[review.item_id] = remark_on(review)
     explained |= dict(Gold.objects.filter(item__in=labels).values_list("item", "explanation"))
     return {
-        item: {"answers": label.answers, "level": label.level, "explanation": explained.get(item, "")}
+        item: {
+            "answers": label.answers,
+            "level": label.level,
+            "source": SOURCES[label.level],
+            "explanation": explained.get(item, ""),
+        }
         for item, label in labels.items()
     }
+
+
+def letters(member: Member, entries: list[Feedback]) -> list[dict[str, Any]]:
+    """Inbox entries beside their items' present references. They count as read from now on."""
+    study, plan = member.study, plan_of(member.study)
+    found = references(study, [entry.judgement.item_id for entry in entries])
+    if unread := [entry.pk for entry in entries if not entry.read]:
+        member.feedback.filter(pk__in=unread).update(read=True)
+    return [
+        {
+            "judgement": (own := entry.judgement),
+            "new": not entry.read,
+            "dispute": own.remark.text if hasattr(own, "remark") else "",
+            "reference": (reference := found.get(own.item_id)),
+            "upheld": reference and plan.agree(study.protocol, own.answers, reference["answers"]),
+        }
+        for entry in entries
+    ]
 
 
 def lease_extras(lease: Lease) -> dict[str, Any]:

@@ -17,7 +17,7 @@ def final_draws(study: Study) -> QuerySet[Draw]:
 
 
 def draw_ahead(run: Run) -> None:
-    """Draw from items as they arrive, so that pages can keep their answers from the managers until the end."""
+    """Draw from items as they arrive, so that pages can keep their answers from managers until the end."""
     last = run.study.samples.filter(level=Level.FINAL_CHECK).order_by("round").last()
     after, round_ = (last.through, last.round + 1) if last else (0, 1)
     items = run.study.items.filter(pk__gt=after or 0)

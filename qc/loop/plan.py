@@ -43,7 +43,7 @@ class Plan(BaseModel):
     fresh_samples: bool = False
 
     audit: float = Field(0.05, ge=0, le=1)
-    audit_minimum: int = Field(5, ge=0, le=1000)
+    audit_minimum: int = Field(8, ge=0, le=1000)
     audit_mark: float = Field(0.85, ge=0, le=1)
     audit_draws: int = Field(4, ge=1, le=10)
     strict_audit: bool = False

@@ -62,9 +62,11 @@ def store(sample: Sample, item_ids: Iterable[int]) -> Sample:
 
 def drawn(lot: Lot, level: str, **conditions: object) -> list[int]:
     """The items in the lot's samples at this level, less those whose judgement was set aside since."""
-    draws = Draw.objects.filter(sample__in=lot.samples.filter(level=level, **conditions))
-    items = set(draws.values_list("item", flat=True))
-    return sorted(items.intersection(lot.judgements().values_list("item", flat=True)))
+    samples = {f"item__draws__sample__{name}": value for name, value in conditions.items()}
+    judgements = lot.judgements().filter(
+        item__draws__sample__lot=lot, item__draws__sample__level=level, **samples
+    )
+    return sorted(judgements.values_list("item", flat=True))
 
 
 def unsampled(lot: Lot) -> list[int]:

@@ -117,6 +117,9 @@ def fill_places(study: Study, plan: Plan, *, now: bool = False) -> None:
     """Admit the best of the ranked candidates, once there are two for each place or no more are expected."""
     lock_study(study)
     ranked = results(study).filter(decision=Decision.RANKED, member__status=Member.Status.CANDIDATE)
+    # A crowd worker's answers are pending until the platform confirms that the worker exists.
+    confirmed = Judgement.objects.filter(member=OuterRef("member"), standing=Judgement.Standing.CURRENT)
+    ranked = ranked.filter(Exists(confirmed))
     waiting = sorted(ranked.select_related("member__study"), key=lambda verdict: (-verdict.share, verdict.pk))
     taken = results(study).filter(decision=Decision.PASSED, member__status=Member.Status.ACTIVE).count()
     free = max(plan.places - taken, 0) if plan.places else len(waiting)

@@ -6,12 +6,19 @@ from django.utils import timezone
 
 from annotation import jobs
 from annotation.models import Job, Judgement, Level, Member, Study
+from annotation.sql import Select
 from qc.loop import screening
 from qc.loop.models import Feedback, Loop
 
 # Dates, skips, lapsed leases and confirmed crowd work have no hook of their own.
 LOOK_AGAIN = timedelta(minutes=1)
 ITEMS_PER_SECOND_OF_REST = 10_000
+# Asked after every answer. The conditions are those of the index `one_job_per_key`, so that it is used.
+WAITING_JOB = Select(
+    """FROM annotation_job job
+    WHERE key = %(key)s AND state = 'queued' AND state IN ('queued', 'running') AND NOT (key = '')""",
+    job=Job,
+)
 
 
 def job_key(study_id: int) -> str:
@@ -27,8 +34,8 @@ def wake(study: Study) -> None:
 
 
 def _wake_soon(study: Study) -> None:
-    """One run serves all the answers of a few seconds. A run on a large study is dearer, so it waits longer."""
-    if not Job.objects.filter(key=job_key(study.pk), state=Job.State.QUEUED).exists():
+    """One run serves all the answers of a few seconds. On a large study it is dearer, so it waits longer."""
+    if not WAITING_JOB.first(key=job_key(study.pk))[0]:
         rest = 2 + study.item_count() / ITEMS_PER_SECOND_OF_REST
         jobs.enqueue("advance", study, key=job_key(study.pk), delay=rest)
 

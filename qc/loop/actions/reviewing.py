@@ -16,7 +16,7 @@ RULINGS = (Level.EXPERT, Level.ADJUDICATION)
 
 @transaction.atomic
 def compare(member: Member, lease_id: int) -> list[Judgement]:
-    """The item's current judgements, oldest first. From now on the reviewer's blind answer cannot be undone."""
+    """The item's current judgements, oldest first. The reviewer's own can no longer be undone."""
     own = _blind_answer(member, lease_id)
     current = own.item.judgements.filter(standing=Judgement.Standing.CURRENT)
     shown = current.exclude(level__in=[Level.SCREENING, Level.CHECK])

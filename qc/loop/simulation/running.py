@@ -127,10 +127,9 @@ class _Simulation:
 
     def _confirm_removals(self) -> bool:
         removed = len(self.removed)
-        for person, member in self.cast:
-            if verdict := member.verdicts.filter(decision=Verdict.Decision.PROPOSED).first():
-                managing.confirm_removal(verdict, by=self.cast[-1][1])
-                self.removed.append(person)
+        while verdict := Verdict.objects.filter(decision=Verdict.Decision.PROPOSED).first():
+            managing.confirm_removal(verdict, by=self.cast[-1][1])
+            self.removed += [person for person, member in self.cast if member == verdict.member]
         return len(self.removed) > removed
 
     def _answer(self, person: Person, member: Member) -> bool:

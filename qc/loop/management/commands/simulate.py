@@ -12,7 +12,7 @@ from qc.loop.simulation.running import Scenario, simulate
 
 
 class Command(base.Command):
-    help = "Try a quality plan on simulated people, with the study's labels as the truth. The study is only read."
+    help = "Try a quality plan on simulated people, with the study's labels as the truth."
 
     def add_arguments(self, parser: CommandParser) -> None:
         add = parser.add_argument

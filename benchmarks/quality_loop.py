@@ -1,0 +1,60 @@
+"""Simulate the `eder` plan on a labelled file, with 13 annotators at 90% and a careless one.
+
+    python benchmarks/quality_loop.py dev.json --seeds 0 1 2 [--items 11852] [--errors confusable]
+
+Prints one JSON line for each seed. With --items, the file's items are repeated up to that number.
+"""
+
+import argparse
+import json
+import os
+import tempfile
+import time
+from dataclasses import replace
+from itertools import count, islice
+from pathlib import Path
+
+import django
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", type=Path)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0])
+    parser.add_argument("--items", type=int)
+    parser.add_argument("--errors", default="uniform")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.update(
+            DJANGO_SETTINGS_MODULE="vendler.settings", VENDLER_DATA=folder, DATABASE_URL="", REDIS_URL=""
+        )
+        django.setup()
+        measure(options)
+
+
+def measure(options: argparse.Namespace) -> None:
+    from annotation import bulk
+    from annotation.actions.imports import import_files
+    from annotation.actions.intake import store_records
+    from annotation.actions.studies import find_study
+    from annotation.formats.records import ItemRecord, Report
+    from annotation.management.base import prepare_database
+    from annotation.records import StudyRecords
+    from qc.loop.simulation.running import Scenario, simulate
+
+    prepare_database()
+    import_files("source", [options.file])
+    study = find_study("source")
+    if options.items:
+        items = [record for record in StudyRecords(study).stream() if isinstance(record, ItemRecord)]
+        copies = (replace(item, key=f"{n}:{item.key}") for n in count() for item in items)
+        store_records(study, [], bulk.chunks(islice(copies, max(options.items - len(items), 0))), Report())
+    for seed in options.seeds:
+        wall, cpu = time.perf_counter(), time.process_time()
+        result = simulate(study, Scenario(careless=1, errors=options.errors, seed=seed))
+        times = {"wall": round(time.perf_counter() - wall, 1), "cpu": round(time.process_time() - cpu, 1)}
+        print(json.dumps({"seed": seed, **times, **result}), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,28 @@
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from annotation.models import Level, Member
+from frontend.access import study_view
+from qc.loop.feedback import letters
+from qc.loop.staffing import UNFILLED
+
+PAGE = 20
+
+
+@study_view()
+def inbox(request: HttpRequest, member: Member) -> HttpResponse:
+    entries = member.feedback.select_related(
+        "judgement__remark", "judgement__item__sentence", "judgement__item__second_sentence"
+    )
+    page = Paginator(entries.order_by("-pk"), PAGE).get_page(request.GET.get("page"))
+    context = {
+        "page": page,
+        "letters": letters(member, list(page)),
+        "rework": member.reserved.filter(level=Level.REWORK, state__in=UNFILLED).count(),
+        "test": member.verdicts.filter(level=Level.SCREENING).first(),
+        "gates": member.verdicts.filter(level=Level.INSPECTION, round=1)
+        .select_related("lot")
+        .order_by("-pk")[:4],
+    }
+    return render(request, "quality/inbox.html", context)

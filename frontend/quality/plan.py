@@ -1,0 +1,63 @@
+"""Choosing a plan, its settings, and the report on how it went."""
+
+import json
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST
+
+from annotation import summaries
+from annotation.actions.studies import update_study
+from annotation.errors import InputError
+from annotation.models import Member, Study
+from frontend.access import manager_view
+from frontend.quality.forms import PlanForm, SwitchForm
+from qc.loop.actions.managing import change_plan
+from qc.loop.models import plan_of
+
+
+@manager_view
+def settings(request: HttpRequest, member: Member) -> HttpResponse:
+    study = member.study
+    if study.plan == Study.Plan.NONE:
+        return redirect("quality:dashboard", study.slug)
+    form = PlanForm(study, plan_of(study), request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        try:
+            change_plan(study, **form.cleaned_data)
+        except InputError as error:
+            form.add_error(None, str(error))
+        else:
+            messages.success(request, "The plan is saved.")
+            return redirect("quality:dashboard", study.slug)
+    return render(request, "quality/plan.html", {"form": form}, status=400 if form.errors else 200)
+
+
+@manager_view
+@require_POST
+def switch(request: HttpRequest, member: Member) -> HttpResponse:
+    form = SwitchForm(request.POST)
+    if not form.is_valid():
+        raise InputError(f"The plan is one of {', '.join(Study.Plan.values)}.")
+    update_study(member.study, plan=form.cleaned_data["plan"])
+    messages.success(
+        request, "The plan is off." if member.study.plan == Study.Plan.NONE else "The plan is on."
+    )
+    return redirect("quality:dashboard", member.study.slug)
+
+
+@manager_view
+def report(request: HttpRequest, member: Member, suffix: str = "") -> HttpResponse:
+    """The page or, with a suffix, the file. A large study's may be as old as the last job."""
+    figures = summaries.figures(member.study, "report")
+    if not suffix or figures.data is None:
+        return render(request, "quality/report.html", {"figures": figures})
+    data = dict(figures.data)
+    markdown = data.pop("markdown")
+    kind, text = (
+        ("text/markdown", markdown) if suffix == "md" else ("application/json", json.dumps(data, indent=1))
+    )
+    disposition = content_disposition_header(True, f"{member.study.slug}-quality.{suffix}")
+    return HttpResponse(text, f"{kind}; charset=utf-8", headers={"Content-Disposition": disposition})

@@ -1,0 +1,73 @@
+// The dialog in which a reviewer, after their blind answer, sees the others'. An expert also rules in it.
+import { h, kbd } from "../dom.js";
+import { openDialog } from "../work/dialogs.js";
+import { marked } from "../work/text.js";
+import { answerList, quote, same } from "./sides.js";
+
+const AUTHORS = {
+  annotation: "Annotator", rework: "Annotator’s rework", inspection: "Inspector", expert: "Expert",
+  adjudication: "Expert’s ruling", audit: "Auditor", final_check: "Final check",
+};
+
+/** Opinions with the same answers share a column. Yours comes first. */
+function columns(protocol, opinions) {
+  const inOrder = ({ answers }) => protocol.questions.map(({ name }) => answers[name]);
+  const groups = [];
+  for (const opinion of opinions.toSorted((a, b) => b.yours - a.yours)) {
+    const group = groups.find(([first]) => same(inOrder(first), inOrder(opinion)));
+    if (group) group.push(opinion);
+    else groups.push([opinion]);
+  }
+  return groups;
+}
+
+function authors(group) {
+  const names = group.map(({ yours, level }) => (yours ? "You" : AUTHORS[level]));
+  const count = (name) => names.filter((other) => other === name).length;
+  return [...new Set(names)].map((name) => (count(name) > 1 ? `${count(name)} ${name.toLowerCase()}s` : name)).join(", ");
+}
+
+/** Resolves when the dialog closes: to `{adopt, explanation}` if `ruling` is set and the expert saved one. */
+export function showComparison(protocol, item, { opinions, referral }, ruling) {
+  const groups = columns(protocol, opinions);
+  const [[own]] = groups;
+  const column = (group, n) => {
+    const [{ judgement, answers, differs }] = group;
+    const base = n ? own.answers : (groups[1]?.[0] ?? own).answers;
+    return h(ruling ? "label" : "section", {},
+      ruling && h("input", { type: "radio", name: "adopt", value: judgement, class: "unseen", checked: !n, autofocus: !n }),
+      h("h3", {}, ruling && n < 9 && [kbd(`${n + 1}`), " "], authors(group)),
+      answerList(protocol, item, answers, base, ({ name }) => differs.includes(name)),
+      group.map(({ remark, yours }) => !(yours && ruling) && quote(remark)));
+  };
+  const field = h("textarea", { id: "explanation", name: "explanation", rows: 2, maxlength: 2000 }, own.remark);
+  const form = h("form", { method: "dialog" },
+    referral && h("p", { class: "notice" }, `${referral}.`),
+    h("p", { class: "words large", dir: "auto" }, marked(protocol, item)),
+    h("div", { class: "sides" }, groups.map(column)),
+    ruling && h("div", { class: "field" },
+      h("label", { for: "explanation" }, kbd("e"), " Why? Those who answered otherwise will read this"), field),
+    h("div", { class: "row" },
+      h("button", { class: "primary", value: "save", autofocus: !ruling }, ruling ? "Save the ruling " : "Go on ", kbd("Enter")),
+      ruling && h("small", {}, "The framed answer becomes the reference. Press its number to choose another.")));
+  const dialog = openDialog(ruling ? "Which answer is right?" : "The answers side by side", null, form);
+  dialog.classList.add("comparison");
+  dialog.addEventListener("keydown", (event) => {
+    const { key, target } = event;
+    if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+    const choice = form.querySelectorAll("[name=adopt]")[event.code.match(/^(?:Digit|Numpad)(\d)$/)?.[1] - 1];
+    if (key === "Enter" && event.repeat) event.stopPropagation(); // Still held from the answer.
+    else if (key === "Enter" && !event.shiftKey && !target.matches("button")) dialog.close("save");
+    else if (target === field || !ruling) return;
+    else if (key === "e") field.focus();
+    else if (choice) (choice.checked = true), choice.focus();
+    else return;
+    event.preventDefault();
+    event.stopPropagation();
+  });
+  return new Promise((resolve) =>
+    dialog.addEventListener("close", () => {
+      const saved = ruling && dialog.returnValue === "save";
+      resolve(saved && { adopt: Number(new FormData(form).get("adopt")), explanation: field.value.trim() });
+    }));
+}
