@@ -11,7 +11,7 @@ from rest_framework import authentication, exceptions
 
 from annotation.api.auth import Caller
 from annotation.errors import NotAllowed, NotFound
-from annotation.models import Lease
+from annotation.models import Lease, Role
 from crowd.actions import lists
 from crowd.actions.attempts import attempts, resume
 from crowd.models import UNCONFIRMED, Attempt
@@ -67,6 +67,8 @@ class WorkerToken(authentication.TokenAuthentication):
             attempt = attempt_of(key)
         except NotFound as error:
             raise NotAllowed(str(error)) from None
+        if attempt.member.role != Role.ANNOTATOR:
+            raise NotAllowed("A worker's link is for annotating only.")
         if attempt.state == Attempt.State.LAPSED:
             resume(attempt)
         _check_unconfirmed(attempt)

@@ -38,6 +38,8 @@ State = Batch.State
 # Then the job makes way for others, and a new one goes on.
 TURN_SECONDS = 15
 MAX_BACK_OFF = 600
+# After this many unanswered calls in a turn, the platform is taken to be down.
+MAX_DOUBTS = 3
 # For postings on which nobody is known to be at work.
 SLOW_POLL = timedelta(minutes=15)
 
@@ -55,31 +57,47 @@ def run(job: Job) -> None:
     batch = Batch.objects.select_related("study").filter(pk=job.arguments["batch"]).first()
     if batch is None or (batch.failures and batch.next_sync and batch.next_sync > timezone.now()):
         return
-    row, began = Batch.objects.filter(pk=batch.pk), time.monotonic()
+    row = Batch.objects.filter(pk=batch.pk)
     try:
-        for step in _Sync(batch).steps():
-            try:
-                step()
-            except Refused as error:
-                batches.halt(batch, str(error))  # The other postings are still looked after.
-            if batch.failures and time.monotonic() - began > 1:
-                batch.failures = 0  # Calls are getting through again.
-            if time.monotonic() - began > TURN_SECONDS:
-                row.update(failures=0, delay_reason="")
-                batches.request_sync(batch)
-                return
+        finished = _take_steps(batch)
     except (TryLater, OutcomeUnknown) as error:
         wait = min(2 ** min(batch.failures, 10), MAX_BACK_OFF) * random.uniform(1, 1.5)
         row.update(failures=batch.failures + 1, delay_reason=str(error), next_sync=_after(wait))
-    except (StopBatch, Refused) as error:
+    except StopBatch as error:
         if batch.problem:
             row.exclude(problem="").update(next_sync=_after(MAX_BACK_OFF))
         else:
             batches.halt(batch, str(error))
     else:
-        poll = float(os.environ.get("VENDLER_POLL_SECONDS") or 30)
-        again = _after(poll) if _has_more(batch) else None
-        row.update(failures=0, delay_reason="", synced=timezone.now(), next_sync=again)
+        row.update(failures=0, delay_reason="")
+        if finished or batch.problem:  # A refusal would only be repeated at once.
+            row.update(synced=timezone.now(), next_sync=_after(_poll_seconds()) if _has_more(batch) else None)
+        else:
+            batches.request_sync(batch)
+
+
+def _take_steps(batch: Batch) -> bool:
+    """Return whether all were taken in this turn. Trouble with one HIT or payment holds up no other."""
+    began, finished = time.monotonic(), True
+    doubts: list[OutcomeUnknown] = []
+    for step in _Sync(batch).steps():
+        try:
+            step()
+            batch.failures = 0
+        except Refused as error:
+            batches.halt(batch, str(error))
+        except OutcomeUnknown as error:
+            doubts.append(error)
+        if len(doubts) == MAX_DOUBTS or time.monotonic() - began > TURN_SECONDS:
+            finished = False
+            break
+    if doubts:
+        raise doubts[0]
+    return finished
+
+
+def _poll_seconds() -> float:
+    return float(os.environ.get("VENDLER_POLL_SECONDS") or 30)
 
 
 def _after(seconds: float) -> datetime:
@@ -118,7 +136,8 @@ class _Sync:
         yield from self._unless_halted(self._grants())
         yield from self._unless_halted(self._offers())
         under_way = Attempt.objects.filter(posting=OuterRef("pk"), state__in=UNCONFIRMED)
-        due = Q(polled=None) | Q(polled__lt=timezone.now() - SLOW_POLL) | Exists(under_way)
+        due = Q(polled=None) | Q(polled__lt=timezone.now() - SLOW_POLL)
+        due |= Q(Exists(under_way), polled__lt=_after(-_poll_seconds()))
         listed = batch.postings.filter(due, done=False).exclude(remote_id="")
         for posting in listed.order_by(F("polled").asc(nulls_first=True)):
             yield partial(self._collect, posting)

@@ -68,7 +68,10 @@ class ProlificClient(Client):
         reply = self._call(
             "POST", "study-cost-calculator/", {"reward": reward, "total_available_places": places}
         )
-        return divide_up(round(reply["total_cost"]), places) - reward
+        fee = divide_up(round(reply["total_cost"]), places) - reward
+        if fee < 0:
+            raise Refused("Prolific's price is below the rewards themselves, so it cannot be trusted.")
+        return fee
 
     def publish(self, offer: Offer) -> str:
         study = self.find(offer.token) or self._call("POST", "studies/", self._study(offer))["id"]

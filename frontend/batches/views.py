@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from annotation.errors import InputError, NotFound, VendlerError
 from annotation.formats.table.rows import defuse
-from annotation.models import Job, Member
+from annotation.models import Job, Level, Member
 from crowd import ledger
 from crowd.actions import batches
 from crowd.models import CONFIRMED, UNSETTLED, Attempt, Batch, Payment
@@ -88,6 +88,7 @@ def batch_page(request: HttpRequest, member: Member, batch_id: int) -> HttpRespo
     postings = batch.postings.aggregate(all=Count("pk"), published=Count("pk", filter=~Q(remote_id="")))
     details = {
         "counts": counts,
+        "has_items": member.study.slots.filter(level=Level.ANNOTATION, state__in=["open", "leased"]).exists(),
         "taken": sum(counts[state] for state in ledger.place_taking_states(batch)),
         "waiting_state": waiting,
         "waiting": batch.attempts.filter(state=waiting, decision="").count(),

@@ -133,6 +133,12 @@ def test_a_worker_who_is_removed_midway_can_still_hand_in(study):
     assert worker.attempt.code in worker.page()
 
 
+def test_a_workers_token_never_carries_a_higher_role(study):
+    worker = at_link(launch(study))
+    update_member(worker.attempt.member, role="manager")
+    assert worker.api.get(f"{worker.study}/status/").status_code == 403
+
+
 def test_a_token_must_be_whole_and_fresh(study, monkeypatch):
     worker = at_link(launch(study))
     assert Client().get(f"/crowd/work/{worker.token[:-1]}/").status_code == 404

@@ -10,7 +10,7 @@ from crowd import sync as syncing
 from crowd.actions import batches, bonuses
 from crowd.models import Payment, Posting
 from crowd.stand_in import Fault
-from tests.crowd.paid import complete, draft, launch, on_prolific, run_jobs, standings, sync
+from tests.crowd.paid import complete, draft, launch, on_mturk, on_prolific, run_jobs, standings, sync
 from tests.support.studies import signed_in
 
 
@@ -68,7 +68,7 @@ def test_a_hit_whose_reply_was_lost_is_found_again_after_its_token_is_forgotten(
 
 
 def test_closing_expires_a_hit_whose_reply_was_lost_and_makes_no_more(study, mturk):
-    mturk.fail("CreateHIT", Fault.ERROR_AFTER)
+    mturk.fail("CreateHIT", Fault.ERROR_AFTER, Fault.THROTTLE)
     batch = launch(study, "mturk")
     batches.close(batch)
     sync(batch)
@@ -147,3 +147,11 @@ def test_a_job_that_runs_out_of_time_hands_over_to_the_next(study, mturk, monkey
     monkeypatch.setattr(syncing, "TURN_SECONDS", 0)
     batch = launch(study, "mturk", wanted=3)
     assert (len(mturk.market.hits), batch.synced is not None) == (3, True)
+
+
+def test_one_payment_that_keeps_failing_holds_up_no_answers(study, mturk):
+    batch = launch(study, "mturk", auto_approve=True)
+    mturk.fail("ApproveAssignment", *[Fault.ERROR] * 20)
+    for hit in range(2):
+        complete(on_mturk(mturk, hit=hit), batch)
+    assert (standings(study), mturk.market.paid) == (["current"] * 3, [])

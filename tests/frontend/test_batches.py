@@ -23,7 +23,8 @@ def test_the_page_says_what_holds_of_each_platform_and_what_is_missing(manager):
     assert "in the server&#x27;s environment" in signed_in(manager).post(f"{ROOT}/new/mturk/", FORM).text
 
 
-def test_a_launch_shows_fees_and_low_pay_and_needs_a_tick(manager, request):
+def test_a_launch_shows_fees_and_low_pay_and_needs_a_tick(manager, request, settings):
+    settings.SITE_URL = "https://localhost"
     stand_in, client = request.getfixturevalue("mturk"), signed_in(manager)
     url = client.post(f"{ROOT}/new/mturk/", FORM | {"minutes": 3, "countries": "us, uk"}).url
     run_jobs()

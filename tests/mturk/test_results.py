@@ -3,12 +3,14 @@ import io
 import json
 
 import pytest
+from django.core.management import call_command
 from hypothesis import given
 from hypothesis import strategies as st
 
 from annotation.errors import InputError
 from annotation.formats.options import Reading
 from annotation.formats.sources import Source
+from annotation.models import Item, Judgement
 from annotation.protocols import load_protocol
 from mturk import results
 
@@ -117,3 +119,11 @@ def test_any_json_cell_gives_the_answer_or_a_message(value):
     except InputError:
         return
     assert item.judgements[0].answers == {"relation": "condition"}
+
+
+def test_the_import_tells_a_results_file_from_a_table_and_adds_nothing_twice(db, tmp_path):
+    row = {"Input.sentence1": TEXT, "Answer.q1": "condition"}
+    (path := tmp_path / "Batch_1_batch_results.csv").write_text(table(row, row | {"WorkerId": "AWORKER2"}))
+    for _ in range(2):
+        call_command("import", "old", path, "--protocol=eder", "--column=relation=q{n}", stdout=io.StringIO())
+    assert (Item.objects.count(), Judgement.objects.count()) == (1, 2)

@@ -1,6 +1,7 @@
 """A study for paid work: an open link that is under way, and drafts for the two stand-ins."""
 
 import os
+from typing import Any
 
 from django.conf import settings
 
@@ -13,7 +14,7 @@ from crowd.platforms import PLATFORMS, Arrival
 from frontend.batches.forms import CONSENT
 from vendler.demo import cast, corpus
 
-TERMS = {
+TERMS: dict[str, Any] = {
     "description": "Read five sentences, and say how two events in each one relate.",
     "consent": CONSENT,
     "list_length": 5,
@@ -58,7 +59,7 @@ def start_stand_ins(slug: str) -> dict[str, str]:
     for name, stand_in in {"mturk": MTurkStandIn(), "prolific": ProlificStandIn()}.items():
         stand_in.listen()
         os.environ.update(stand_in.environment, VENDLER_POLL_SECONDS="2")
-        money = {
+        money: dict[str, Any] = {
             "currency": PLATFORMS[name].currencies[0],
             "reward": 60,
             "budget": 2500,
