@@ -88,7 +88,7 @@ def test_the_deployment_page_names_every_variable():
 
 
 def test_the_deployment_check_is_clean_with_an_https_address(tmp_path):
-    site = Site(tmp_path, VENDLER_URL="https://vendler.example.org")
+    site = Site(tmp_path, VENDLER_URL="https://vendler.example.org", DJANGO_ALLOW_ASYNC_UNSAFE="")
     done = site.call("check", "--deploy", "--fail-level", "DEBUG")
     assert (done.returncode, done.stderr) == (0, "")
 
