@@ -59,6 +59,12 @@ class Version(models.Model):
     def folder(self) -> Path:
         return models_folder(self.study_id) / str(self.number)
 
+    @property
+    def accuracy(self) -> float:
+        """Over the held-out answers to all questions."""
+        questions = self.scores["questions"]
+        return sum(q["accuracy"] * q["items"] for q in questions) / sum(q["items"] for q in questions)
+
 
 class Prediction(models.Model):
     """An out-of-fold prediction that contradicts an item's final label. Never a Judgement."""

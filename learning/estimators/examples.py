@@ -32,7 +32,8 @@ class Examples:
     @classmethod
     def of(cls, protocol: Protocol, items: Sequence[ItemRecord]) -> Self:
         """From those of the items that have a final label."""
-        labelled = [item for item in items if item.final and item.final.answers]
+        names = {column.question.name for column in targets(protocol)}
+        labelled = [item for item in items if item.final and not names.isdisjoint(item.final.answers)]
         labels = encode(protocol, [item.final.answers for item in labelled if item.final])
         unit = unit_for(labelled)
         numbers: dict[str, int] = {}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from annotation.protocols import Column, Protocol
 
 LINEAR, RULES = "linear", "rules"
+FEWEST_LABELS = 20
 RELATION = "relation"
 LABELS = ("required argument", "optional argument", "condition", "independent")
 REQUIRED, OPTIONAL, CONDITION, INDEPENDENT = range(4)

@@ -20,12 +20,20 @@ from learning.estimators.examples import Examples, Probabilities, Progress
 from learning.estimators.linear import STRENGTHS, Fitter, Linear
 from learning.estimators.measures import Json, evaluate
 from learning.estimators.rules import Rules, gaps
-from learning.estimators.settings import LABELS, LINEAR, RELATION, RULES, Tuning, is_eder, targets
+from learning.estimators.settings import (
+    FEWEST_LABELS,
+    LABELS,
+    LINEAR,
+    RELATION,
+    RULES,
+    Tuning,
+    is_eder,
+    targets,
+)
 from learning.estimators.splits import FOLDS
 
 # Of a version's folder.
 FORMAT = 1
-FEWEST_LABELS = 20
 
 
 class Model(typing.Protocol):

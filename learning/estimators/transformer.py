@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import torch
 import transformers
+from safetensors import SafetensorError
 from scipy.special import softmax
 
 from annotation.errors import InputError
@@ -186,7 +187,7 @@ def _pretrained(name: str, **options: bool) -> tuple[Any, Any]:
     try:
         encoder = transformers.AutoModel.from_pretrained(name, trust_remote_code=False, **options)
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False, **options)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise InputError(f"this model cannot be loaded. {cause}", name) from error
     return encoder.float(), tokenizer

@@ -1,6 +1,6 @@
 from contextlib import ExitStack
-from io import StringIO
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.core.management import CommandParser
@@ -40,18 +40,18 @@ class Command(base.Command):
         if options["reference"] and options["reference"].resolve() == options["output"].resolve():
             raise InputError("the output would overwrite the reference.", str(options["output"]))
         with ExitStack() as stack:
-            out = stack.enter_context(replacing(options["output"]))
             given = _one_file(stack, options["file"])
             reference = options["reference"] and _one_file(stack, options["reference"])
             trees = Trees(stack.enter_context(open_sources(options["text"])))
-            # Scoring reads the result again, which a pipe would not allow.
-            copy = StringIO(newline="")
-            result: dict[str, Any] = refine(
-                given, load_model(version), trees, copy if reference else out, options["threshold"]
-            )
+            # Scoring reads the result again, and the output may be a pipe or the input itself.
+            draft = Path(stack.enter_context(TemporaryDirectory()), "refined")
+            with replacing(draft) as out:
+                result: dict[str, Any] = refine(given, load_model(version), trees, out, options["threshold"])
+            refined = _one_file(stack, draft)
             if reference:
-                result |= score_spans(given, Source.of(given.name, copy.getvalue()), reference)
-                out.write(copy.getvalue())
+                result |= score_spans(given, refined, reference)
+            with replacing(options["output"]) as out:
+                out.writelines(refined.lines())
         warnings = []
         if unparsed := result.pop("unparsed_pairs"):
             effect = (

@@ -1,0 +1,83 @@
+"""The list of likely mistakes, from which the manager sends items to the expert."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Exists, OuterRef, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
+
+from annotation.formats.records import FinalLabel
+from annotation.models import Judgement, Level, Member, Role, Study
+from annotation.protocols import Protocol, cells
+from annotation.records import StudyRecords
+from frontend.access import manager_view
+from learning.classifiers.models import Prediction
+from learning.estimators.settings import targets
+from qc.blindness import hidden_items
+from qc.final_labels import settler
+from qc.loop.actions.managing import send_to_expert
+
+PAGE = 25
+
+
+def open_mistakes(study: Study) -> QuerySet[Prediction]:
+    """Those that the expert has neither got nor seen."""
+    ruled = Judgement.objects.filter(
+        item=OuterRef("item"),
+        level__in=[Level.EXPERT, Level.ADJUDICATION],
+        standing=Judgement.Standing.CURRENT,
+    )
+    found = Prediction.objects.filter(~Exists(ruled), version__study=study, item__referral=None)
+    return found.order_by("-doubt", "pk")
+
+
+@manager_view
+def mistakes(request: HttpRequest, member: Member) -> HttpResponse:
+    study = member.study
+    if request.method == "POST":
+        _send(request, study)
+        return redirect("classifiers:mistakes", study.slug)
+    found = open_mistakes(study)
+    # Even a place on this list would tell a reviewer something.
+    found = found.exclude(item__in=hidden_items(member, list(found.values_list("item", flat=True))))
+    found = found.select_related("item__sentence", "item__second_sentence")
+    page = Paginator(found, PAGE).get_page(request.GET.get("page"))
+    records, settle = StudyRecords(study).items([one.item_id for one in page]), settler(study)
+    context = {
+        "page": page,
+        "rows": [_row(study.protocol, one, settle(records[one.item_id])) for one in page],
+        "named": len(targets(study.protocol)) > 1,
+        "trained": study.versions.exists(),
+        "has_expert": study.members.filter(role=Role.EXPERT, status=Member.Status.ACTIVE).exists(),
+        "with_expert": Prediction.objects.filter(version__study=study, item__referral__isnull=False).count(),
+    }
+    return render(request, "classifiers/mistakes.html", context)
+
+
+def _send(request: HttpRequest, study: Study) -> None:
+    listed = open_mistakes(study).values_list("item", flat=True)
+    ticked = set(request.POST.getlist("item"))
+    if chosen := [item for item in listed if str(item) in ticked]:
+        sent = send_to_expert(study, chosen)
+        messages.success(request, f"Sent {sent:,} item{pluralize(sent)} to the expert.")
+    else:
+        messages.warning(request, "Tick the items to send first.")
+
+
+def _row(protocol: Protocol, prediction: Prediction, final: FinalLabel | None) -> dict[str, Any]:
+    question = next(column.question for column in protocol.columns if column.name == prediction.target)
+    chances, label = prediction.probabilities, question.options[prediction.label]
+    now = {cell.column: cell.value for cell in cells(protocol, final.answers if final else {})}
+    return {
+        "item": prediction.item,
+        "target": prediction.target,
+        "label": label.label,
+        "label_chance": chances[prediction.label],
+        "guess": question.options[chances.index(max(chances))].label,
+        "guess_chance": max(chances),
+        "changed": now.get(prediction.target) != label.value,
+        "is_gold": bool(final and final.level == "gold"),
+    }
