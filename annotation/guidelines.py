@@ -8,4 +8,5 @@ _markdown = MarkdownIt("js-default").disable("image")
 
 
 def render_guidelines(text: str) -> SafeString:
-    return mark_safe(_markdown.render(text))
+    # A table's alignment comes as a style attribute, which the content security policy forbids.
+    return mark_safe(_markdown.render(text).replace(' style="text-align:', ' class="align-'))

@@ -20,6 +20,7 @@ Run a study
 Check and learn
   agreement  Krippendorff's alpha and more, for a study or any table
   simulate   Try a quality plan on simulated people
+  report     Write a study's quality report
   train      Train a study's classifier
   refine     Prune non-argument events from an SRL system's spans
   induce     Induce event, entity, role and relation types

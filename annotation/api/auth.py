@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import BigIntegerField, QuerySet
 from rest_framework import authentication, exceptions, throttling
 from rest_framework.request import Request
 
@@ -66,6 +66,8 @@ def caller_in_study(request: Request, slug: str, *roles: str) -> Caller:
 
 def caller_of_lease(request: Request, lease_id: int) -> Caller:
     caller: Any = request.user
+    if lease_id > BigIntegerField.MAX_BIGINT:
+        raise NotFound("You hold no such lease.")
     if isinstance(caller, Caller):
         if caller.holds(lease_id):
             return caller

@@ -29,6 +29,7 @@ class Lease(s.Serializer):
     guidelines = s.IntegerField(help_text="The version that the answer will be recorded under.")
     item = Item()
     previous = s.DictField(required=False, help_text="After an undo: the earlier answers and confidence.")
+    feedback = s.DictField(required=False, help_text="With rework: what the reviewers answered, and why.")
 
 
 class Next(s.Serializer):

@@ -1,14 +1,6 @@
-from django.urls import path, register_converter
-from django.urls.converters import IntConverter
+from django.urls import path
 
 from annotation.api import views
-
-
-class RowId(IntConverter):
-    regex = "[0-9]{1,18}"  # More would overflow the database's integers.
-
-
-register_converter(RowId, "id")
 
 app_name = "api"
 urlpatterns = [
@@ -19,8 +11,8 @@ urlpatterns = [
     path("studies/<slug:slug>/progress/", views.progress, name="progress"),
     path("studies/<slug:slug>/revisit/", views.revisit, name="revisit"),
     path("studies/<slug:slug>/history/", views.history, name="history"),
-    path("leases/<id:lease_id>/answer/", views.answer, name="answer"),
-    path("leases/<id:lease_id>/skip/", views.skip, name="skip"),
-    path("leases/<id:lease_id>/undo/", views.undo, name="undo"),
-    path("leases/<id:lease_id>/flag/", views.flag, name="flag"),
+    path("leases/<int:lease_id>/answer/", views.answer, name="answer"),
+    path("leases/<int:lease_id>/skip/", views.skip, name="skip"),
+    path("leases/<int:lease_id>/undo/", views.undo, name="undo"),
+    path("leases/<int:lease_id>/flag/", views.flag, name="flag"),
 ]

@@ -5,11 +5,12 @@ from django.db import transaction
 from annotation.actions.people import sign_in_link
 from annotation.links import join_url, site_url
 from annotation.models import Role, Study
-from vendler.demo import cast, crowd, eder, uds
+from vendler.demo import cast, crowd, eder, quality, uds
 from vendler.management.commands import serve
 
 STUDIES = {
     "demo": eder.prepare,
+    "demo-quality": quality.prepare,
     "demo-subevent": uds.prepare_subevent,
     "demo-event-event": uds.prepare_event_event,
     "demo-event-entity": uds.prepare_event_entity,
