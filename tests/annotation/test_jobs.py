@@ -154,16 +154,12 @@ def test_tick_takes_back_only_silent_jobs_and_gives_up_on_one_that_keeps_killing
     assert [Job.objects.get(pk=job.pk).state for job in running] == ["running", "queued", "failed"]
 
 
-def test_a_worker_given_up_for_dead_cannot_overwrite_its_successor(handle):
-    def handler(job):
-        if job.attempts == 1:
-            change(job, heartbeat=LONG_AGO)
-            jobs.tick()
-            run(job)
-        return {"attempt": job.attempts}
+def test_a_worker_given_up_for_dead_cannot_end_its_successors_attempt(handle):
+    def lose_the_job(job):
+        change(job, attempts=job.attempts + 1)
 
-    handle(handler)
-    assert run(jobs.enqueue("test")).result == {"attempt": 2}
+    handle(lose_the_job)
+    assert run(jobs.enqueue("test")).state == "running"
 
 
 @pytest.mark.django_db(transaction=True)
