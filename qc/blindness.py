@@ -6,6 +6,7 @@ from django.db.models import Q
 
 from annotation.actions.queue import REVIEW_LEVELS
 from annotation.models import Gold, Judgement, Level, Member, Role, Slot, Study
+from annotation.models.work import COUNTED
 from qc.loop.models import Draw, Lot, plan_of
 from qc.loop.staffing import UNFILLED, Staff
 
@@ -25,7 +26,7 @@ def hidden_items(member: Member, item_ids: Collection[int]) -> set[int]:
 
 
 def _yet_to_be_sampled(study: Study, item_ids: Collection[int]) -> set[int]:
-    current = Judgement.objects.filter(item__in=item_ids, standing=Judgement.Standing.CURRENT)
+    current = Judgement.objects.filter(item__in=item_ids, standing__in=COUNTED)
     annotations = current.filter(level=Level.ANNOTATION)
     closed = Q(entry__lot__phase__in=[Lot.Phase.DONE, Lot.Phase.DECISION])
     under_way = set(annotations.exclude(closed).values_list("item", flat=True))

@@ -16,7 +16,7 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "test_items": ("Gold items in the test", "0 admits everyone without a test."),
         "pass_mark": ("Pass mark, %", ""),
         "places": ("Places", "Admit only this many of the best. Leave it empty to admit all who pass."),
-        "proposed_inspectors": ("Best candidates to propose as inspectors", ""),
+        "proposed_inspectors": ("Inspectors to propose", "From the best candidates."),
     },
     "Stages": {
         "stages": ("Stages", "Items are split evenly."),
@@ -35,7 +35,7 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
             "Inspectors for each item",
             "Their majority is the reference. Fewer do if there are fewer.",
         ),
-        "expert": ("Share of it that the expert reviews, %", "The paper: 15 to 25."),
+        "expert": ("Share of that for the expert, %", "The paper: 15 to 25."),
         "guided_share": (
             "Guided part of the inspection, %",
             "Only the random part feeds gates and estimates.",
@@ -51,7 +51,7 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         ),
     },
     "Audit and final check": {
-        "audit": ("Share of the uninspected work to audit, %", "0 turns audits off."),
+        "audit": ("Share to audit, %", "Of the uninspected work. 0 turns audits off."),
         "audit_minimum": ("Fewest items in an audit", ""),
         "audit_mark": ("Accuracy that passes, %", "Below it, the annotator is flagged and more is drawn."),
         "audit_draws": ("Most draws in an audit", "Each doubles the sample."),
@@ -67,7 +67,7 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "compare_revisions": ("Compare revisions as well as labels", ""),
     },
     "Watching the work": {
-        "gold_checks": ("Hidden gold items for each 100 annotated, %", "0 turns them off."),
+        "gold_checks": ("Hidden gold checks, %", "Of the items annotated. 0 turns them off."),
         "too_fast": ("Too fast, in seconds", "Five such answers in a row bring a warning. 0 turns it off."),
     },
 }

@@ -66,8 +66,7 @@ def _screen(run: Run) -> None:
     screening.withdraw_tests(study)
     if study.plan == Study.Plan.NONE:
         return
-    for candidate in screening.untested(study).exclude(origin=Member.Origin.CROWD):
-        screening.screen(candidate)
+    screening.screen_all(study, screening.untested(study))
     screening.fill_places(study, run.plan)
     screening.retire_test_items(study)
     if run.plan.gold_checks:

@@ -9,7 +9,7 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from annotation.formats.records import ItemRecord
-from annotation.models import Exclusion, Judgement, Level, Study
+from annotation.models import Judgement, Level, Study
 from annotation.protocols import cells
 from qc.exports import labelled_records
 from qc.loop.figures import quality_figures
@@ -53,10 +53,12 @@ def report(study: Study) -> dict[str, Any]:
             for pk, name, role in study.members.order_by("role", "pk").values_list("pk", "pseudonym", "role")
             if figures["people"].get(str(pk), {}).keys() & {"inspection", "expert", "audit"}
         ],
-        "exclusions": Exclusion.objects.filter(member__study=study, reversed=None).count(),
+        "removed": Verdict.objects.filter(member__study=study, decision=Verdict.Decision.REMOVED).count(),
         "seen_early": Sighting.objects.filter(member__study=study).values("item").distinct().count(),
     }
-    return data | {"markdown": render_to_string("loop/report.md", data)}
+    kinds = {question.kind for question in study.protocol.questions}
+    wording = {"scales": kinds & {"ordinal", "range"}, "revisions": "revision" in kinds}
+    return data | {"markdown": render_to_string("loop/report.md", data | wording)}
 
 
 def _levels(study: Study) -> list[dict[str, Any]]:

@@ -72,6 +72,14 @@ def screen(member: Member) -> str:
     return _grade(member, plan) if answered else "no_test"
 
 
+def screen_all(study: Study, candidates: QuerySet[Member]) -> None:
+    """Crowd workers are left out: they are screened when they come."""
+    if invited := list(candidates.exclude(origin=Member.Origin.CROWD)):
+        plan = plan_of(study)
+        for candidate in invited if not plan.test_items or drawn_test(study, plan) else []:
+            screen(candidate)
+
+
 def _test_answers(member: Member) -> QuerySet[Judgement]:
     answers = member.judgements.filter(level=Level.SCREENING, round=1, standing__in=COUNTED)
     return answers.filter(item__gold__isnull=False)

@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from annotation import jobs
-from annotation.models import Job, Judgement, Level, Member, Study
+from annotation.models import Job, Judgement, Level, Study
 from annotation.sql import Select
 from qc.loop import screening
 from qc.loop.models import Feedback, Loop
@@ -55,8 +55,7 @@ def after_change(study: Study) -> None:
         Loop.objects.get_or_create(study=study)
         # Not left to the job, so that a link or token leads to the test at once.
         screening.withdraw_tests(study)
-        for candidate in screening.untested(study).filter(origin=Member.Origin.INVITED, reserved=None):
-            screening.screen(candidate)
+        screening.screen_all(study, screening.untested(study).filter(reserved=None))
     elif not Loop.objects.filter(study=study).exists():
         return
     wake(study)

@@ -15,9 +15,9 @@ from vendler.demo import cast, corpus
 
 REASONS = {
     "required argument": "Leave Event 2 out and Event 1 is incomplete, so it is required.",
-    "optional argument": "Event 1 is complete without Event 2, which only says why or how.",
+    "optional argument": "Event 1 is complete without Event 2, which only adds detail.",
     "condition": "Event 1 happens only if Event 2 does.",
-    "independent": "Event 2 only describes someone or something in Event 1.",
+    "independent": "Event 2 is no part of Event 1, and Event 1 does not depend on it.",
 }
 # The paper's shares would leave next to nothing to review among so few items.
 SETTINGS = {"test_items": 5, "pass_mark": 0.8, "stages": 2, "inspect": 0.6, "inspectors": 2, "expert": 0.67}
@@ -41,7 +41,7 @@ def prepare(slug: str) -> None:
         for turn in range(count):
             if lease := queue.claim(member):
                 given: Answers = (wrong if slips(turn) else right)[lease.item_id]
-                answers.answer(member, lease.pk, given)
+                answers.answer(member, lease.pk, given, seconds=9 + lease.item_id % 14)
                 if lease.slot.level == Level.EXPERT:
                     reviewing.conclude(member, lease.pk, explanation=REASONS[given["relation"]])
 
@@ -62,16 +62,18 @@ def prepare(slug: str) -> None:
 
     work(you, 5, lambda turn: turn % 2 == 0)
     work(careless, 5, lambda turn: True)
-    work(second, 4, lambda turn: turn > 1)
+    work(second, 4)
     work(third, 5, lambda turn: turn == 0)
     advance(study)
     # Queues run lot by lot, so stopping early leaves the later lots to the demo's inspector and expert.
     for inspector in inspectors:
-        work(inspector, drawn(Level.INSPECTION, you, careless, second))
+        work(inspector, drawn(Level.INSPECTION, you, careless))
     advance(study)
     work(expert, drawn(Level.EXPERT, you, careless))
     advance(study)
     work(careless, drawn(Level.INSPECTION, careless))
+    work(inspectors[0], drawn(Level.INSPECTION, second))
+    work(inspectors[1], drawn(Level.INSPECTION, second), lambda turn: turn == 0)
     advance(study)
     work(manager, drawn(Level.AUDIT, careless))
     people.update_member(manager, status=Member.Status.REMOVED)

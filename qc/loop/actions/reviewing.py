@@ -6,8 +6,10 @@ from django.db.models import Max
 from annotation.actions import answers
 from annotation.actions.queue import give_back, move_slot, open_lease
 from annotation.errors import Conflict, InputError, NotAllowed
-from annotation.models import Judgement, Lease, Level, Member, Role, Slot
-from qc.loop.models import Referral, Remark
+from annotation.models import Judgement, Lease, Level, Member, Role, Slot, Study
+from qc.loop.cases import load_cases
+from qc.loop.models import Referral, Remark, plan_of
+from qc.loop.run import send_feedback
 from qc.loop.staffing import CHAINS, cancel, reserve
 from qc.loop.waking import wake
 
@@ -42,7 +44,17 @@ def conclude(member: Member, lease_id: int, *, adopt: int | None = None, explana
             ruling = _rule(member, adopted)
     if explanation:
         Remark.objects.update_or_create(judgement=ruling, defaults={"text": explanation})
+    _tell_those_who_differ(member.study, ruling)
     return ruling
+
+
+def _tell_those_who_differ(study: Study, ruling: Judgement) -> None:
+    """After an expert review, annotators hear of it at their gate."""
+    levels = [Level.INSPECTION, *([Level.ANNOTATION] if ruling.level == Level.ADJUDICATION else [])]
+    case = load_cases(study.protocol, plan_of(study), [ruling.item_id])[ruling.item_id]
+    differing = [given for given in case.at(*levels) if case.agrees(given) is False]
+    Judgement.stored.filter(pk__in=[given.id for given in differing]).update(locked=True)
+    send_feedback(differing)
 
 
 def _rule(member: Member, adopted: Judgement) -> Judgement:

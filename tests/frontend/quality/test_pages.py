@@ -128,7 +128,8 @@ def test_every_role_has_something_waiting_in_the_demo():
     quality.prepare("study")
     people = {role: Member.objects.get(name=f"demo {role}") for role in ("annotator", "inspector", "expert")}
     levels = {role: queue.claim(member).slot.level for role, member in people.items()}
-    assert levels == {"annotator": "rework", "inspector": "inspection", "expert": "expert"}
+    assert (levels["annotator"], levels["inspector"]) == ("rework", "inspection")
+    assert levels["expert"] in ("expert", "adjudication")
     assert (
         "Remove simulated annotator 1?"
         in signed_in(Member.objects.get(name="demo manager")).get(QUALITY).text

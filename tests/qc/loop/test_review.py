@@ -236,5 +236,7 @@ def test_imported_items_can_be_sent_to_the_expert_without_a_plan():
     assert manager.reserved.filter(state="open").count() == 1
     expert = add_member(study, "expert")
     advance(study)
-    work(expert)
+    [ruling] = work(expert)
     assert labels(study) == [("required argument", "adjudication"), ("optional argument", "annotation")]
+    reviewing.conclude(expert, ruling.lease_id)
+    assert study.members.get(name="earlier").feedback.get().judgement.item_id == first

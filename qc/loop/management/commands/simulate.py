@@ -42,7 +42,7 @@ class Command(base.Command):
     def describe(self, result: dict[str, Any]) -> str:
         spent, found = result["judgements"], result["accuracy"]
         removed = [one["name"] for one in result["removed"]]
-        estimate = "none, since the plan has no final check"
+        estimate = "none, since no final check took place"
         if found["estimate"] is not None:
             estimate = "{estimate:7.1%}  (95% interval {low:.1%} to {high:.1%})".format(**found)
         lines = [
