@@ -60,13 +60,19 @@ def _items(source: Source, maker: RowItems, fields: "_Fields", reading: Reading)
         entries = fields.entries(row)
         if not entries:
             raise InputError("the text is empty.", source.name, line)
+        submitted = _time(row.get("SubmitTime", ""))
+        seconds = re.fullmatch(r"([0-9]{1,8})([.,]00?)?", row.get("WorkTimeInSeconds", ""))
+        for column, value in (("SubmitTime", submitted), ("WorkTimeInSeconds", seconds)):
+            if row.get(column) and not value:
+                reading.report.warn(
+                    f"values of {column} are not as MTurk wrote them, and were left out", where
+                )
         for entry in entries:
             item = maker.item({**entry, "annotator": _pseudonym(row["WorkerId"])}, source.name, line)
             for judgement in item.judgements:
                 judgement.pseudonymous = answered = True
-                judgement.created = _time(row.get("SubmitTime", ""))
-                if seconds := re.fullmatch(r"([0-9]{1,8})([.,]0+)?", row.get("WorkTimeInSeconds", "")):
-                    judgement.seconds = int(seconds[1]) / len(entries)
+                judgement.created = submitted
+                judgement.seconds = int(seconds[1]) / len(entries) if seconds else None
             if not item.judgements:
                 reading.report.warn("items were left unanswered", where)
             yield item
@@ -141,9 +147,13 @@ def _flattened(row: Row, source: str, line: int) -> Row:
                 parts = value.items() if isinstance(value, dict) else [("", value)]
                 for option, cell in parts:
                     header = column_key(f"answer.{name}.{option}".rstrip("."))
-                    row[header] = json.dumps(cell).removeprefix('"').removesuffix('"')
+                    row[header] = cell.strip() if isinstance(cell, str) else json.dumps(cell)
+                    if b"\0" in row[header].encode():  # Half a surrogate pair fails here too.
+                        raise ValueError
         except (ValueError, LookupError, AttributeError, TypeError, RecursionError):
-            raise InputError("Answer.taskAnswers is not a JSON list of one object.", source, line) from None
+            raise InputError(
+                "Answer.taskAnswers is not a JSON list of one object with text values.", source, line
+            ) from None
     options = defaultdict(list)
     for header, cell in row.items():
         question, _, option = header.rpartition(".")

@@ -56,9 +56,11 @@ def next_lease(attempt: Attempt) -> Lease | None:
         queue.give_back(attempt.leases().filter(replaces=None))
         return None
     now, counts = timezone.now(), progress(attempt)
-    Attempt.objects.filter(pk=attempt.pk).update(touched=now)
     live = _own(attempt).filter(outcome=Lease.Outcome.LIVE)
-    live.update(expires=now + LEASE)
+    # Merely asking renews nothing, or an open tab would keep its items and its place for ever.
+    if attempt.leases().filter(outcome=Lease.Outcome.ANSWERED, ended__gt=attempt.touched).exists():
+        Attempt.objects.filter(pk=attempt.pk).update(touched=now)
+        live.update(expires=now + LEASE)
     if is_testing(attempt):
         lease = live.first() or queue.take(attempt.member, levels=[], duration=LEASE, provisional=True)
         if lease is None and not counts["skipped"]:

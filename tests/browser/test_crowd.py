@@ -133,6 +133,7 @@ def test_a_hit_is_done_in_a_frame_without_cookies_and_paid_once(full_site, new_p
         expect(frame.get_by_text("This is a preview")).to_be_visible()
         page.get_by_role("button", name="Accept HIT").click()
         answer_two(frame, page.keyboard)
+        expect(frame.get_by_text("One step is left")).to_be_visible()
         assert (
             page.frames[1].evaluate("document.cookie = 'a=b; SameSite=None; Secure', document.cookie") == ""
         )

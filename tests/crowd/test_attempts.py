@@ -1,8 +1,10 @@
 """A worker's list, at the open link."""
 
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from django.test import Client
 from django.utils import timezone
 from hypothesis import HealthCheck, given, settings
@@ -61,6 +63,32 @@ def test_an_abandoned_list_returns_to_the_queue_and_an_open_tab_takes_it_up_agai
     assert (worker.attempt.state, standings(study), open_slots(study)) == ("lapsed", ["excluded"], 3)
     assert worker.send(shown).data["next"] is None
     assert (worker.attempt.state, standings(study), open_slots(study)) == ("finished", ["pending"] * 2, 1)
+
+
+def test_an_answer_renews_the_list_and_asking_does_not(study):
+    worker = at_link(launch(study))
+    lease = worker.next()
+    wait(8)
+    soon = timezone.now() + timedelta(minutes=3)
+    worker.next()
+    assert Lease.objects.filter(outcome="live", expires__lt=soon).count() == 2
+    worker.send(lease)
+    assert Lease.objects.get(outcome="live").expires > soon
+
+
+def test_people_who_arrive_at_once_get_no_more_than_the_places_and_share_no_item(transactional_db):
+    batch = launch(make_study(items=20), wanted=3)
+
+    def work(name):
+        try:
+            worker = at_link(batch, name)
+            return worker.answer() if worker.reply.status_code == 302 else []
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(8) as pool:
+        items = [item for items in pool.map(work, "abcdefgh") for item in items]
+    assert (len(items), len(set(items)), batch.attempts.count()) == (6, 6, 3)
 
 
 def test_nobody_gets_an_item_twice_however_they_type_their_name(study):

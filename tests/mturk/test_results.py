@@ -88,6 +88,12 @@ def test_rejected_work_and_unread_columns_are_reported():
     ]
 
 
+def test_a_time_that_a_spreadsheet_rewrote_is_left_out_with_a_warning():
+    row = {"Input.text": TEXT, "Answer.relation": "condition", "WorkTimeInSeconds": "1.000"}
+    [item], [warning] = read(table(row))
+    assert (item.judgements[0].seconds, "WorkTimeInSeconds" in warning) == (None, True)
+
+
 @pytest.mark.parametrize(
     ("row", "columns", "message"),
     [
