@@ -1,0 +1,151 @@
+"""Every route, as every role, a manager of another study, and a stranger."""
+
+import re
+
+import pytest
+from django.db import transaction
+from django.test import Client
+from django.urls import get_resolver
+
+from annotation import jobs
+from annotation.actions import queue
+from annotation.models import Role, Study
+from crowd.models import Attempt, Payment
+from learning.ontologies.models import Ontology
+from qc.exports import start_export
+from qc.loop.models import Verdict
+from tests.support.studies import add_member, make_study, signed_in
+from vendler.demo import crowd
+
+pytestmark = pytest.mark.django_db
+
+
+def under(prefix, names):
+    return {prefix + name.removeprefix(".") for name in names.split()}
+
+
+STUDY, API = "studies/<slug>/", "api/v1/studies/<slug>/"
+# Open to all, or guarded by a secret in the address.
+PUBLIC = under("", "health/ sign-in/ sign-out/ join/<secret>/ api/v1/schema/ ontologies/report.css") | under(
+    "crowd/", "<token>/ work/<token>/ work/<token>/items/"
+)
+SIGNED_IN = under("", ". account/")
+FOUNDERS = under("new/", ". preview/")
+LEASE_HOLDER = under("api/v1/leases/<lease_id>/", "answer/ skip/ undo/ flag/ compare/ conclude/ dispute/")
+MEMBERS = under(STUDY, ". work/ guidelines/ token/ quality/inbox/") | under(
+    API, ". guidelines/ next/ progress/ revisit/ history/ queues/"
+)
+EXPERTS = under(f"{STUDY}quality/gold/", ". ask/ make/ <item_id>/")
+MANAGERS = {
+    f"{API}status/",
+    *under(STUDY, "pause/ people/ people/<member_id>/ guidelines/edit/ settings/ import/ jobs/<job_id>/"),
+    *under(STUDY, "items/ items/<item_id>/ items/<item_id>/resolve/ export/ export/<job_id>/"),
+    *under(f"{STUDY}quality/", ". stages/<stage>/release/ inspect/ places/ plan/ plan/switch/ ties/send/"),
+    *under(
+        f"{STUDY}quality/",
+        "people/<member_id>/promote/ people/<member_id>/take-over/ report/ report.<suffix>",
+    ),
+    *under(
+        f"{STUDY}quality/", "audits/<verdict_id>/<decision>/ items/<item_id>/reveal/ items/<item_id>/send/"
+    ),
+    *under(f"{STUDY}agreement/", ". aggregation/ comparison/ <name>.csv <name>.<file_format>"),
+    *under(f"{STUDY}agreement/questions/<name>/", ". people/<member_id>/"),
+    *under(f"{STUDY}batches/", ". new/<platform_name>/ attempts/<attempt_id>/ payments/<payment_id>/"),
+    *under(f"{STUDY}batches/<batch_id>/", ". edit/ steer/ ledger.csv approve/"),
+    *under(f"{STUDY}models/", ". train/ mistakes/ <number>/ <number>/<target>-<name>.<kind>"),
+    f"{STUDY}ontologies/",
+    *under(f"{STUDY}ontologies/<ontology_id>/", ". download/ delete/ evidence.<file_format>"),
+}
+
+
+def routes(patterns, prefix=""):
+    for entry in patterns:
+        path = re.sub(r"\(\?P(<\w+>)[^)]*\)", r"\1", str(entry.pattern))
+        path = prefix + re.sub(r"(?<=<)\w+:|[$^\\]", "", path)
+        yield from routes(entry.url_patterns, path) if hasattr(entry, "url_patterns") else [path]
+
+
+def test_every_route_is_known():
+    known = PUBLIC | SIGNED_IN | FOUNDERS | LEASE_HOLDER | MEMBERS | EXPERTS | MANAGERS
+    assert set(routes(get_resolver().url_patterns)) == known
+
+
+class World:
+    """A study with a row of each kind that an address can name."""
+
+    def __init__(self):
+        crowd.prepare("study")
+        study = Study.objects.get()
+        members = {role: study.members.get(name=f"demo {role}") for role in Role.values}
+        holder, attempt = add_member(study), Attempt.objects.first()
+        batch, job = study.batches.get(), start_export(members["manager"], "csv")
+        jobs.run_job(job.pk)
+        self.clients = {role: signed_in(member) for role, member in members.items()}
+        self.clients["holder"] = signed_in(holder)
+        self.clients["outsider"] = signed_in(add_member(make_study(slug="other"), "manager"))
+        self.clients["stranger"] = Client()
+        self.ids = {
+            "lease_id": queue.claim(holder).pk,
+            "item_id": study.items.first().pk,
+            "member_id": holder.pk,
+            "job_id": job.pk,
+            "batch_id": batch.pk,
+            "attempt_id": attempt.pk,
+            "payment_id": Payment.objects.create(
+                batch=batch, attempt=attempt, kind="bonus", amount=1, fee=0
+            ).pk,
+            "verdict_id": Verdict.objects.create(
+                member=holder, level="audit", checked=9, agreed=1, threshold=0.85, decision="proposed"
+            ).pk,
+            "ontology_id": Ontology.objects.create(
+                study=study, job=start_export(members["manager"], "csv")
+            ).pk,
+        }
+
+    def outcomes(self, who, route, slug="study"):
+        """What GET and POST come to: "sign in", a refusal's status, or "served"."""
+        words = {"stage": 1, "number": 1, "name": "relation", "target": "binary", "platform_name": "link"}
+        words |= {"suffix": "md", "file_format": "svg", "kind": "svg", "decision": "keep", "slug": slug}
+        words |= {"name": "curve"} if "<target>" in route else {}
+        path = "/" + re.sub(r"<(\w+)>", lambda match: str((self.ids | words)[match[1]]), route)
+        found = set()
+        for method in ("GET", "POST"):
+            with transaction.atomic():
+                reply = self.clients[who].generic(method, path, "{}", "application/json")
+                transaction.set_rollback(True)
+            assert reply.status_code < 500, path
+            if reply.status_code == 401 or reply.get("Location", "").startswith("/sign-in/"):
+                found.add("sign in")
+            elif reply.status_code != 405:
+                found.add(reply.status_code if reply.status_code in (403, 404) else "served")
+        return found
+
+
+def test_each_route_admits_only_those_whom_it_is_for():
+    world, wrong = World(), []
+
+    def expect(who, route, allowed, slug="study"):
+        found = world.outcomes(who, route, slug)
+        if not found or not found <= allowed:
+            wrong.append((who, route, slug, found))
+
+    for route in sorted(SIGNED_IN | FOUNDERS | LEASE_HOLDER | MEMBERS | EXPERTS | MANAGERS):
+        expect("stranger", route, {"sign in"})
+        if route not in SIGNED_IN | FOUNDERS:
+            expect("outsider", route, {404})
+        if "<slug>" in route and "_id>" in route:
+            # Their own study's address, with this study's row.
+            expect("outsider", route, {404}, slug="other")
+        for role in Role.values:
+            if route in LEASE_HOLDER:
+                expect(role, route, {404})
+            elif route in MEMBERS | SIGNED_IN or (role == "expert" and route in EXPERTS):
+                expect(role, route, {"served", 404} if "_id>" in route else {"served"})
+            elif role == "manager" and route not in FOUNDERS:
+                # Not every model version, plot or sheet that an address can name exists here.
+                expect(role, route, {"served", 404} if route.count("<") > 1 else {"served"})
+            elif role != "manager":
+                expect(role, route, {403})
+    expect("holder", "api/v1/leases/<lease_id>/skip/", {"served"})
+    expect("outsider", "new/", {"served"})
+    assert not wrong, "\n".join(map(str, wrong))
