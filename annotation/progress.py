@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.db.models import Count
 
 from annotation.actions.queue import open_levels, reserved_slots, unseen_slots
-from annotation.models import Judgement, Lease, Member, Slot, Study
+from annotation.models import Judgement, Lease, Level, Member, Slot, Study
 from annotation.models.work import COUNTED
 
 # Counting a member's work looks at each slot, so it stops here.
@@ -15,11 +15,12 @@ MOST_COUNTED = 10_000
 def study_status(study: Study) -> dict[str, int]:
     """A slot counts as open until it is answered, even while it is held back or in someone's hands."""
     unfilled = (Slot.State.HELD, Slot.State.OPEN, Slot.State.LEASED)
-    current = Judgement.objects.filter(member__study=study, standing=Judgement.Standing.CURRENT)
+    current = Judgement.objects.filter(member__in=study.members.all(), standing=Judgement.Standing.CURRENT)
     return {
         "items": study.item_count(),
         "judgements": current.count(),
-        "open_slots": study.slots.filter(state__in=unfilled).count(),
+        # Naming the levels lets the index skip the filled slots.
+        "open_slots": study.slots.filter(level__in=Level.values, state__in=unfilled).count(),
     }
 
 

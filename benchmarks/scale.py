@@ -17,7 +17,17 @@ from tests.support.site import Site
 
 PAGES = [
     *("", "items/", "items/?q=the+bridge", "items/?q=nowhere-to-be-found", "items/?show=flagged", "items/1/"),
-    *("people/", "quality/", "agreement/", "models/", "crowd/", "import/", "export/", "settings/"),
+    *(
+        "people/",
+        "quality/",
+        "agreement/",
+        "models/",
+        "batches/",
+        "ontologies/",
+        "import/",
+        "export/",
+        "settings/",
+    ),
 ]
 
 

@@ -32,9 +32,11 @@ class Intake(models.Model):
 
 class PublishedManager(models.Manager[M]):
     def get_queryset(self) -> models.QuerySet[M]:
-        # Raw, because compiling a subquery would cost every request more than running it.
-        unfinished = RawSQL("SELECT id FROM annotation_intake WHERE NOT done", ())
-        return super().get_queryset().exclude(intake_id__in=unfinished)
+        # Raw, because compiling subqueries would cost more than running them. The first is evaluated once,
+        # and nearly always spares the test of each row.
+        unfinished = "SELECT id FROM annotation_intake WHERE NOT done"
+        none = RawSQL(f"NOT EXISTS ({unfinished})", (), models.BooleanField())
+        return super().get_queryset().filter(models.Q(none) | ~models.Q(intake_id__in=RawSQL(unfinished, ())))
 
 
 class Importable(models.Model):

@@ -43,7 +43,7 @@ def test_oversized_and_deeply_nested_files_are_refused_within_the_caps(site):
         "words.csv": "sentence\n[go]" + " on" * 30_000,
         "deep.jsonl": f'{{"sentence": "We [go].", "id": {deep}\n',
         "deep-eder.json": f'[{{"Event 1": "a", "Event 2": "b", "label": "condition", "sentence": {deep}',
-        "deep-uds.json": f'{{"metadata": {{"event_structure": {{"telic": {{}}}}}}, "data": {{"ewt-dev-1": {deep}',
+        "deep-uds.json": '{"metadata": {"event_structure": {"telic": {}}}, "data": {"ewt-dev-1": ' + deep,
         "words.conllu": "".join(word.replace("1", str(n), 1) for n in range(1, 50_000)),
         "words.gold_conll": "".join(f"d 0 {n} go NN * - - - - * -\n" for n in range(50_000)),
         "deep.toml": f"name = {deep}",
