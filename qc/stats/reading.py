@@ -257,7 +257,7 @@ def _spelling(known: dict[str, str], name: str) -> str:
 
 @lru_cache(maxsize=256)
 def _standing(current: str, level: str, round: str) -> tuple[bool, str, int]:
-    name, number = level.casefold().replace(" ", "_"), meaning(round)
+    name, number = folded(level).replace(" ", "_"), meaning(round)
     if meaning(current) not in _CURRENT:
         raise ValueError(f"`current` is {current!r}, but must be 1 or 0, or true or false.")
     if name not in LEVELS:

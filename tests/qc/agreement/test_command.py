@@ -123,6 +123,16 @@ def test_gold_answers_stand_in_for_an_expert_and_stay_out_of_alpha(db):
     assert [(p["annotator"], p["alpha"]) for p in question["experts"]["people"]] == [("ann", 1)]
 
 
+def test_directed_mereology_asks_about_the_longer_event(db):
+    def pair(annotator, second_contains):
+        return judged(annotator, {"pred1_contains_pred2": 0, "pred2_contains_pred1": second_contains})
+
+    study = answered_study([[pair("ann", 1), pair("bob", 0)]], "event-event")
+    assert agreement("study")["mereology"]["mereology_directed"]["agreement"] == 1
+    study.items.update(meta={"longer_event": 2})
+    assert agreement("study")["mereology"]["mereology_directed"]["agreement"] == 0
+
+
 def test_a_table_needs_no_database_and_can_be_written_out(tmp_path):
     table = tmp_path / "mine.csv"
     table.write_text("id;worker;value\n1;=a;lo\n1;b;mid\n2;=a;hi\n2;b;hi\n3;\x1b[2J;lo\n3;b;lo\n")
