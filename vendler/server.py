@@ -124,6 +124,8 @@ def _run_jobs(queue: str) -> None:
 
     # As an exception, so that a running job goes straight back into its queue.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    if queue == "training" and hasattr(os, "nice"):
+        os.nice(15)  # Annotators come first.
     if queue == "default":
         threading.Thread(target=_repeat, args=(jobs.tick, settings.JOB_TICK_SECONDS), daemon=True).start()
     _repeat(lambda: jobs.run_next_job(queue), POLL_SECONDS)
