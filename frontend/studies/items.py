@@ -16,6 +16,8 @@ from qc.final_labels import settler
 from qc.loop.models import Referral
 
 PAGE = 40
+# A search looks at this many items a page, so that one without a hit stays quick in a large study.
+WINDOW = 50_000
 
 
 class SearchForm(forms.Form):
@@ -68,11 +70,29 @@ def _search(study: Study, query: dict[str, Any]) -> QuerySet[Item]:
     return items
 
 
+def _window_end(study: Study, query: dict[str, Any]) -> int | None:
+    """The last item that this page's search looks at, or None if it can look at all that remain."""
+    scans = (
+        query.get("q")
+        or query.get("member")
+        or query.get("show") in ("answered", "unanswered", "audited", "gold")
+    )
+    if not scans:
+        return None
+    later = Item.stored.filter(study=study, pk__gt=query.get("after") or 0).order_by("pk")
+    edge = list(later.values_list("pk", flat=True)[WINDOW - 1 : WINDOW + 1])
+    return edge[0] if len(edge) == 2 else None
+
+
 @manager_view
 def item_list(request: HttpRequest, member: Member) -> HttpResponse:
     study, form = member.study, SearchForm(request.GET)
     form.is_valid()  # A bad filter is left out.
     found = _search(study, form.cleaned_data).select_related("sentence", "second_sentence").order_by("pk")
+    # An item's key is found anywhere.
+    by_key = study.items.filter(key=form.cleaned_data.get("q", "")).first()
+    end = None if by_key else _window_end(study, form.cleaned_data)
+    found = found.filter(pk=by_key.pk) if by_key else found.filter(pk__lte=end) if end else found
     items = list(found[: PAGE + 1])
     ids = [item.pk for item in items]
     records, hidden, settle = StudyRecords(study).items(ids), hidden_items(member, ids), settler(study)
@@ -87,6 +107,7 @@ def item_list(request: HttpRequest, member: Member) -> HttpResponse:
         for item in items[:PAGE]
     ]
     context = {"form": form, "rows": rows, "after": ids[PAGE - 1] if len(ids) > PAGE else None}
+    context |= {"further": end, "window": WINDOW}
     return render(request, "studies/items.html", context)
 
 

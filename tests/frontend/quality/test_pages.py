@@ -116,6 +116,18 @@ def test_ties_can_be_sent_to_the_expert_without_a_plan():
     assert queue.claim(expert).slot.level == "adjudication"
 
 
+def test_a_search_goes_through_a_large_study_window_by_window_but_finds_a_key_at_once(monkeypatch):
+    monkeypatch.setattr("frontend.studies.items.WINDOW", 2)
+    study = make_study(4)
+    browser, path = signed_in(add_member(study, "manager")), "/studies/study/items/"
+    first = browser.get(path, {"q": "shop 3"})
+    assert (first.context["rows"], "Search further" in first.text) == ([], True)
+    for query in ({"q": "shop 3", "after": first.context["further"]}, {"q": "item-3"}):
+        page = browser.get(path, query)
+        assert [row["item"].key for row in page.context["rows"]] == ["item-3"]
+        assert "Search further" not in page.text
+
+
 def test_feedback_is_new_until_the_inbox_is_opened():
     team = make_team(1)
     change_plan(team.study, gate=0)

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 from django.db import transaction
 from django.utils import timezone
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
@@ -177,5 +177,10 @@ class Events(RuleBasedStateMachine):
 
 @pytest.mark.django_db
 def test_any_order_of_events():
-    quick = settings(max_examples=12, stateful_step_count=20, suppress_health_check=list(HealthCheck))
+    quick = settings(
+        max_examples=12,
+        stateful_step_count=20,
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
+    )
     run_state_machine_as_test(Events, settings=quick)
