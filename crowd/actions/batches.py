@@ -127,7 +127,8 @@ def _add_postings(batch: Batch, places: int) -> None:
 
 
 def _move(batch: Batch, state: str) -> None:
-    batch.state, batch.state_since = state, timezone.now()
+    # A pause must not wait for a back-off to end.
+    batch.state, batch.state_since, batch.failures = state, timezone.now(), 0
     batch.save()
     request_sync(batch)
 
@@ -143,7 +144,7 @@ def pause(batch: Batch) -> None:
 def resume(batch: Batch) -> None:
     """Go on after a pause, or after whatever stopped the batch has been put right."""
     lock_batch(batch)
-    batch.problem, batch.delay_reason, batch.failures = "", "", 0
+    batch.problem = batch.delay_reason = ""
     _move(batch, State.OPEN if batch.state == State.PAUSED else batch.state)
 
 

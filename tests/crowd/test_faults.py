@@ -56,6 +56,9 @@ def test_throttling_backs_off_further_each_time_and_says_so(study, manager, mtur
     run_jobs()
     assert mturk.calls["CreateHIT"] == 6
     assert "asks for fewer requests" in page(manager, batch)
+    batches.pause(batch)
+    run_jobs()
+    assert set(batch.postings.values_list("remote_state", flat=True)) == {"paused"}
 
 
 def test_a_hit_whose_reply_was_lost_is_found_again_after_its_token_is_forgotten(study, mturk):

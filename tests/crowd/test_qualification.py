@@ -8,7 +8,15 @@ from crowd.actions import erasure
 from qc.loop import screening
 from qc.loop.models import plan_of
 from tests.crowd.paid import at_link, complete, draft, launch, run_jobs, sync
-from tests.support.studies import OPTIONAL, REQUIRED, add_items, add_member, make_study, sample_item
+from tests.support.studies import (
+    OPTIONAL,
+    REQUIRED,
+    add_items,
+    add_member,
+    make_study,
+    sample_item,
+    signed_in,
+)
 
 
 def screened(plan):
@@ -73,6 +81,14 @@ def test_a_test_goes_on_where_it_was_left_and_is_taken_once(db):
 def test_a_batch_needs_a_test_that_has_items(db):
     with pytest.raises(InputError, match="gold items first"):
         draft(make_study(plan="eder"))
+
+
+def test_a_manager_who_may_audit_an_item_is_not_shown_the_workers_answer(db):
+    study = screened("eder")
+    manager, worker = add_member(study, "manager"), at_link(launch(study))
+    worker.answer()
+    text = signed_in(manager).get(f"/studies/study/batches/attempts/{worker.attempt.pk}/").text
+    assert (text.count("Hidden, since"), text.count("Required argument")) == (2, 3)
 
 
 def test_confirmed_work_goes_to_the_inspectors_like_any_other(db, platform):

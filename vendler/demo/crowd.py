@@ -7,7 +7,7 @@ from django.conf import settings
 
 from annotation.actions import answers
 from annotation.links import site_url
-from annotation.models import Study
+from annotation.models import Job, Study
 from crowd.actions import attempts, batches, lists, reviews
 from crowd.models import Attempt, Batch, Posting
 from crowd.platforms import PLATFORMS, Arrival
@@ -52,6 +52,7 @@ def start_stand_ins(slug: str) -> dict[str, str]:
     if settings.REDIS_URL or not all(batch.is_stand_in for batch in earlier):
         return {}
     # The stand-ins of an earlier run are gone, with all that they knew.
+    Job.objects.filter(kind="batch").delete()
     earlier.filter(state=Batch.State.DRAFT).delete()
     earlier.update(state=Batch.State.CLOSED, next_sync=None)
     Posting.objects.filter(batch__in=earlier).update(done=True)
