@@ -36,6 +36,8 @@ from learning.estimators.settings import RULES, Tuning, targets
 KEPT = 3
 # Beyond a few seconds, a run earns a rest nine times as long, so retraining takes a tenth of a core at most.
 FREE_SECONDS, REST = 5, 9
+# Items times options.
+AUTOMATIC_WORK = 112_000
 
 
 class Busy(Conflict):
@@ -100,6 +102,7 @@ def train_in_job(job: Job) -> dict[str, Any]:
             job.arguments["model"],
             # One form, since every study shares the training queue.
             tuning=Tuning(forms=("marked",)),
+            most=MOST_LABELS if job.by_id else affordable_labels(job.study),
             automatic=job.by_id is None,
             progress=partial(jobs.report_progress, job),
         )
@@ -109,6 +112,12 @@ def train_in_job(job: Job) -> dict[str, Any]:
         rest = timedelta(seconds=REST * max(time.monotonic() - started - FREE_SECONDS, 0))
         Schedule.objects.filter(study=job.study).update(rests_until=timezone.now() + rest)
     return {"version": version.number}
+
+
+def affordable_labels(study: Study) -> int:
+    """How many items a run that nobody asked for learns from. Its cost grows with the protocol's options."""
+    options = sum(len(column.question.options) for column in targets(study.protocol))
+    return min(max(AUTOMATIC_WORK // max(options, 1), 1_000), MOST_LABELS)
 
 
 def find_version(study: Study, number: int | None = None) -> Version:

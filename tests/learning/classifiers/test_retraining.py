@@ -9,6 +9,7 @@ from django.utils import timezone
 from annotation import jobs
 from annotation.actions import answers, queue
 from annotation.models import Job, Slot
+from annotation.protocols import load_protocol
 from learning.classifiers import actions, ordering
 from learning.classifiers.models import Schedule
 from learning.classifiers.schedule import retrain_due, start_training, update_schedule
@@ -67,6 +68,16 @@ def test_a_slow_run_earns_a_rest(db, monkeypatch):
     start_training(study, "rules")
     jobs.run_due_jobs("training")
     assert Schedule.objects.get().rests_until > timezone.now() + timedelta(seconds=80)
+
+
+def test_only_a_run_that_nobody_asked_for_is_capped(db, monkeypatch):
+    assert actions.affordable_labels(study_of([], "wide", load_protocol("subevent"))) == 2000
+    monkeypatch.setattr(actions, "affordable_labels", lambda study: 3)
+    study = study_of(pairs(5))
+    for by in (None, add_member(study, "manager")):
+        start_training(study, "rules", by)
+        jobs.run_due_jobs("training")
+    assert [version.data["labels"] for version in study.versions.order_by("number")] == [3, 5]
 
 
 def test_a_job_waits_while_the_command_line_trains(db):

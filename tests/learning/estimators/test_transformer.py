@@ -19,7 +19,7 @@ SIZES = {
     "bert": {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16},
     "gpt2": {"n_embd": 16, "n_layer": 1, "n_head": 2, "n_positions": 40},
 }
-QUICK = {"epochs": 2, "learning_rate": 0.02, "batch_size": 8}
+QUICK = {"epochs": 2, "learning_rate": 0.005, "batch_size": 8}
 EXAMPLES = Examples.of(EDER, pairs(120))
 
 
