@@ -84,9 +84,9 @@ def final_accuracy(study: Study, lots: dict[int, Inspected]) -> Estimate | None:
     evidence = {pk: list(lot.ordinary) for pk, lot in lots.items() if lot.trusted}
     if all(check.lot in evidence for check in checks.values()):
         evidence = {}  # No check would be left to speak for the other labels.
-    by_weight = defaultdict(list)
+    by_weight: dict[float, list[bool]] = defaultdict(list)
     for check in checks.values():
-        evidence.get(check.lot, by_weight[check.weight]).append(check.right)
+        (evidence[check.lot] if check.lot in evidence else by_weight[check.weight]).append(check.right)
     strata = [Stratum(unchecked[pk], len(found), sum(found)) for pk, found in evidence.items()]
     rest = max(labelled - len(checks) - sum(stratum.unchecked for stratum in strata), 0)
     spread = sum(weight * len(found) for weight, found in by_weight.items())

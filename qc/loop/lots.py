@@ -14,9 +14,8 @@ CURRENT = Judgement.Standing.CURRENT
 
 
 def loose_work(study: Study) -> QuerySet[Judgement]:
-    """Annotations that are in no lot yet, each with its `stage`."""
-    loose = Judgement.objects.filter(study=study, level=Level.ANNOTATION, standing=CURRENT, entry=None)
-    return loose.annotate(stage=Coalesce("lease__slot__stage", 0))
+    """Annotations that are in no lot yet."""
+    return Judgement.objects.filter(study=study, level=Level.ANNOTATION, standing=CURRENT, entry=None)
 
 
 def live_lots(study: Study) -> QuerySet[Lot]:
@@ -26,12 +25,13 @@ def live_lots(study: Study) -> QuerySet[Lot]:
 
 def cut_lots(study: Study, size: int, *, now: bool = False) -> None:
     """Make a lot of each `size` answers, and of the rest once its author has no more to do in the stage."""
-    groups = list(loose_work(study).values_list("member", "stage").annotate(Count("pk")).order_by("member"))
+    loose = loose_work(study).annotate(stage=Coalesce("lease__slot__stage", 0))
+    groups = list(loose.values_list("member", "stage").annotate(Count("pk")).order_by("member"))
     members = study.members.in_bulk({member for member, _, _ in groups})
     for member_id, stage, count in groups:
         member = members[member_id]
         wanted = count if now or _has_finished(member, stage) else count - count % size
-        work = loose_work(study).filter(member=member, stage=stage).order_by("pk")  # type: ignore[misc]
+        work = loose.filter(member=member, stage=stage).order_by("pk")
         for ids in bulk.chunks(list(work.values_list("pk", flat=True)[:wanted]), size):
             _cut(member, stage, ids)
 

@@ -5,7 +5,7 @@ So departures, skips, new reviewers and changed settings need no handling of the
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from django.db import transaction
@@ -85,7 +85,7 @@ class Staff:
         rows = slots.values_list("pk", "level", "item")
         cancel([slot for slot, level, item in rows if item not in self._asked[level]])
 
-    def _takers(self, level: str, standing: _Standing, count: int) -> list[int | None]:
+    def _takers(self, level: str, standing: _Standing, count: int) -> Sequence[int | None]:
         """For each slot that should be open, the member to reserve it for, or None for the open queue."""
         have = standing.answered + standing.leased
         if standing.gold or have >= count:

@@ -35,7 +35,7 @@ def deal(study: Study, stages: int, released: int) -> None:
         by_item = defaultdict(list)
         for pk, item in Slot.stored.filter(pk__in=chunk).order_by("position").values_list("pk", "item"):
             by_item[item].append(pk)
-        by_stage = defaultdict(list)
+        by_stage: dict[int, list[int]] = defaultdict(list)
         for ids in by_item.values():
             by_stage[next(turns)] += ids
         with transaction.atomic():

@@ -87,7 +87,9 @@ class Standing:
         slots = self.study.slots.filter(level__in=[*CHAINS, Level.REWORK], state__in=UNFILLED)
         rows = list(slots.values_list("level", "reserved_for").annotate(Count("pk")))
         regulars = Staff(self.study).people
-        counts, owners, held_up = Counter[str](), defaultdict(set), defaultdict(set)
+        counts = Counter[str]()
+        owners: dict[str, set[int]] = defaultdict(set)
+        held_up: dict[str, set[int]] = defaultdict(set)
         for level, member, count in rows:
             counts[level] += count
             owners[level].update([member] if member else regulars[CHAINS[level][0]])

@@ -10,6 +10,7 @@ const LEVELS = {
 };
 const RULINGS = ["expert", "adjudication"];
 const REVIEWS = [...RULINGS, "inspection", "audit", "final_check"];
+const FINAL = ["gold", "adjudication"];
 const HASTY_RUN = 5;
 const percent = (share) => `${Math.floor(share * 100 + 1e-9)}%`;
 
@@ -54,8 +55,9 @@ export default function review(page) {
   }
 
   function showFeedback({ item, level, feedback: { yours, reference, round } }) {
+    const choice = disputeTool.hidden ? "" : `, or press ${disputeKey} to dispute it`;
     const message = level === "rework"
-      ? `${round > 1 ? `Round ${round}. ` : ""}A reviewer answered otherwise. Answer again, or press ${disputeKey} to dispute it.`
+      ? `${round > 1 ? `Round ${round}. ` : ""}A reviewer answered otherwise. Answer again${choice}.`
       : "You passed the test, but missed this item. Read the right answer, then give it.";
     if (level === "screening") byId("level").textContent = "Training";
     byId("aside").append(h("p", { class: "notice" }, message), h("div", { class: "sides" },
@@ -79,7 +81,7 @@ export default function review(page) {
   page.on("item", async (lease) => {
     const moved = lease.level !== shown?.level;
     shown = lease;
-    disputeTool.hidden = lease.level !== "rework" || Boolean(lease.previous);
+    disputeTool.hidden = lease.level !== "rework" || Boolean(lease.previous) || FINAL.includes(lease.feedback?.reference.level);
     if (lease.level === "check") byId("level").textContent = "For gold";
     if (lease.feedback) showFeedback(lease);
     if (moved) await refresh();
