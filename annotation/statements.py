@@ -1,6 +1,6 @@
 """The statements of the answer-and-next cycle. Each is served by one index, whatever the study's size."""
 
-from annotation.models import Item, Lease, Member, Sentence, Slot, Study
+from annotation.models import Item, Judgement, Lease, Member, Sentence, Slot, Study
 from annotation.sql import Select
 
 MEMBER_OF_TOKEN = Select(
@@ -66,6 +66,13 @@ OPEN_SLOT = Select(
     ) ORDER BY position""",
     lock="slot SKIP LOCKED",
     slot=Slot,
+)
+
+COUNTED_JUDGEMENT = Select(
+    """FROM annotation_judgement judgement
+    WHERE item_id = %(item)s AND member_id + 0 = %(member)s AND level = %(level)s AND round = %(round)s
+    AND standing IN ('current', 'pending')""",
+    judgement=Judgement,
 )
 
 ITEM = Select(

@@ -1,6 +1,8 @@
 """What a member does with a lease: answer, skip, undo, flag."""
 
 from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -8,8 +10,8 @@ from django.utils import timezone
 
 from annotation import hooks, sql, statements
 from annotation.actions.queue import give_back, lock_member, move_slot, open_lease
-from annotation.errors import Conflict, NotFound
-from annotation.models import Flag, Item, Judgement, Lease, Member, Slot
+from annotation.errors import Conflict, InvalidAnswer, NotFound
+from annotation.models import Flag, Item, Judgement, Lease, Level, Member, Slot
 from annotation.models.work import COUNTED
 from annotation.protocols import Answers, Confidence, Protocol, check_answers
 from annotation.protocols.revision import Suggestion, suggest_revisions
@@ -48,12 +50,14 @@ def answer(
 ) -> Judgement:
     """Store an answer. The same one sent again returns the first judgement; another is a Conflict."""
     lease = lock_lease(member, lease_id)
-    valid, ratings, notes = _complete(member.study.protocol, lease.item, answers, confidence or {})
+    check = partial(_complete, member.study.protocol, lease.item, answers, confidence or {})
     if lease.outcome == Lease.Outcome.ANSWERED:
         first = Judgement.stored.filter(lease=lease).first()
-        if first is None or (first.answers, first.confidence) != (valid, ratings):
-            raise Conflict("This lease already has another answer. Use undo to change it.")
-        return first
+        with suppress(InvalidAnswer):
+            if first and (first.answers, first.confidence) == check()[:2]:
+                return first
+        raise Conflict("This lease already has another answer. Use undo to change it.")
+    valid, ratings, notes = check()
     standing = _supersede(lease.replaces_id) if lease.replaces_id else _fill_slot(lease)
     judgement = Judgement(
         study=member.study,
@@ -100,18 +104,34 @@ def _complete(
 
 
 def _fill_slot(lease: Lease) -> str:
-    if lease.outcome == Lease.Outcome.LIVE:
-        filled = move_slot(lease.slot, Slot.State.LEASED, Slot.State.DONE)
-    else:
-        # A late answer. The member may have got the same item again since.
-        again = Lease.objects.filter(member=lease.member, item=lease.item, slot__level=lease.slot.level)
-        give_back(again.filter(replaces=None))
-        place = {"item": lease.item, "level": lease.slot.level, "round": lease.slot.round}
-        answered = lease.member.judgements.filter(**place).exclude(standing=Standing.SURPLUS).exists()
-        filled = not answered and move_slot(lease.slot, Slot.State.OPEN, Slot.State.DONE)
+    slot, live = lease.slot, lease.outcome == Lease.Outcome.LIVE
+    place = {"item": slot.item_id, "member": lease.member_id, "level": str(slot.level), "round": slot.round}
+    # An import, or another lease on the same item, may have brought the member's answer already.
+    [earlier] = statements.COUNTED_JUDGEMENT.first(**place)
+    if earlier or not live:
+        give_back(lease.member.leases.filter(item=lease.item, slot__level=slot.level, replaces=None))
+    filled = not earlier and (
+        move_slot(slot, Slot.State.LEASED, Slot.State.DONE) if live else _fill_late(lease)
+    )
     if not filled:
         return Standing.SURPLUS
     return Standing.PENDING if lease.provisional else Standing.CURRENT
+
+
+def _fill_late(lease: Lease) -> bool:
+    """Fill the lease's slot if it is still open, or else another that wants the same judgement."""
+    slot = lease.slot
+    if lease.member.judgements.filter(item=lease.item, level=slot.level, standing=Standing.EXCLUDED).exists():
+        return False
+    if move_slot(slot, Slot.State.OPEN, Slot.State.DONE):
+        return True
+    alike = Slot.objects.filter(item=lease.item, level=slot.level, round=slot.round, state=Slot.State.OPEN)
+    for other in alike.filter(level=Level.ANNOTATION, reserved_for=None):
+        if move_slot(other, Slot.State.OPEN, Slot.State.DONE):
+            lease.slot = other
+            lease.save(update_fields=["slot"])
+            return True
+    return False
 
 
 def _supersede(judgement_id: int) -> str:

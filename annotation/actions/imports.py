@@ -75,7 +75,7 @@ def import_files(
     report = Report()
     with ExitStack() as stack:
         groups = sort_by_format(stack.enter_context(open_sources(paths)), options.format, report)
-        protocol = _choose_protocol(study, options.protocol, groups)
+        protocol = _choose_protocol(study, options.protocol, groups, report)
         layers = {
             name: stack.enter_context(open_sources(getattr(options, name)))
             for name in ("text", "time", "wordsense", "documents")
@@ -87,6 +87,7 @@ def import_files(
             documents=next(iter(layers.pop("documents")), None),
             pairs_per_sentence=options.pairs_per_sentence,
             columns=options.columns,
+            labels=options.labels != "ignore",
             **layers,
         )
         spool = stack.enter_context(tempfile.TemporaryFile())
@@ -105,12 +106,20 @@ def import_files(
     return Imported(study, intake.items, intake.judgements, report)
 
 
-def _choose_protocol(study: Study | None, name: str | None, groups: dict[str, list[Source]]) -> Protocol:
+def _choose_protocol(
+    study: Study | None, name: str | None, groups: dict[str, list[Source]], report: Report
+) -> Protocol:
     given = load_protocol(name) if name else None
     if study and given and given.name != study.protocol.name:
         raise InputError(
             f"The study {study.slug!r} uses the protocol {study.protocol.name}, not {given.name}."
         )
+    if (
+        study
+        and given
+        and given.model_dump(exclude={"guidelines"}) != study.protocol.model_dump(exclude={"guidelines"})
+    ):
+        report.warn("protocol was not used: a study keeps the protocol that it started with", name or "")
     protocol = study.protocol if study else given
     for format_name, sources in groups.items():
         reader = READERS[format_name]

@@ -31,7 +31,9 @@ def store_records(study: Study, files: list[str], chunks: Iterable[list[Record]]
     except BaseException:
         discard(intake)
         raise
-    balance_slots(study, storer.revisited)
+    replicas = study.replicas
+    study.refresh_from_db()  # A manager may have changed the settings meanwhile.
+    balance_slots(study, storer.revisited if study.replicas == replicas else None)
     return intake
 
 

@@ -38,7 +38,7 @@ def invite(study: Study, name: str, role: str | None = None) -> Invited:
         member = Member.objects.create(study=study, name=name, role=role, status=status)
         mark_changed(study)
     elif member.status == Member.Status.REMOVED:
-        raise Conflict(f"{name} was removed from this study. Bring them back on the People page.")
+        raise Conflict(f"{name} was removed from this study. Bring them back on the Members page.")
     elif member.origin == Member.Origin.CROWD:
         raise Conflict(f"{name} is a crowd worker, who needs no invitation.")
     else:
@@ -84,6 +84,8 @@ def accept_invitation(invitation: Invitation, user: User) -> None:
     if member := invitation.member:
         if member.study.members.filter(user=user).exclude(pk=member.pk).exists():
             raise Conflict("You already take part in this study under another name.")
+        if member.user_id not in (None, user.pk):
+            member.tokens.filter(created__lt=invitation.expires - LINK_LIFETIME).delete()
         member.user = user
         member.save(update_fields=["user"])
         _let_manager_create_studies(member)

@@ -78,15 +78,22 @@ class Storer:
             document__in=documents.values(), position__in={r.position for r in records}
         )
         ids: dict[Place, int] = {}
-        words: dict[Place, list[str]] = {}
-        for pk, name, position, tokens in stored.values_list("pk", "document__name", "position", "tokens"):
-            ids[name, position], words[name, position] = pk, tokens
+        seen: dict[Place, tuple[list[str], str]] = {}
+        for pk, name, position, tokens, split in stored.values_list(
+            "pk", "document__name", "position", "tokens", "split"
+        ):
+            ids[name, position], seen[name, position] = pk, (tokens, split)
         fresh = [name for name in names if name not in documents]
         documents.update(zip(fresh, self._insert(Document, "name", [(name,) for name in fresh]), strict=True))
         rows = {}
         for record in records:
             place = (record.document, record.position)
-            if words.setdefault(place, record.tokens) != record.tokens:
+            tokens, split = seen.setdefault(place, (record.tokens, record.split))
+            if record.split and record.split != split:
+                self.report.warn(
+                    "sentences are already in another split, where they stay", " ".join(tokens)[:80]
+                )
+            if tokens != record.tokens:
                 raise InputError(
                     f"Sentence {record.position} of the document {record.document!r} is already there with "
                     "other words. Give the document another name, or import it into another study."

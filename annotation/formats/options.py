@@ -23,6 +23,8 @@ class Reading:
     pairs_per_sentence: int = 5
     # For tables: the column that holds each field, where its header is another.
     columns: dict[str, str] = field(default_factory=dict)
+    # False when the labels will be left out, so that faults in them need not stop the import.
+    labels: bool = True
 
 
 @dataclass

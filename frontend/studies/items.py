@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 from django import forms
@@ -43,7 +44,9 @@ class SearchForm(forms.Form):
 def _search(study: Study, query: dict[str, Any]) -> QuerySet[Item]:
     items = study.items.filter(pk__gt=query.get("after") or 0)
     if words := query.get("q"):
-        text = Q(*(Q(sentence__text__contains=word) for word in words.casefold().split()))
+        # Corpora split off punctuation and clitics in ways of their own, so only the words count.
+        parts = re.findall(r"\w+", words.casefold()) or words.split()
+        text = Q(*(Q(sentence__text__contains=p) | Q(second_sentence__text__contains=p) for p in parts))
         items = items.filter(text | Q(key=words) | Q(sentence__document__name__contains=words))
     current = Judgement.objects.filter(item=OuterRef("pk"), standing=Judgement.Standing.CURRENT)
     if member := query.get("member"):

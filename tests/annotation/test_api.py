@@ -55,7 +55,7 @@ def test_the_same_answer_again_returns_the_first_result(client):
 def test_another_answer_to_a_used_lease_is_a_conflict(client):
     lease = claim(client)
     act(client, lease, answers=REQUIRED)
-    assert act(client, lease, answers=OPTIONAL).status_code == 409
+    assert [act(client, lease, answers=other).status_code for other in (OPTIONAL, {})] == [409, 409]
     assert Judgement.objects.get().answers == REQUIRED
 
 
@@ -198,5 +198,5 @@ def test_answering_takes_a_fixed_number_of_queries(items, django_assert_num_quer
     lease = claim(client)
     for _ in range(3):
         # Four of these stand for the transaction's start and end, and for a savepoint.
-        with django_assert_num_queries(18):
+        with django_assert_num_queries(19):
             lease = act(client, lease, answers=REQUIRED).json()["next"]

@@ -8,16 +8,18 @@ import pytest
 from django.apps import apps
 from django.utils import timezone
 
+from annotation import jobs
 from annotation.actions import queue
 from annotation.actions.imports import ImportOptions, import_files
 from annotation.actions.intake import store_records
 from annotation.actions.storing import Storer
+from annotation.actions.studies import update_study
 from annotation.errors import InputError
 from annotation.formats.records import JudgementRecord, Report
-from annotation.models import Gold, Intake, Item
+from annotation.models import Gold, Intake, Item, Study
 from annotation.progress import study_status
 from qc.exports import export
-from tests.shared import shared
+from tests.shared import ROOT, shared
 from tests.support.corpus import CONLL
 from tests.support.studies import (
     OPTIONAL,
@@ -159,3 +161,43 @@ def test_a_jsonl_export_imports_again_without_loss(tmp_path, corpus):
     assert "annotator-1" in exported(study, "jsonl", names=True)
     again = import_files("first", [path])
     assert (again.items, again.judgements) == (0, 0)
+
+
+def test_replicas_that_change_during_an_import_hold_for_all_its_items():
+    study = make_study(items=0)
+
+    def chunks():
+        yield [sample_item(0)]
+        update_study(Study.objects.get(), replicas=3)
+        jobs.run_due_jobs()
+        yield [sample_item(1)]
+
+    store_records(study, [], chunks(), Report())
+    assert study_status(study)["open_slots"] == 6
+
+
+def test_a_sentence_in_two_splits_is_reported(tmp_path):
+    (tmp_path / "a.csv").write_text(
+        "sentence,split\nShe [left] and cried.,train\nShe left and [cried].,test\n"
+    )
+    [warning] = import_files("study", [tmp_path / "a.csv"], ImportOptions("subevent")).report.warnings
+    assert "another split" in warning
+
+
+def test_an_edited_protocol_file_is_reported_and_not_used(tmp_path):
+    examples, edited = ROOT / "docs/examples", tmp_path / "edited.toml"
+    edited.write_text((examples / "factuality.toml").read_text().replace('prompt = "', 'prompt = "Now: '))
+    first, second = (
+        import_files("study", [examples / "factuality.csv"], ImportOptions(str(path)))
+        for path in (examples / "factuality.toml", edited)
+    )
+    assert second.study.protocol == first.study.protocol
+    assert ["keeps the protocol" in warning for warning in second.report.warnings] == [True]
+
+
+def test_labels_that_are_left_out_need_not_be_complete(tmp_path):
+    (tmp_path / "a.csv").write_text(
+        "Sentence;Predicate 1;Predicate 2;pred1_contains_pred2\nWe ate and left.;ate;left;yes\n"
+    )
+    imported = import_files("study", [tmp_path / "a.csv"], ImportOptions("event-event", labels="ignore"))
+    assert (imported.items, imported.judgements) == (1, 0)

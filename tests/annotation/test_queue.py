@@ -11,6 +11,7 @@ from annotation.actions import answers, people, queue
 from annotation.actions.exclusions import exclude, reverse_exclusion
 from annotation.actions.studies import update_study
 from annotation.errors import Conflict, NotAllowed
+from annotation.formats.records import JudgementRecord
 from annotation.models import Judgement, Lease, Slot
 from annotation.progress import member_progress, study_status
 from tests.support.studies import (
@@ -172,3 +173,24 @@ def test_in_any_order_of_events_no_answer_is_lost_and_every_item_ends_at_its_quo
         counted = list(item.judgements.filter(standing="current").values_list("member", flat=True))
         assert len(counted) == len(set(counted)) == 2
     transaction.set_rollback(True)
+
+
+def test_an_answer_that_an_import_got_ahead_of_is_kept_as_surplus():
+    study = make_study(items=1, replicas=2)
+    member = add_member(study)
+    lease = queue.claim(member)
+    add_items(study, [sample_item(0, judgements=[JudgementRecord(member.name, OPTIONAL)])])
+    assert answers.answer(member, lease.pk, REQUIRED).standing == "surplus"
+    assert drain(add_member(study)) == ["item-0"]
+
+
+def test_a_late_answer_fills_another_open_slot_of_its_item():
+    study = make_study(items=1, replicas=2)
+    late, other = add_member(study), add_member(study)
+    lease = queue.claim(late)
+    queue.give_back(late.leases.all())
+    Slot.objects.filter(pk=lease.slot_id).update(position=0)
+    assert answer_next(other).lease.slot_id == lease.slot_id
+    assert answers.answer(late, lease.pk, REQUIRED).standing == "current"
+    assert study_status(study)["open_slots"] == 0
+    assert answers.undo(late, lease.pk).slot_id != lease.slot_id

@@ -77,3 +77,11 @@ def test_a_browser_session_needs_its_csrf_token(annotator):
     assert claim().status_code == 403
     token = browser.get("/studies/study/work/").cookies["vendler_csrf"].value
     assert claim(headers={"X-CSRFToken": token}).status_code == 200
+
+
+def test_whoever_takes_over_a_place_ends_its_earlier_tokens(study, annotator, client):
+    old = api(annotator)
+    url = link(study, annotator.name)
+    new = api(annotator)
+    client.post(url, {"username": "successor"})
+    assert [caller.get("/api/v1/studies/study/").status_code for caller in (old, new)] == [401, 200]

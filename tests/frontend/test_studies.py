@@ -37,6 +37,7 @@ def test_items_are_found_by_their_words_in_any_case(study, client):
     odd.sentences[0].tokens[1] = "Ärztin<b>"
     add_items(study, [odd])
     assert listed(client, q="ÄRZTIN bread") == ["item-7"]
+    assert listed(client, q="opened shop 7.") == ["item-7"]
     assert listed(client, q="%") == []
     assert "Ärztin&lt;b&gt;" in client.get("/studies/study/items/").text
 

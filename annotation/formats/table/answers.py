@@ -77,7 +77,7 @@ def _answer(
 def _plain(cell: str) -> str:
     """Spreadsheets and pandas write 3 as 3.0, 3,0 or 3.00E+00."""
     return (
-        re.sub(r"^([+-]?[0-9]+)[.,]0+(e\+0+)?$", r"\1", cell.strip().casefold())
+        re.sub(r"^([+-]?[0-9]+)([.,]0+)?(e\+0+)?$", r"\1", cell.strip().casefold())
         .replace("−", "-")
         .removeprefix("+")
     )

@@ -20,8 +20,9 @@ MAX_NAME = 150
 class RowItems:
     """Makes items from rows whose keys are `fields`. Use one for all the rows of an import."""
 
-    def __init__(self, protocol: Protocol) -> None:
+    def __init__(self, protocol: Protocol, *, labels: bool = True) -> None:
         self.protocol = protocol
+        self._labels = labels
         self._answers = answer_columns(protocol)
         self._ratings = [f"{q.name}_confidence" for q in protocol.questions if q.confidence]
         own = [*protocol.span_names, *self._answers, *self._ratings, *(f"gold_{a}" for a in self._answers)]
@@ -38,7 +39,8 @@ class RowItems:
                 if len(general.get(name, "")) > MAX_NAME:
                     raise ValueError(f"the {name} may have {MAX_NAME} characters at most.")
             item = self._bare_item(self._marked(row, general), general)
-            self._add_answers(item, row, general)
+            if self._labels:
+                self._add_answers(item, row, general)
         except ValueError as error:
             raise InputError(str(error), source, line) from error
         return item

@@ -28,7 +28,7 @@ def protocol_of(source: Source) -> Protocol | None:
 
 
 def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
-    maker = RowItems(reading.protocol)
+    maker = RowItems(reading.protocol, labels=reading.labels)
     headers = {column_key(field): header for field, header in reading.columns.items()}
     if unknown := sorted(headers.keys() - set(maker.fields)):
         raise InputError(f"{unknown[0]!r} is no field of a table. The fields are {', '.join(maker.fields)}.")

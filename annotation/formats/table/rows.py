@@ -65,7 +65,8 @@ def defuse(text: str) -> str:
 class _Columns:
     def __init__(self, source: str, names: dict[str, str], needed: dict[str, str]) -> None:
         self.source = source
-        self.names = names
+        # "Event 1" is as good as "event1".
+        self.names = {re.sub(r"(?<=[^\W\d_])(?=\d+$)", "_", key): name for key, name in names.items()} | names
         self.needed = needed
         self.expected = set(names.values())
 

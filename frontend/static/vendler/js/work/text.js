@@ -55,16 +55,18 @@ export function summary(protocol, item, answers) {
 
 export function showPassage(protocol, item) {
   const events = protocol.marks.filter((mark) => mark.extent);
-  const extentsAt = (index) => {
-    const inside = events.map((mark, n) => item.spans[mark.extent].includes(index) && `within-${n + 1}`);
-    return classes(...inside) || (events.length ? "outside" : "");
+  // Each event wraps the next, so that a span's colour also covers the spaces within it.
+  const draw = (indices, depth) => {
+    if (depth === events.length) return marked(protocol, item, indices);
+    const inside = (index) => item.spans[events[depth].extent].includes(index);
+    return runs(item, indices, inside, (within, run) =>
+      h("span", { class: within ? `within-${depth + 1}` : !depth && "outside" }, draw(run, depth + 1)));
   };
-  const draw = (names, run) => h("span", { class: names }, marked(protocol, item, run));
   const length = item.tokens.join(" ").length;
   const sentence = byId("sentence");
   sentence.dir = "auto";
   sentence.className = classes("words", length > 340 ? "longer" : length > 150 && "long");
-  sentence.replaceChildren(...runs(item, [...item.tokens.keys()], extentsAt, draw));
+  sentence.replaceChildren(...draw([...item.tokens.keys()], 0));
   byId("events").replaceChildren(
     ...events.flatMap((mark) => [
       h("dt", { class: `mark-${protocol.marks.indexOf(mark) + 1}` }, mark.label),
