@@ -137,12 +137,17 @@ def vendler_cycle(site: Site, study: str, token: str) -> Cycle:
 
 
 def cpu_seconds(server: psutil.Process, postgres: Postgres | None) -> float:
-    """Of the server, the database and all their children."""
-    roots = [server]
+    """Of the web processes and the database. Background jobs run meanwhile, but are no part of a cycle."""
+    processes = [
+        process
+        for process in (server, *server.children(recursive=True))
+        if any(socket.status == psutil.CONN_LISTEN for socket in process.net_connections())
+    ]
     if postgres:
-        roots.append(psutil.Process(int((postgres.folder / "data/postmaster.pid").read_text().split()[0])))
+        database = psutil.Process(int((postgres.folder / "data/postmaster.pid").read_text().split()[0]))
+        processes += [database, *database.children()]
     total = 0.0
-    for process in (process for root in roots for process in (root, *root.children(recursive=True))):
+    for process in processes:
         with suppress(psutil.NoSuchProcess):
             total += sum(process.cpu_times()[:4])
     return total
