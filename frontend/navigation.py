@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
 from annotation.models import Member, Role
 
@@ -37,12 +37,10 @@ MENU = [
 
 
 def menu(member: Member, path: str) -> list[dict[str, object]]:
-    links = []
-    for entry in MENU:
-        try:
-            if member.role in entry.roles:
-                links.append((entry, reverse(entry.route, args=[member.study.slug])))
-        except NoReverseMatch:
-            pass
+    links = [
+        (entry, reverse(entry.route, args=[member.study.slug]))
+        for entry in MENU
+        if member.role in entry.roles
+    ]
     current = max((url for _, url in links if path.startswith(url)), key=len, default=None)
     return [{"group": e.group, "label": e.label, "url": url, "current": url == current} for e, url in links]
