@@ -20,7 +20,8 @@ def rank(study: Study, judgement_ids: Iterable[int]) -> dict[int, float]:
 
     It fits a model of its own: a stored version is out of date, and may have learnt from gold answers.
     """
-    protocol, chances = study.protocol, {}
+    protocol = study.protocol
+    chances: dict[int, float] = {}
     context = _without_gold(study, latest_ids(study, CONTEXT, gold=False))
     examples = Examples.of(protocol, list(context.values()))
     if not examples or not examples.labels:

@@ -16,6 +16,8 @@ Json = dict[str, Any]
 # The upper ends of the ranges, after the paper's Figure 5.
 LENGTHS = (10, 20, 30, 40, 50)
 DISTANCES = (1, 4, 9, 14, 19)
+# The share of the majority answer's mistakes that a model must surely avoid. A handful of items is no gain.
+LEAST_GAIN = 0.01
 
 
 def interval(values: np.ndarray, groups: np.ndarray, floor: float = 0) -> tuple[float, float, float]:
@@ -87,6 +89,7 @@ def _measures(
         labels, guesses, average="binary" if is_binary else "macro", zero_division=0
     )
     majority = labels == np.bincount(labels).argmax()
+    gain = paired_gain(guesses == labels, majority, groups)
     scores = {
         "items": len(labels),
         "accuracy": accuracy,
@@ -96,7 +99,7 @@ def _measures(
         "recall": float(recall),
         "f1" if is_binary else "macro_f1": float(f1),
         "majority": float(majority.mean()),
-        "beats_majority": paired_gain(guesses == labels, majority, groups)["low"] > 0,
+        "beats_majority": gain["low"] > LEAST_GAIN * float((~majority).mean()),
         "calibration_error": calibration_error(probabilities, labels),
     }
     if is_binary:

@@ -150,7 +150,10 @@ def _train(
     # A few thousand sentences teach word vectors little, and updating them is much of a step's cost.
     network.encoder.get_input_embeddings().requires_grad_(False)
     body = [parameter for parameter in network.encoder.parameters() if parameter.requires_grad]
-    groups = [{"params": body}, {"params": list(network.head.parameters()), "lr": max(HEAD_RATE, tuning.learning_rate)}]
+    groups = [
+        {"params": body},
+        {"params": list(network.head.parameters()), "lr": max(HEAD_RATE, tuning.learning_rate)},
+    ]
     optimizer = torch.optim.AdamW(groups, lr=tuning.learning_rate, fused=True)
     steps = tuning.epochs * -(-len(rows) // tuning.batch_size)
     schedule = transformers.get_linear_schedule_with_warmup(optimizer, steps // 10, steps)

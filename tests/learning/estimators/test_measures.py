@@ -32,6 +32,14 @@ def test_an_interval_is_students_and_repeating_a_group_does_not_narrow_it(values
     assert interval(values.repeat(3), groups.repeat(3))[1:] == pytest.approx(expected)
 
 
+def test_a_handful_of_items_among_many_does_not_beat_the_majority():
+    examples = Examples.of(EDER, [pair(4 * n, n % 5 // 3) for n in range(2000)])
+    for found, beats in ((6, False), (60, True)):
+        guesses = np.zeros(2000, int)
+        guesses[np.flatnonzero(examples.labels["relation"])[:found]] = 1
+        assert evaluate(examples, {"relation": np.eye(4)[guesses]})["four_way"]["beats_majority"] is beats
+
+
 def test_two_models_are_compared_only_where_both_held_out():
     right, partial = np.eye(4), np.eye(4)[[0, 0, 2, 3]]
     partial[2:] = np.nan
