@@ -8,11 +8,17 @@ from annotation.actions.queue import REVIEW_LEVELS
 from annotation.models import Gold, Judgement, Level, Member, Role, Slot, Study
 from annotation.models.work import COUNTED
 from qc.loop.models import Draw, Lot, plan_of
-from qc.loop.staffing import UNFILLED, Staff
+from qc.loop.staffing import CHAINS, UNFILLED, Staff
 
 
 def hidden_items(member: Member, item_ids: Collection[int]) -> set[int]:
-    """Those of these items that the member is, or may later be, asked to review."""
+    """Those of these items that the member is, or may later be, asked to review.
+
+    The caller shows the others, so the member's own reviews of them can no longer be undone.
+    """
+    reviews = member.judgements.filter(item__in=item_ids, level__in=list(CHAINS), locked=False)
+    if reviews.exists():
+        reviews.update(locked=True)
     theirs = Q(reserved_for=member) | Q(reserved_for=None, level__in=REVIEW_LEVELS[member.role])
     slots = Slot.objects.filter(theirs, item__in=item_ids, state__in=UNFILLED)
     hidden = set(slots.values_list("item", flat=True))
@@ -31,8 +37,9 @@ def _yet_to_be_sampled(study: Study, item_ids: Collection[int]) -> set[int]:
     closed = Q(entry__lot__phase__in=[Lot.Phase.DONE, Lot.Phase.DECISION])
     under_way = set(annotations.exclude(closed).values_list("item", flat=True))
     draws = Draw.objects.filter(item__in=annotations.values("item"))
-    # Without an expert, a manager stands in and may be given any item.
-    if Staff(study).people[Role.EXPERT]:
+    # Without an expert, or with one who stands in as the inspector, a manager may be given any item.
+    staff = Staff(study).people
+    if staff[Role.EXPERT] and staff[Role.INSPECTOR]:
         inspected = draws.filter(sample__level=Level.INSPECTION).values_list("item", flat=True)
         under_way = under_way.difference(inspected) if plan_of(study).audit else set()
     checked = current.filter(level=Level.FINAL_CHECK).values("item")

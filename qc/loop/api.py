@@ -129,7 +129,7 @@ def conclude(request: Request, lease_id: int) -> Response:
 @extend_schema(request=Dispute, responses={204: None})
 @api_view(["POST"])
 def dispute(request: Request, lease_id: int) -> Response:
-    """In place of reworking an item, ask the expert to rule on it. Gold or an earlier ruling stands."""
+    """In place of reworking an item, ask the expert to rule on it. 409 if they already have."""
     reviewing.dispute(caller_of_lease(request, lease_id).member, lease_id, **validated(Dispute, request.data))
     return Response(status=204)
 

@@ -15,7 +15,7 @@ from annotation.errors import Conflict, InputError
 from annotation.models import Item, Judgement, Level, Member, Role, Slot, Study
 from qc.loop import lots, screening, stages
 from qc.loop.cases import OWN_WORK
-from qc.loop.models import Loop, Referral, Sighting, Verdict, plan_of
+from qc.loop.models import Loop, Lot, Referral, Sighting, Verdict, plan_of
 from qc.loop.plan import Plan
 from qc.loop.run import refer
 from qc.loop.staffing import CHAINS, UNFILLED, Staff, cancel
@@ -91,6 +91,7 @@ def send_to_expert(study: Study, item_ids: Iterable[int], reason: str = Referral
             refer(study, new, reason)
             Staff(study).ask(Level.ADJUDICATION, new)
             sent += len(new)
+    wake(study)  # An advance that is running now may withdraw the new slots.
     return sent
 
 
@@ -131,6 +132,8 @@ def reverse_removal(verdict: Verdict) -> None:
     update_member(member, status=Member.Status.ACTIVE)
     if verdict.exclusion:
         reverse_exclusion(verdict.exclusion)
+    # Their answers may now tie with those that replaced them, which is looked at as a lot ends.
+    member.lots.filter(phase=Lot.Phase.DONE).update(phase=Lot.Phase.DECISION)
 
 
 def _decide(verdict: Verdict, expected: str, decision: str) -> Member:

@@ -92,6 +92,9 @@ def dispute(member: Member, lease_id: int, reason: str) -> None:
         if Remark.objects.filter(judgement=own).exists():
             return  # The same request again.
         raise Conflict("This item is no longer yours to rework.")
+    case = load_cases(member.study.protocol, plan_of(member.study), [lease.item_id])[lease.item_id]
+    if case.gold or case.at(Level.ADJUDICATION):
+        raise Conflict("The expert has already ruled on this item. Answer it, or flag it for the manager.")
     Remark.objects.update_or_create(judgement=own, defaults={"text": reason})
     disputed = {"study": member.study, "reason": Referral.Reason.DISPUTE}
     Referral.objects.update_or_create(item=lease.item, defaults=disputed)

@@ -140,7 +140,7 @@ class _Simulation:
         if feedback := lease_extras(lease).get("feedback"):
             reference = feedback["reference"]["answers"]
             given = self.world.rework(person, key, feedback["yours"], reference, feedback["round"])
-            if given is None:
+            if given is None and feedback["reference"]["level"] != Level.ADJUDICATION:
                 reviewing.dispute(member, lease.pk, "Simulated dispute.")
                 return True
         given = given or self.world.answer(person, key)

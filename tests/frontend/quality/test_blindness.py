@@ -98,3 +98,17 @@ def test_annotators_and_strangers_cannot_compare():
         api(team.inspectors[0]).post(f"/api/v1/leases/{inspection.lease_id}/conclude/", adopt).status_code
         == 403
     )
+
+
+def test_a_manager_who_will_review_a_standing_in_expert_sees_no_answer():
+    team = make_team(1, staff=0, expert=1)
+    [annotation] = work(team.annotator, OPTIONAL)
+    assert "optional argument" not in shown(team.manager, annotation.item_id)
+
+
+def test_looking_at_an_audited_item_ends_the_chance_to_undo():
+    team = make_team(2, inspect=0, audit=1)
+    work(team.annotator)
+    [audit] = work(team.manager, OPTIONAL, 1)
+    signed_in(team.manager).get(f"{STUDY}/items/{audit.item_id}/")
+    assert api(team.manager).post(f"/api/v1/leases/{audit.lease_id}/undo/").status_code == 409

@@ -136,3 +136,17 @@ def test_the_report_tells_what_was_done_under_pseudonyms(tmp_path):
     assert "has not run to its end" not in text
     assert team.annotator.pseudonym in text
     assert team.annotator.name not in text
+
+
+def test_ties_that_a_reversed_removal_brings_back_go_to_the_expert():
+    team = make_team(4, inspect=0, audit=0.5, audit_minimum=1, lot_size=2, strict_audit=True)
+    work(team.annotator)
+    work(team.manager, lambda turn: OPTIONAL if turn else REQUIRED)
+    verdict = Verdict.objects.get(decision="proposed")
+    managing.confirm_removal(verdict, by=team.manager)
+    managing.change_plan(team.study, audit=0)
+    advance(team.study)
+    work(add_member(team.study), OPTIONAL)
+    managing.reverse_removal(verdict)
+    advance(team.study)
+    assert team.study.referrals.filter(reason="tie").count() == 2

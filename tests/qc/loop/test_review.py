@@ -240,3 +240,13 @@ def test_imported_items_can_be_sent_to_the_expert_without_a_plan():
     assert labels(study) == [("required argument", "adjudication"), ("optional argument", "annotation")]
     reviewing.conclude(expert, ruling.lease_id)
     assert study.members.get(name="earlier").feedback.get().judgement.item_id == first
+
+
+def test_an_item_that_the_expert_has_ruled_on_cannot_be_disputed():
+    team = make_team(1, staff=2)
+    work(team.annotator, OPTIONAL)
+    work(team.inspectors[0], OPTIONAL)
+    work(team.inspectors[1])
+    work(team.expert)
+    with pytest.raises(Conflict, match="already ruled"):
+        reviewing.dispute(team.annotator, queue.claim(team.annotator).pk, "It is a purpose.")
