@@ -1,10 +1,11 @@
 """Where paid work meets the study's screening, which `qc.loop.screening` runs."""
 
 from annotation.errors import InputError, NotAllowed
-from annotation.models import Member, Study
+from annotation.models import Level, Member, Slot, Study
+from annotation.models.work import COUNTED
 from crowd.models import Batch
-from qc.loop import screening
-from qc.loop.models import plan_of
+from qc.loop import screening, staffing
+from qc.loop.models import Verdict, plan_of
 
 RESULTS = {
     "passed": "You passed the qualification test.",
@@ -47,6 +48,25 @@ def check_admitted(batch: Batch, member: Member) -> None:
 
 def advance(member: Member) -> str:
     return screening.screen(member)
+
+
+def forget_result(member: Member) -> None:
+    """The test's answers are being set aside, so whoever comes next under this name takes it afresh."""
+    verdicts = member.verdicts.filter(level=Level.SCREENING)
+    if member.status == Member.Status.ACTIVE and verdicts.filter(decision=Verdict.Decision.PASSED).exists():
+        member.status = Member.Status.CANDIDATE
+        member.save(update_fields=["status"])
+    verdicts.delete()
+
+
+def cancel_retake(member: Member) -> bool:
+    """Withdraw the test that `forget_result` made due. Return False if someone has begun it."""
+    slots = member.reserved.filter(level=Level.SCREENING)
+    answers = member.judgements.filter(level=Level.SCREENING, standing__in=COUNTED)
+    if answers.exists() or slots.filter(state=Slot.State.LEASED).exists():
+        return False
+    staffing.cancel(slots.values_list("pk", flat=True))
+    return True
 
 
 def result(member: Member) -> str:

@@ -42,6 +42,8 @@ MAX_BACK_OFF = 600
 MAX_DOUBTS = 3
 # For postings on which nobody is known to be at work.
 SLOW_POLL = timedelta(minutes=15)
+# How long after a withdrawal a posting whose reply was lost may still turn up in the platform's list.
+LISTING_LAG = timedelta(minutes=15)
 
 
 def tick() -> None:
@@ -130,7 +132,12 @@ class _Sync:
             yield from [self._quote] * (batch.fee is None and not batch.problem)
             return
         if batch.state != State.OPEN:
-            for posting in batch.postings.filter(done=False).exclude(remote_state=batch.state):
+            missing = Q(remote_id="", first_sent__isnull=False)
+            look_again = Q(polled=None) | Q(
+                polled__lt=min(_after(-_poll_seconds()), batch.state_since + LISTING_LAG)
+            )
+            behind = ~Q(remote_state=batch.state) | (missing & look_again)
+            for posting in batch.postings.filter(behind, done=False):
                 yield partial(self._withdraw, posting)
         yield from self._unless_halted(self._payments())
         yield from self._unless_halted(self._grants())
@@ -210,7 +217,12 @@ class _Sync:
     def _withdraw(self, posting: Posting) -> None:
         state, row = self.batch.state, Posting.objects.filter(pk=posting.pk)
         if posting.first_sent and not posting.remote_id:
+            began = timezone.now()
             posting.remote_id = self.client.find(f"vendler-{posting.token}") or ""
+            row.update(polled=None if posting.remote_id else began)
+            if not posting.remote_id and began < self.batch.state_since + LISTING_LAG:
+                row.update(remote_state=state)
+                return
         # Until the reply is in, the platform may have either state.
         row.update(remote_id=posting.remote_id, remote_state=State.DRAFT)
         if posting.remote_id:

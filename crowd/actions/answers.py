@@ -5,6 +5,7 @@ from annotation.actions.queue import give_back
 from annotation.actions.studies import lock_study, mark_changed
 from annotation.models import Judgement, Level, Member
 from annotation.models.work import COUNTED
+from crowd import qualification
 from crowd.models import Attempt
 
 Standing = Judgement.Standing
@@ -26,6 +27,12 @@ def set_aside(attempt: Attempt, state: str) -> None:
     give_back(attempt.leases())
     # A test is not taken twice, so giving up must not wipe its answers.
     answers = attempt.judgements().filter(standing__in=COUNTED).exclude(level=Level.SCREENING)
+    if state == Attempt.State.REJECTED and not attempt.batch.platform.has_api:
+        # But here nobody vouches for the name, and the manager has just declined to.
+        unconfirmed = {"level": Level.SCREENING, "standing": Standing.PENDING}
+        if attempt.judgements().filter(**unconfirmed).exists():
+            answers |= Judgement.objects.filter(member=attempt.member, **unconfirmed)
+            qualification.forget_result(attempt.member)
     if answers.exists():
         reason = f"Paid work: {Attempt.State(state).label.lower()}."
         attempt.exclusion = exclude(attempt.member, reason, by=attempt.decided_by, judgements=answers)
@@ -36,10 +43,15 @@ def set_aside(attempt: Attempt, state: str) -> None:
 def bring_back(attempt: Attempt) -> None:
     """Undo `set_aside`, leaving the answers pending."""
     if attempt.exclusion:
+        test = attempt.exclusion.judgements.filter(level=Level.SCREENING)
+        if (tested := test.exists()) and not qualification.cancel_retake(attempt.member):
+            test.update(exclusion=None)  # The later test stands, so this one stays set aside.
         ids = list(attempt.exclusion.judgements.values_list("pk", flat=True))
         reverse_exclusion(attempt.exclusion)
         Judgement.stored.filter(pk__in=ids, standing=Standing.CURRENT).update(standing=Standing.PENDING)
         attempt.exclusion = None
+        if tested:
+            qualification.advance(attempt.member)
 
 
 def count(attempt: Attempt, state: str) -> None:

@@ -84,9 +84,7 @@ def _start(posting: Posting, arrival: Arrival) -> Attempt:
     check_open(posting, arrival)
     worker = worker_for(batch, arrival.worker)
     qualification.check_admitted(batch, worker.member)
-    done = worker.attempts.filter(batch=batch, state__in=[State.FINISHED, *CONFIRMED]).count()
-    if batch.lists_per_worker and done >= batch.lists_per_worker:
-        raise NotAllowed("You have done as many lists as one person may. Thank you!")
+    _keep_to_limit(batch, worker)
     _make_room(posting, arrival.submission)
     attempt = Attempt.objects.create(
         batch=batch,
@@ -100,6 +98,20 @@ def _start(posting: Posting, arrival: Arrival) -> Attempt:
     if not lists.has_work(attempt):
         raise NoRoom(NO_ITEM)
     return attempt
+
+
+def _keep_to_limit(batch: Batch, worker: Worker) -> None:
+    """Raise unless the worker may have one more list under way."""
+    if not batch.lists_per_worker:
+        return
+    own = attempts().filter(batch=batch, worker=worker)
+    # Work that was rejected at an open link may have been someone else's.
+    handed_in = CONFIRMED if batch.platform.has_api else [State.APPROVED]
+    left = batch.lists_per_worker - own.filter(state__in=[State.FINISHED, *handed_in]).count()
+    if left <= 0:
+        raise NotAllowed("You have done as many lists as one person may. Thank you!")
+    if not _has_room(own.filter(state=State.WORKING), left):
+        raise NoRoom("You have begun this work elsewhere. Finish it there, or try again in ten minutes.")
 
 
 def _make_room(posting: Posting, submission: str) -> None:
@@ -116,11 +128,16 @@ def _make_room(posting: Posting, submission: str) -> None:
         (attempts().filter(posting=posting, state__in=UNCONFIRMED), posting.places - taken),
         (attempts().filter(batch=batch, state__in=busy), batch.at_once),
     ):
-        if crowded.count() >= most:
-            idle = crowded.filter(state=State.WORKING, touched__lt=timezone.now() - lists.LEASE)
-            _lapse_all(idle.order_by("touched")[:1])
-        if crowded.count() >= most:
+        if not _has_room(crowded, most):
             raise NoRoom("Others are at work on all the places just now. Try again in a few minutes.")
+
+
+def _has_room(crowded: QuerySet[Attempt], most: int) -> bool:
+    """Whether one more fits, if need be in place of the one that has been idle longest."""
+    if crowded.count() >= most:
+        idle = crowded.filter(state=State.WORKING, touched__lt=timezone.now() - lists.LEASE)
+        _lapse_all(idle.order_by("touched")[:1])
+    return crowded.count() < most
 
 
 def _lapse_all(found: QuerySet[Attempt]) -> None:
@@ -150,6 +167,7 @@ def resume(attempt: Attempt) -> None:
     lock_attempt(attempt)
     if attempt.state == State.LAPSED and not attempt.finished:
         check_open(attempt.posting)
+        _keep_to_limit(attempt.batch, attempt.worker)
         _make_room(attempt.posting, attempt.submission)
         bring_back(attempt)
         attempt.state, attempt.touched = State.WORKING, timezone.now()

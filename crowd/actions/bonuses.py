@@ -8,7 +8,7 @@ from annotation.errors import Conflict, InputError
 from annotation.models import Member
 from crowd import ledger
 from crowd.actions.batches import lock_batch, request_sync
-from crowd.models import Attempt, Payment, new_token
+from crowd.models import Attempt, Batch, Payment, new_token
 from crowd.money import display, divide_up
 from crowd.platforms import Bonus, Client, OutcomeUnknown, PlatformError, Refused
 
@@ -74,9 +74,11 @@ def send(payment: Payment, client: Client) -> None:
     claimed = 0
     try:
         reference, fee = client.prepare_bonus(bonus)
-        claimed = row.filter(state=payment.state).update(
-            state=State.SENDING, fee=fee, first_sent=bonus.first_sent
-        )
+        with transaction.atomic():
+            _check_fee(payment, fee)
+            claimed = row.filter(state=payment.state).update(
+                state=State.SENDING, fee=fee, first_sent=bonus.first_sent
+            )
         if claimed:
             client.pay_bonus(bonus, reference)
             row.update(state=State.PAID)
@@ -86,6 +88,17 @@ def send(payment: Payment, client: Client) -> None:
         if claimed and not repeatable:
             row.update(state=State.UNKNOWN if isinstance(error, OutcomeUnknown) else State.DUE)
         raise
+
+
+def _check_fee(payment: Payment, fee: int) -> None:
+    """The budget was checked against an estimate, which the platform's fee may exceed."""
+    if fee > payment.fee:
+        batch = Batch.objects.select_for_update(no_key=True).get(pk=payment.batch_id)
+        if (needed := ledger.committed(batch) + fee - payment.fee) > batch.budget:
+            raise Refused(
+                f"With the platform's fee, this bonus needs a budget of {display(needed, batch.currency)}. "
+                "Raise it, then add the bonus again."
+            )
 
 
 def look_up(payment: Payment, client: Client) -> None:

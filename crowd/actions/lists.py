@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.actions import queue
-from annotation.models import Lease, Level, Member
+from annotation.models import Judgement, Lease, Level, Member
 from crowd.models import Attempt, Batch
 
 # Renewed by each answer.
@@ -25,8 +25,21 @@ def _own(attempt: Attempt) -> QuerySet[Lease]:
     """The leases of the part that the worker is at, without those of an undo."""
     if is_testing(attempt):
         # A test belongs to the worker, and goes on where an earlier attempt left it.
-        return attempt.member.leases.filter(replaces=None, slot__level=Level.SCREENING)
+        void = attempt.member.judgements.filter(standing=Judgement.Standing.EXCLUDED)
+        return _test_leases(attempt).exclude(slot__in=void.exclude(lease=None).values("lease__slot"))
+    return _list_leases(attempt)
+
+
+def _test_leases(attempt: Attempt) -> QuerySet[Lease]:
+    return attempt.member.leases.filter(replaces=None, slot__level=Level.SCREENING)
+
+
+def _list_leases(attempt: Attempt) -> QuerySet[Lease]:
     return attempt.leases().filter(replaces=None).exclude(slot__level=Level.SCREENING)
+
+
+def list_answers(attempt: Attempt) -> int:
+    return _list_leases(attempt).filter(outcome=Lease.Outcome.ANSWERED).count()
 
 
 def progress(attempt: Attempt) -> dict[str, int]:
@@ -87,9 +100,15 @@ def _add(attempt: Attempt, lease: Lease) -> Lease:
     return lease
 
 
+def _ended_test(attempt: Attempt) -> bool:
+    """A test can be spread over several attempts. The one with its last answer earns the reward."""
+    last = _test_leases(attempt).filter(outcome=Lease.Outcome.ANSWERED).order_by("ended", "pk").last()
+    return last is not None and attempt.slots.filter(pk=last.slot_id).exists()
+
+
 def finish(attempt: Attempt) -> None:
-    """The worker has done all that there was for them. Without any answer, nothing is handed back."""
-    if attempt.leases().filter(outcome=Lease.Outcome.ANSWERED).exists():
+    """The worker has done all that there was for them. Only work that earns a reward is handed back."""
+    if list_answers(attempt) or _ended_test(attempt):
         queue.give_back(attempt.leases().filter(replaces=None))
         attempt.state, attempt.finished = Attempt.State.FINISHED, timezone.now()
         attempt.save(update_fields=["state", "finished"])

@@ -5,10 +5,12 @@ from django.db import transaction
 from annotation.actions.studies import lock_study
 from annotation.errors import Conflict, InputError
 from annotation.models import Member
+from crowd import ledger
+from crowd.actions import lists
 from crowd.actions.answers import count, lock_attempt, set_aside
 from crowd.actions.attempts import attempts, worker_for
 from crowd.actions.batches import request_sync
-from crowd.models import Attempt, Payment, Posting, attempt_key
+from crowd.models import UNCONFIRMED, Attempt, Payment, Posting, attempt_key
 from crowd.platforms import Status, Submission
 
 State, Decision = Attempt.State, Attempt.Decision
@@ -51,7 +53,7 @@ def settle(attempt: Attempt, state: str) -> None:
         return
     batch = attempt.batch
     attempt.decision = attempt.note = ""
-    if state == State.SUBMITTED and batch.auto_approve and attempt.finished:
+    if state == State.SUBMITTED and batch.auto_approve and _needs_no_review(attempt):
         attempt.decision = Decision.APPROVE
     if state in (State.SUBMITTED, State.APPROVED):
         count(attempt, state)
@@ -67,6 +69,19 @@ def settle(attempt: Attempt, state: str) -> None:
             fee=batch.fee or 0,
             by=attempt.decided_by,
         )
+
+
+def _needs_no_review(attempt: Attempt) -> bool:
+    batch = attempt.batch
+    others = attempt.worker.attempts.filter(
+        batch=batch, state__in=[State.SUBMITTED, State.APPROVED], finished__isnull=False
+    )
+    if not attempt.finished or (batch.lists_per_worker and others.count() >= batch.lists_per_worker):
+        return False
+    # The last items of a study can be spread over several lists, each of which would earn in full.
+    return lists.list_answers(attempt) >= batch.list_length or all(
+        lists.list_answers(other) >= batch.list_length for other in others
+    )
 
 
 def choices(attempt: Attempt) -> list[str]:
@@ -91,8 +106,21 @@ def decide(attempt: Attempt, decision: str, by: Member, feedback: str = "", cate
         raise InputError("Tell the worker why.")
     if decision == Decision.REJECT:
         platform.check_feedback(feedback, category)
+    if attempt.state == State.REJECTED and platform.reopens_rejected:
+        _check_free_place(attempt.posting)
     attempt.decision, attempt.decided_by, attempt.note = decision, by, ""
     attempt.feedback, attempt.category = feedback, category
     attempt.save()
     if not request_sync(attempt.batch):
         settle(attempt, State.APPROVED if decision == Decision.APPROVE else State.REJECTED)
+
+
+def _check_free_place(posting: Posting) -> None:
+    """The budget covers the places, and a rejection gave this one away."""
+    posting.refresh_from_db(fields=["places"])
+    holders = posting.attempts.filter(state__in=[*UNCONFIRMED, *ledger.place_taking_states(posting.batch)])
+    if holders.count() >= posting.places:
+        raise Conflict(
+            "This list's place has gone to someone else, and the batch has no other. "
+            "While the batch is running, you can add a list and then approve this one."
+        )

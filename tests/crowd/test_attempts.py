@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 
 from annotation.actions import queue
 from annotation.actions.people import update_member
+from annotation.errors import Conflict
 from annotation.models import Lease, Study
-from crowd import auth
+from crowd import auth, ledger
 from crowd.actions import attempts, batches, reviews
 from crowd.models import Attempt
 from tests.crowd.paid import at_link, launch, open_slots, standings
@@ -145,6 +146,34 @@ def test_a_limit_on_lists_holds(study):
     batch = launch(study, lists_per_worker=1)
     at_link(batch).answer()
     assert "as many lists" in at_link(batch).refusal
+
+
+def test_a_second_tab_does_not_get_round_a_limit_on_lists(db):
+    batch = launch(make_study(items=8), lists_per_worker=1)
+    first = at_link(batch)
+    first.answer(1)
+    assert at_link(batch).reply.status_code == 409
+    wait(11)
+    assert len(at_link(batch).answer()) == 2
+    assert ("as many lists" in first.page(), first.attempt.state) == (True, "lapsed")
+
+
+@pytest.mark.parametrize("successor", ["working", "finished", "approved"])
+def test_overturning_a_rejection_needs_a_free_place(study, manager, successor):
+    batch = launch(study, budget=50)
+    first = at_link(batch, "Ada")
+    first.answer()
+    reviews.decide(first.attempt, "reject", manager, "No.")
+    second = at_link(batch, "Ben")
+    if successor != "working":
+        second.answer()
+    if successor == "approved":
+        reviews.decide(second.attempt, "approve", manager)
+    with pytest.raises(Conflict, match="place has gone to someone else"):
+        reviews.decide(first.attempt, "approve", manager)
+    batches.extend(batch, places=2, budget=100)
+    reviews.decide(first.attempt, "approve", manager)
+    assert ledger.spent(batch)["total"] == (100 if successor == "approved" else 50)
 
 
 def test_a_pause_keeps_newcomers_out_and_lets_others_finish(study):

@@ -5,10 +5,11 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from annotation.actions import queue
 from annotation.errors import Conflict, InputError
 from crowd import ledger
 from crowd import sync as syncing
-from crowd.actions import batches, bonuses, reviews
+from crowd.actions import attempts, batches, bonuses, reviews
 from crowd.models import Batch
 from tests.crowd.paid import (
     Visitor,
@@ -247,3 +248,41 @@ def test_a_bonus_needs_room_in_the_budget_and_a_form_sent_twice_pays_once(study,
     sync(batch)
     assert [cents for *_, cents in platform.paid] == [50, 29]
     assert ledger.spent(batch)["fees"] == {"mturk": 10 + 6, "prolific": 17 + 10}[platform.name]
+
+
+def test_work_past_a_limit_on_lists_is_not_approved_automatically(study, mturk):
+    batch = launch(study, "mturk", lists_per_worker=1, auto_approve=True)
+    first = on_mturk(mturk)
+    first.answer()
+    attempts.lapse(first.attempt)
+    complete(on_mturk(mturk, hit=1), batch)
+    first.submit()
+    sync(batch)
+    assert (len(mturk.market.paid), first.attempt.state) == (1, "submitted")
+
+
+def test_one_list_spread_over_several_hits_is_approved_automatically_once(study, mturk):
+    batch = launch(study, "mturk", list_length=3, wanted=3, auto_approve=True)
+    tabs = []
+    for hit in range(3):
+        tabs.append(tab := on_mturk(mturk, hit=hit))
+        tab.answer(1)
+        queue.give_back(tab.attempt.leases())  # As after ten idle minutes.
+    for tab in tabs:
+        tab.page()
+        tab.submit()
+    sync(batch)
+    assert sorted(tab.attempt.state for tab in tabs) == ["approved", "submitted", "submitted"]
+
+
+@pytest.mark.parametrize(("spare", "state"), [(0, "cancelled"), (100, "paid")])
+def test_a_bonus_fee_above_the_estimate_is_paid_only_within_the_budget(
+    study, manager, prolific, spare, state
+):
+    batch = launch(study, "prolific", auto_approve=True, wanted=1)
+    bonus = bonuses.grant(complete(on_prolific(prolific), batch).attempt, 100, "Careful work.", manager)
+    batch.payments.filter(pk=bonus.pk).update(fee=10)  # As if fees had risen since the quote.
+    batches.extend(batch, places=1, budget=ledger.committed(batch) + spare)
+    sync(batch)
+    bonus.refresh_from_db()
+    assert (bonus.state, ledger.spent(batch)["total"] <= batch.budget) == (state, True)

@@ -8,7 +8,7 @@ from django.utils import timezone
 from crowd import ledger
 from crowd import sync as syncing
 from crowd.actions import batches, bonuses
-from crowd.models import Payment, Posting
+from crowd.models import Batch, Payment, Posting
 from crowd.stand_in import Fault
 from tests.crowd.paid import complete, draft, launch, on_mturk, on_prolific, run_jobs, standings, sync
 from tests.support.studies import signed_in
@@ -76,6 +76,34 @@ def test_closing_expires_a_hit_whose_reply_was_lost_and_makes_no_more(study, mtu
     batches.close(batch)
     sync(batch)
     assert [hit.available(mturk.now()) for hit in mturk.market.hits.values()] == [[]]
+
+
+@pytest.mark.parametrize("withdraw", [batches.close, batches.pause])
+def test_a_hit_that_is_listed_only_after_the_withdrawal_is_still_expired(study, mturk, withdraw):
+    mturk.fail("CreateHIT", Fault.ERROR_AFTER)
+    batch = launch(study, "mturk", wanted=1)
+    # The call that got through may have been the last of many.
+    Posting.objects.update(first_sent=timezone.now() - timedelta(hours=2))
+    hit_id, hit = mturk.market.hits.popitem()
+    withdraw(batch)
+    sync(batch)
+    mturk.market.hits[hit_id] = hit
+    Posting.objects.update(polled=timezone.now() - timedelta(minutes=1))
+    assert batch.next_sync
+    batches.request_sync(batch)
+    run_jobs()
+    assert (hit.available(mturk.now()), batch.postings.get().remote_id) == ([], hit_id)
+
+
+def test_the_search_for_a_hit_that_never_arrived_ends(study, mturk):
+    mturk.fail("CreateHIT", Fault.ERROR)
+    batch = launch(study, "mturk", wanted=1)
+    batches.close(batch)
+    sync(batch)
+    assert ledger.committed(batch) == 60
+    Batch.objects.update(state_since=timezone.now() - timedelta(hours=1))
+    sync(batch)
+    assert (ledger.committed(batch), batch.next_sync) == (0, None)
 
 
 def test_resuming_reopens_a_hit_whose_pause_went_unanswered(study, mturk):

@@ -1,13 +1,16 @@
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from annotation.actions.studies import create_study
 from annotation.errors import InputError
 from annotation.formats.records import GoldRecord
 from annotation.protocols import load_protocol
-from crowd.actions import erasure
+from crowd.actions import erasure, lists, reviews
 from qc.loop import screening
 from qc.loop.models import plan_of
-from tests.crowd.paid import at_link, complete, draft, launch, run_jobs, sync
+from tests.crowd.paid import at_link, complete, draft, launch, on_mturk, run_jobs, standings, sync
 from tests.support.studies import (
     OPTIONAL,
     REQUIRED,
@@ -78,6 +81,49 @@ def test_a_test_goes_on_where_it_was_left_and_is_taken_once(db):
     assert "only once" in at_link(batch).refusal
 
 
+@pytest.mark.parametrize("audience", ["test", "anyone"])
+def test_a_test_spread_over_several_hits_earns_one_reward(db, mturk, audience):
+    batch = launch(screened("eder"), "mturk", audience=audience, wanted=27, auto_approve=True)
+    tabs = []
+    for hit in range(3):
+        tabs.append(tab := on_mturk(mturk, hit=hit))
+        tab.send(tab.next(), OPTIONAL)
+        batch.attempts.update(touched=timezone.now() - timedelta(minutes=11))
+    assert ["Submit to MTurk" in tab.page() for tab in tabs] == [False, False, True]
+    for tab in tabs:
+        tab.submit()
+    sync(batch)
+    assert mturk.market.paid == [("AWORKER1", "reward", 50)]
+
+
+@pytest.mark.parametrize("audience", ["test", "anyone"])
+@pytest.mark.parametrize(("first", "second"), [(OPTIONAL, REQUIRED), (REQUIRED, OPTIONAL)])
+def test_a_test_rejected_at_a_link_decides_nothing_for_that_name(db, audience, first, second):
+    study = screened("eder")
+    manager, batch = add_member(study, "manager"), launch(study, audience=audience, wanted=3)
+    namesake = at_link(batch)
+    namesake.answer(given=first)
+    reviews.decide(namesake.attempt, "reject", manager, "This was not Ada.")
+    real = at_link(batch)
+    assert real.reply.status_code == 302, real.refusal
+    assert lists.progress(real.attempt) == {"answered": 0, "left": 3, "skipped": 0}
+    real.answer(given=second)
+    for visitor in (real, namesake):
+        reviews.decide(visitor.attempt, "approve", manager)
+        counted = study.judgements.filter(level="screening", standing="current")
+        assert [judgement.answers for judgement in counted] == [second] * 3
+    assert real.attempt.member.status == ("active" if second == REQUIRED else "candidate")
+
+
+def test_a_test_that_the_platform_confirmed_stands_after_a_rejection(db, mturk):
+    study = screened("eder")
+    batch = launch(study, "mturk")
+    worker = complete(on_mturk(mturk), batch, given=OPTIONAL)
+    reviews.decide(worker.attempt, "reject", add_member(study, "manager"), "Careless.")
+    sync(batch)
+    assert (worker.attempt.state, "only once" in on_mturk(mturk, hit=1).refusal) == ("rejected", True)
+
+
 def test_a_batch_needs_a_test_that_has_items(db):
     with pytest.raises(InputError, match="gold items first"):
         draft(make_study(plan="eder"))
@@ -101,3 +147,14 @@ def test_confirmed_work_goes_to_the_inspectors_like_any_other(db, platform):
     assert not study.slots.filter(level="inspection").exists()
     complete(worker, batch)
     assert study.slots.filter(level="inspection").exists()
+
+
+def test_overturning_a_rejection_brings_back_a_test_that_nobody_has_retaken(db):
+    study = screened("eder")
+    manager, worker = add_member(study, "manager"), at_link(launch(study, audience="test", wanted=1))
+    worker.answer()
+    for decision, status, standing in (("reject", "candidate", "excluded"), ("approve", "active", "current")):
+        reviews.decide(worker.attempt, decision, manager, "This was not Ada.")
+        worker.page()
+        assert (worker.attempt.member.status, standings(study)) == (status, [standing] * 3)
+    assert not study.slots.filter(level="screening", state="open").exists()
