@@ -5,7 +5,6 @@ Building and compiling querysets took about three quarters of that request's tim
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from django.db import connection, models
@@ -55,32 +54,33 @@ class Select:
         self, clauses: str, *, lock: str = "", defer: Sequence[str] = (), **tables: type[models.Model]
     ) -> None:
         self.clauses, self.lock, self.defer, self.tables = clauses, lock, defer, tables
+        # By vendor, since a simulation switches its process to a scratch SQLite database.
+        self._prepared: dict[str, tuple[str, dict[str, list[Column]]]] = {}
 
-    @cached_property
-    def _columns(self) -> dict[str, list[Column]]:
-        return {
+    def _prepare(self) -> tuple[str, dict[str, list[Column]]]:
+        tables = {
             alias: [_column(field) for field in model._meta.concrete_fields if field.name not in self.defer]
             for alias, model in self.tables.items()
         }
-
-    @cached_property
-    def _statement(self) -> str:
-        names = [f'{alias}."{column.name}"' for alias, columns in self._columns.items() for column in columns]
-        return f"SELECT {', '.join(names)} {self.clauses} LIMIT 1"
+        names = [f'{alias}."{column.name}"' for alias, columns in tables.items() for column in columns]
+        locks = self.lock and connection.features.has_select_for_update
+        lock = f" FOR NO KEY UPDATE OF {self.lock}" if locks else ""
+        return f"SELECT {', '.join(names)} {self.clauses} LIMIT 1{lock}", tables
 
     def first(self, **parameters: Any) -> list[Any]:
         """An instance for each table from the first row. None stands for a missing row or outer join."""
         with connection.cursor() as cursor:
-            locks = self.lock and cursor.db.features.has_select_for_update
-            lock = f" FOR NO KEY UPDATE OF {self.lock}" if locks else ""
-            cursor.execute(self._statement + lock, _adapted(parameters))
+            if cursor.db.vendor not in self._prepared:
+                self._prepared[cursor.db.vendor] = self._prepare()
+            statement, tables = self._prepared[cursor.db.vendor]
+            cursor.execute(statement, _adapted(parameters))
             row = cursor.fetchone()
         if row is None:
             return [None] * len(self.tables)
         values = iter(row)
         return [
             _instance(self.tables[alias], columns, [next(values) for _ in columns], cursor.db)
-            for alias, columns in self._columns.items()
+            for alias, columns in tables.items()
         ]
 
 
