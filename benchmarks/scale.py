@@ -6,6 +6,7 @@ python -m benchmarks.scale dev.json --database sqlite
 import argparse
 import time
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -56,6 +57,10 @@ def main() -> None:
             file = harness.write_corpus(folder / "corpus.jsonl", harness.corpus(options.release, size, 0.5))
             site, server = stack.enter_context(harness.running_site(folder / str(size), postgres))
             report(f"import of {size:,}", **timed_command(site, "import", "pairs", file, "--replicas", 3))
+            more = (replace(item, key=f"more-{item.key}") for item in harness.corpus(options.release, 1000))
+            report(
+                "1,000 more items", **timed_command(site, "import", "pairs", harness.write_corpus(file, more))
+            )
             cycles = [
                 harness.vendler_cycle(site, "pairs", token) for token in harness.tokens(site, "pairs", 8)
             ]

@@ -11,7 +11,7 @@ from annotation.models.studies import Study
 class Level(models.TextChoices):
     SCREENING = "screening"
     ANNOTATION = "annotation"
-    CHECK = "check", "Gold check"
+    CHECK = "check", "Gold making or check"
     INSPECTION = "inspection"
     EXPERT = "expert", "Expert review"
     REWORK = "rework"

@@ -19,16 +19,16 @@ def study_table(
     scales = [scale.at_level(level) for scale in protocol_scales(protocol)]
     person = "member__name" if names else "member__pseudonym"
     judgements = Judgement.objects.filter(study=study, standing=Judgement.Standing.CURRENT).order_by("pk")
-    rows = judgements.values_list(
+    rows = judgements.exclude(level="check", member__role=Role.MANAGER).values_list(
         "item__key", person, "member__role", "level", "round", "answers", "confidence"
     )
     for key, name, role, stage, number, answers, confidence in rows.iterator(5000):
         for column, question, value, rating in cells(protocol, answers, confidence):
             value = tuple(value) if question.kind == "revision" else value
             collector.add(key, name, column, value, rating, stage, number, role == Role.EXPERT)
-    for key, answers in (
-        Gold.objects.filter(item__study=study).values_list("item__key", "answers").iterator(5000)
-    ):
+    # Gold that was made here only repeats the answers of its makers.
+    imported = Gold.objects.filter(item__study=study, intake__isnull=False)
+    for key, answers in imported.values_list("item__key", "answers").iterator(5000):
         for cell in cells(protocol, answers):
             if cell.question.kind != "revision":
                 collector.add(key, GOLD, cell.column, cell.value, level="gold")

@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import pytest
@@ -90,6 +91,7 @@ def test_a_job_with_no_worker_says_so_and_runs_when_one_comes(study, client):
     assert not client.get(f"/studies/study/jobs/{job.pk}/").json()["stranded"]
     Job.objects.update(due=timezone.now() - timedelta(minutes=1))
     assert client.get(f"/studies/study/jobs/{job.pk}/").json()["stranded"]
+    assert re.search(r"data-stranded\s*>\s*No worker is running", client.get("/studies/study/import/").text)
     jobs.run_due_jobs()
     assert study_status(study)["items"] == 7
 

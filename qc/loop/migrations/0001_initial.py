@@ -6,128 +6,391 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
-        ('annotation', '0001_initial'),
+        ("annotation", "0001_initial"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Feedback',
+            name="Feedback",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('read', models.BooleanField(default=False)),
-                ('created', models.DateTimeField(default=django.utils.timezone.now)),
-                ('judgement', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='feedback', to='annotation.judgement')),
-                ('member', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='feedback', to='annotation.member')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("read", models.BooleanField(default=False)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "judgement",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="feedback",
+                        to="annotation.judgement",
+                    ),
+                ),
+                (
+                    "member",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="feedback",
+                        to="annotation.member",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Loop',
+            name="Loop",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('settings', models.JSONField(default=dict)),
-                ('followed', models.CharField(default='none', max_length=10)),
-                ('released', models.PositiveSmallIntegerField(default=0)),
-                ('finished', models.BooleanField(default=False)),
-                ('advanced', models.DateTimeField(default=django.utils.timezone.now)),
-                ('study', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='loop', to='annotation.study')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("settings", models.JSONField(default=dict)),
+                ("followed", models.CharField(default="none", max_length=10)),
+                ("released", models.PositiveSmallIntegerField(default=0)),
+                ("finished", models.BooleanField(default=False)),
+                ("advanced", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "study",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="loop",
+                        to="annotation.study",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Lot',
+            name="Lot",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('stage', models.PositiveSmallIntegerField()),
-                ('phase', models.CharField(choices=[('new', 'Sampling'), ('inspection', 'Inspection'), ('expert', 'Expert review'), ('rework', 'Rework'), ('audit', 'Audit'), ('decision', 'Removal proposed'), ('done', 'Done')], default='new', max_length=10)),
-                ('round', models.PositiveSmallIntegerField(default=1)),
-                ('created', models.DateTimeField(default=django.utils.timezone.now)),
-                ('member', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='lots', to='annotation.member')),
-                ('study', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='lots', to='annotation.study')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("stage", models.PositiveSmallIntegerField()),
+                (
+                    "phase",
+                    models.CharField(
+                        choices=[
+                            ("new", "Sampling"),
+                            ("inspection", "Inspection"),
+                            ("expert", "Expert review"),
+                            ("rework", "Rework"),
+                            ("audit", "Audit"),
+                            ("decision", "Removal proposed"),
+                            ("done", "Done"),
+                        ],
+                        default="new",
+                        max_length=10,
+                    ),
+                ),
+                ("round", models.PositiveSmallIntegerField(default=1)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "member",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="lots",
+                        to="annotation.member",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="lots",
+                        to="annotation.study",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Entry',
+            name="Entry",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('judgement', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='entry', to='annotation.judgement')),
-                ('lot', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='entries', to='loop.lot')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "judgement",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="entry",
+                        to="annotation.judgement",
+                    ),
+                ),
+                (
+                    "lot",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="entries", to="loop.lot"
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Referral',
+            name="Referral",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('reason', models.CharField(choices=[('split', 'The inspectors were split'), ('tie', 'The annotators were tied'), ('dispute', 'The annotator disputed the reference'), ('unresolved', 'Rework did not settle it'), ('absent', 'The annotator could not rework it'), ('final_check', 'The final check differed'), ('sent', 'A manager sent it')], max_length=12)),
-                ('created', models.DateTimeField(default=django.utils.timezone.now)),
-                ('item', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='referral', to='annotation.item')),
-                ('study', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='referrals', to='annotation.study')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "reason",
+                    models.CharField(
+                        choices=[
+                            ("split", "The inspectors were split"),
+                            ("tie", "The annotators were tied"),
+                            ("dispute", "The annotator disputed the reference"),
+                            ("unresolved", "Rework did not settle it"),
+                            ("absent", "The annotator could not rework it"),
+                            ("final_check", "The final check differed"),
+                            ("sent", "A manager sent it"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "item",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="referral",
+                        to="annotation.item",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="referrals",
+                        to="annotation.study",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Remark',
+            name="Remark",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('text', models.TextField()),
-                ('judgement', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='remark', to='annotation.judgement')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("text", models.TextField()),
+                (
+                    "judgement",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="remark",
+                        to="annotation.judgement",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Sample',
+            name="Sample",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('level', models.CharField(choices=[('screening', 'Screening'), ('annotation', 'Annotation'), ('check', 'Gold check'), ('inspection', 'Inspection'), ('expert', 'Expert review'), ('rework', 'Rework'), ('adjudication', 'Adjudication'), ('audit', 'Audit'), ('final_check', 'Final check')], max_length=12)),
-                ('round', models.PositiveSmallIntegerField(default=1)),
-                ('guided', models.BooleanField(default=False)),
-                ('seed', models.CharField(max_length=60)),
-                ('population', models.PositiveIntegerField()),
-                ('size', models.PositiveIntegerField()),
-                ('through', models.BigIntegerField(null=True)),
-                ('created', models.DateTimeField(default=django.utils.timezone.now)),
-                ('lot', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='samples', to='loop.lot')),
-                ('study', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='samples', to='annotation.study')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "level",
+                    models.CharField(
+                        choices=[
+                            ("screening", "Screening"),
+                            ("annotation", "Annotation"),
+                            ("check", "Gold making or check"),
+                            ("inspection", "Inspection"),
+                            ("expert", "Expert review"),
+                            ("rework", "Rework"),
+                            ("adjudication", "Adjudication"),
+                            ("audit", "Audit"),
+                            ("final_check", "Final check"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("round", models.PositiveSmallIntegerField(default=1)),
+                ("guided", models.BooleanField(default=False)),
+                ("seed", models.CharField(max_length=60)),
+                ("population", models.PositiveIntegerField()),
+                ("size", models.PositiveIntegerField()),
+                ("through", models.BigIntegerField(null=True)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "lot",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="samples",
+                        to="loop.lot",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="samples",
+                        to="annotation.study",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Draw',
+            name="Draw",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('suspect', models.BooleanField(default=False)),
-                ('item', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='draws', to='annotation.item')),
-                ('sample', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='draws', to='loop.sample')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("suspect", models.BooleanField(default=False)),
+                (
+                    "item",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="draws",
+                        to="annotation.item",
+                    ),
+                ),
+                (
+                    "sample",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="draws", to="loop.sample"
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Sighting',
+            name="Sighting",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('item', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='sightings', to='annotation.item')),
-                ('member', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='sightings', to='annotation.member')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "item",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="sightings",
+                        to="annotation.item",
+                    ),
+                ),
+                (
+                    "member",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="sightings",
+                        to="annotation.member",
+                    ),
+                ),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('member', 'item'), name='one_sighting')],
+                "constraints": [models.UniqueConstraint(fields=("member", "item"), name="one_sighting")],
             },
         ),
         migrations.CreateModel(
-            name='Verdict',
+            name="Verdict",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('level', models.CharField(choices=[('screening', 'Screening'), ('annotation', 'Annotation'), ('check', 'Gold check'), ('inspection', 'Inspection'), ('expert', 'Expert review'), ('rework', 'Rework'), ('adjudication', 'Adjudication'), ('audit', 'Audit'), ('final_check', 'Final check')], max_length=12)),
-                ('round', models.PositiveSmallIntegerField(default=1)),
-                ('agreed', models.FloatField()),
-                ('checked', models.PositiveIntegerField()),
-                ('threshold', models.FloatField()),
-                ('decision', models.CharField(choices=[('passed', 'Passed'), ('failed', 'Failed'), ('ranked', 'Waits for the ranking'), ('rework', 'Rework'), ('referred', 'Sent to the expert'), ('flagged', 'Flagged'), ('proposed', 'Removal proposed'), ('removed', 'Removed'), ('kept', 'Kept')], max_length=10)),
-                ('explanation', models.TextField(blank=True)),
-                ('created', models.DateTimeField(default=django.utils.timezone.now)),
-                ('exclusion', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='annotation.exclusion')),
-                ('lot', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='verdicts', to='loop.lot')),
-                ('member', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='verdicts', to='annotation.member')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "level",
+                    models.CharField(
+                        choices=[
+                            ("screening", "Screening"),
+                            ("annotation", "Annotation"),
+                            ("check", "Gold making or check"),
+                            ("inspection", "Inspection"),
+                            ("expert", "Expert review"),
+                            ("rework", "Rework"),
+                            ("adjudication", "Adjudication"),
+                            ("audit", "Audit"),
+                            ("final_check", "Final check"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("round", models.PositiveSmallIntegerField(default=1)),
+                ("agreed", models.FloatField()),
+                ("checked", models.PositiveIntegerField()),
+                ("threshold", models.FloatField()),
+                (
+                    "decision",
+                    models.CharField(
+                        choices=[
+                            ("passed", "Passed"),
+                            ("failed", "Failed"),
+                            ("ranked", "Waits for the ranking"),
+                            ("rework", "Rework"),
+                            ("referred", "Sent to the expert"),
+                            ("flagged", "Flagged"),
+                            ("proposed", "Removal proposed"),
+                            ("removed", "Removed"),
+                            ("kept", "Kept"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("explanation", models.TextField(blank=True)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "exclusion",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="annotation.exclusion",
+                    ),
+                ),
+                (
+                    "lot",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="verdicts",
+                        to="loop.lot",
+                    ),
+                ),
+                (
+                    "member",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="verdicts",
+                        to="annotation.member",
+                    ),
+                ),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('lot', 'level', 'round'), name='one_verdict_per_round'), models.UniqueConstraint(condition=models.Q(('lot', None)), fields=('member',), name='one_test_result')],
+                "constraints": [
+                    models.UniqueConstraint(fields=("lot", "level", "round"), name="one_verdict_per_round"),
+                    models.UniqueConstraint(
+                        condition=models.Q(("lot", None)), fields=("member",), name="one_test_result"
+                    ),
+                ],
             },
         ),
     ]

@@ -11,7 +11,7 @@ function revision(protocol, item, question, kept, other = kept) {
     const stays = kept.includes(index);
     const differs = stays !== other.includes(index);
     const word = h(stays ? (differs ? "ins" : "span") : "del", { class: differs && "differs" }, item.tokens[index]);
-    return [word, item.glued.includes(index) ? "" : " "];
+    return [word, item.glued.includes(index) && item.spans[extent].includes(index + 1) ? "" : " "];
   });
 }
 

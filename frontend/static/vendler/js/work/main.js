@@ -128,7 +128,8 @@ async function submit(given) {
     progress.answered++;
     if (progress.left < 10_000) progress.left = Math.max(progress.left - 1, reply.next ? 1 : 0);
     drawProgress();
-    if (progress.answered % 25 === 0) refreshProgress();
+    // Colleagues take items too, and passing a test opens new ones.
+    if (progress.answered % 25 === 0 || reply.next?.level !== lease.level) refreshProgress();
   }
   await emit("answered", lease, reply);
   await show(reply.next);
