@@ -68,7 +68,8 @@ def measure_label_studio(options: argparse.Namespace, folder: Path, postgres: Po
         cycles = [peer.new_client() for _ in range(CLIENTS)]
         cpu = partial(cpu_seconds, peer.process, postgres)
         report("Label Studio: cycles", **back_to_back(cycles, lambda spent: spent < options.seconds, cpu))
-        report("Label Studio: export", seconds=peer.export())
+        if not options.no_peer_export:
+            report("Label Studio: export", seconds=peer.export())
 
 
 def main() -> None:
@@ -79,6 +80,9 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=20)
     parser.add_argument(
         "--label-studio", type=Path, help="a virtual environment with label-studio and gunicorn"
+    )
+    parser.add_argument(
+        "--no-peer-export", action="store_true", help="spare Label Studio's export, which takes minutes"
     )
     options = parser.parse_args()
     with harness.scratch(options.database) as (folder, postgres):
