@@ -4,6 +4,7 @@ import random
 
 from annotation.models import Lease
 from annotation.protocols import Answers, Confidence
+from learning.classifiers.schedule import LINEAR, start_training
 from vendler.demo import cast, corpus
 
 
@@ -19,3 +20,4 @@ def prepare(slug: str) -> None:
 
     for number, count in enumerate((40, 34, 26), 1):
         cast.work(cast.simulated(study, number), count, decide)
+    start_training(study, LINEAR)
