@@ -147,6 +147,8 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_PARSER_CLASSES": ["annotation.api.errors.BoundedJSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    # An error may echo a lone surrogate from the request, which UTF-8 cannot carry.
+    "UNICODE_JSON": False,
     "DEFAULT_THROTTLE_CLASSES": ["annotation.api.auth.CallerRate"],
     "DEFAULT_THROTTLE_RATES": {"caller": env.rate("VENDLER_RATE", "400/s")},
     # REMOTE_ADDR is already the client's. See vendler.proxy.

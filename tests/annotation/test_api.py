@@ -79,6 +79,11 @@ def test_a_bad_answer_is_refused_by_question_and_stores_nothing(client, given, q
     assert not Judgement.objects.exists()
 
 
+def test_a_question_name_that_is_not_text_is_refused_like_any_other(client):
+    path, body = f"/api/v1/leases/{claim(client)['lease']}/answer/", '{"answers": {"\\ud800": 1}}'
+    assert client.post(path, body, content_type="application/json").status_code == 400
+
+
 def test_uds_answers_are_stored_with_their_confidences():
     client = api(add_member(make_study(protocol="subevent")))
     lease = claim(client)
