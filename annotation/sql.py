@@ -3,26 +3,51 @@
 Building and compiling querysets took about three quarters of that request's time. Elsewhere, use the ORM.
 """
 
+import hashlib
+import re
 from collections.abc import Callable, Sequence
 from datetime import datetime
+from functools import cache
 from typing import Any, NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
 
 from django.db import connection, models
 
 M = TypeVar("M", bound=models.Model)
 
 
-def _adapted(parameters: dict[str, Any]) -> dict[str, Any]:
-    adapt = connection.ops.adapt_datetimefield_value
-    return {
-        name: adapt(value) if isinstance(value, datetime) else value for name, value in parameters.items()
-    }
+# The names of the statements that each PostgreSQL connection has prepared.
+_prepared: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()
+
+
+@cache
+def _as_prepared(statement: str) -> tuple[str, str, str]:
+    """A name for the statement, its PREPARE and its EXECUTE."""
+    name = f"vendler_{hashlib.sha256(statement.encode()).hexdigest()[:16]}"
+    marks = list(dict.fromkeys(re.findall(r"%\(\w+\)s", statement)))
+    for number, mark in enumerate(marks, 1):
+        statement = statement.replace(mark, f"${number}")
+    return name, f"PREPARE {name} AS {statement}", f"EXECUTE {name} ({', '.join(marks)})"
+
+
+def _execute(cursor: Any, statement: str, parameters: dict[str, Any]) -> None:
+    database = cursor.db
+    if database.vendor == "postgresql":
+        # Planning these statements costs more than running them, and psycopg2 prepares none by itself.
+        name, prepare, statement = _as_prepared(statement)
+        known = _prepared.setdefault(database.connection, set())
+        if name not in known:
+            with database.wrap_database_errors:
+                cursor.cursor.execute(prepare)
+            known.add(name)
+    adapt = database.ops.adapt_datetimefield_value
+    cursor.execute(statement, {k: adapt(v) if isinstance(v, datetime) else v for k, v in parameters.items()})
 
 
 def change(statement: str, **parameters: Any) -> int:
     """Run an UPDATE, and return how many rows it changed."""
     with connection.cursor() as cursor:
-        cursor.execute(statement, _adapted(parameters))
+        _execute(cursor, statement, parameters)
         return cursor.rowcount
 
 
@@ -55,9 +80,9 @@ class Select:
     ) -> None:
         self.clauses, self.lock, self.defer, self.tables = clauses, lock, defer, tables
         # By vendor, since a simulation switches its process to a scratch SQLite database.
-        self._prepared: dict[str, tuple[str, dict[str, list[Column]]]] = {}
+        self._built: dict[str, tuple[str, dict[str, list[Column]]]] = {}
 
-    def _prepare(self) -> tuple[str, dict[str, list[Column]]]:
+    def _build(self) -> tuple[str, dict[str, list[Column]]]:
         tables = {
             alias: [_column(field) for field in model._meta.concrete_fields if field.name not in self.defer]
             for alias, model in self.tables.items()
@@ -70,10 +95,10 @@ class Select:
     def first(self, **parameters: Any) -> list[Any]:
         """An instance for each table from the first row. None stands for a missing row or outer join."""
         with connection.cursor() as cursor:
-            if cursor.db.vendor not in self._prepared:
-                self._prepared[cursor.db.vendor] = self._prepare()
-            statement, tables = self._prepared[cursor.db.vendor]
-            cursor.execute(statement, _adapted(parameters))
+            if cursor.db.vendor not in self._built:
+                self._built[cursor.db.vendor] = self._build()
+            statement, tables = self._built[cursor.db.vendor]
+            _execute(cursor, statement, parameters)
             row = cursor.fetchone()
         if row is None:
             return [None] * len(self.tables)
