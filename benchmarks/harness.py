@@ -136,13 +136,17 @@ def vendler_cycle(site: Site, study: str, token: str) -> Cycle:
     return cycle
 
 
-def cpu_seconds(server: psutil.Process, postgres: Postgres | None) -> float:
-    """Of the web processes and the database. Background jobs run meanwhile, but are no part of a cycle."""
-    processes = [
+def web_processes(server: psutil.Process) -> list[psutil.Process]:
+    return [
         process
         for process in (server, *server.children(recursive=True))
         if any(socket.status == psutil.CONN_LISTEN for socket in process.net_connections())
     ]
+
+
+def cpu_seconds(server: psutil.Process, postgres: Postgres | None) -> float:
+    """Of the web processes and the database. Background jobs run meanwhile, but are no part of a cycle."""
+    processes = web_processes(server)
     if postgres:
         database = psutil.Process(int((postgres.folder / "data/postmaster.pid").read_text().split()[0]))
         processes += [database, *database.children()]

@@ -38,10 +38,10 @@ def measure_vendler(options: argparse.Namespace, folder: Path, postgres: Postgre
             importing = site.start("vendler", "import", "second", file, "--replicas", 3)
             during = back_to_back(cycles[:2], lambda spent: importing.poll() is None and spent < 300, cpu)
             report("Vendler: two clients during another import", **during)
-        largest = max(process.memory_info().rss for process in server.children())
+        largest = max(process.memory_info().rss for process in harness.web_processes(server))
         began = time.perf_counter()
         subprocess.run([sys.executable, "-m", "vendler", "--help"], stdout=subprocess.DEVNULL, check=True)
-        report("Vendler: size", largest_process_mb=largest / 2**20, help_seconds=time.perf_counter() - began)
+        report("Vendler: size", web_process_mb=largest / 2**20, help_seconds=time.perf_counter() - began)
 
 
 def many_annotators(site: Site, seconds: float) -> None:
