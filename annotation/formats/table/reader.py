@@ -7,6 +7,7 @@ from annotation.errors import InputError
 from annotation.formats.options import Reading
 from annotation.formats.records import ItemRecord, Record
 from annotation.formats.sources import Source
+from annotation.formats.table.annotators import Annotators
 from annotation.formats.table.items import TEXT_FIELDS, RowItems
 from annotation.formats.table.rows import HEADER_WITHIN, column_key, read_rows
 from annotation.protocols import Protocol
@@ -32,9 +33,10 @@ def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
     headers = {column_key(field): header for field, header in reading.columns.items()}
     if unknown := sorted(headers.keys() - set(maker.fields)):
         raise InputError(f"{unknown[0]!r} is no field of a table. The fields are {', '.join(maker.fields)}.")
+    annotators = Annotators(reading.report)
     for source in sources:
         if not source.name.lower().endswith(WORKBOOKS):
-            yield from _items(source, maker, headers, reading)
+            yield from _items(source, maker, annotators, headers, reading)
         elif source.named:
             raise InputError(
                 "this is a workbook. Save its sheet as CSV (UTF-8) and import that.", source.name
@@ -44,11 +46,12 @@ def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
 
 
 def _items(
-    source: Source, maker: RowItems, headers: dict[str, str], reading: Reading
+    source: Source, maker: RowItems, annotators: Annotators, headers: dict[str, str], reading: Reading
 ) -> Iterator[ItemRecord]:
     report, fields = reading.report, set(maker.fields)
     seen: set[tuple[str, str]] = set()
     keys: dict[str, str] = {}
+    documents: dict[str, str] = {}
     unread: set[str] = set()
     for line, row in read_rows(source, (), maker.fields, headers):
         where = f"{source.name}, line {line}"
@@ -62,8 +65,17 @@ def _items(
         if others := {name: cell for name, cell in row.items() if name not in fields and cell}:
             item.meta["columns"] = others
             unread.update(others)
-        if "id" in item.meta and keys.setdefault(item.meta["id"], item.key) != item.key:
-            report.warn("rows share an id but differ in text or marks, and are separate items", where)
+        # Ids and documents are part of an item's key, which must stay the same from import to import.
+        if "id" in item.meta and (key := keys.setdefault(item.meta["id"].casefold(), item.key)) != item.key:
+            if key.casefold() == item.key.casefold():
+                report.warn("rows have an item's id in another letter case, and are separate items", where)
+            elif f":{item.meta['id']}:" in f":{key}":
+                report.warn("rows share an id but differ in text or marks, and are separate items", where)
+        document = item.sentences[0].document
+        if row.get("document") and documents.setdefault(document.casefold(), document) != document:
+            report.warn("rows name a document in another letter case, which makes it a separate one", where)
+        for judgement in item.judgements:
+            judgement.annotator = annotators.person(judgement.annotator, item.key, source.name, line)
         person = item.judgements[0].annotator if item.judgements else ""
         if (item.key, person) in seen:
             report.warn("rows repeat an earlier one's item", where)

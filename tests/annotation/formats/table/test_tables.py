@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from annotation.errors import InputError
 from annotation.formats.options import Reading
+from annotation.formats.records import Report
 from annotation.formats.sources import Source
 from annotation.formats.table import reader
 from annotation.formats.table.rows import defuse, read_rows
@@ -68,6 +69,50 @@ def test_answers_are_read_by_value_or_label():
     (judgement,) = item.judgements
     assert judgement.answers == {"natural_parts": 0, "telic": 1, "dynamic": 1, "situation_duration": [2, 3]}
     assert (judgement.annotator, judgement.confidence) == ("a1", {"telic": 4})
+
+
+def answered_by(*tables):
+    """The annotators and the warnings, for tables given as lists of (annotator, verb)."""
+    reading = Reading(load_protocol("event-entity"))
+    rows = ("".join(f"{who},[argument: We] [{verb}],yes\n" for who, verb in table) for table in tables)
+    sources = [Source.of("t.csv", f"annotator,text,distributive\n{text}") for text in rows]
+    return [item.judgements[0].annotator for item in reader.read(sources, reading)], reading.report.warnings
+
+
+@pytest.mark.parametrize(
+    ("first", "other"), [("Ann", "ann"), ("Zoë Li", "ZOE\u0308  LI"), ("A2X9KQ", "a2x9kq"), ("a1", "A1")]
+)
+def test_a_name_typed_in_another_case_is_one_person_in_all_files(first, other):
+    people, [warning] = answered_by([(first, "ran"), (other, "sat")], [(other, "ate"), ("Bob", "ate")])
+    assert people == [first, first, first, "Bob"]
+    assert f"{other!r} as {first!r}, t.csv, line 3" in warning
+
+
+@pytest.mark.parametrize("ids", [["aB3x", "Ab3X"], ["r_k9q", "R_k9Q"], ["XQz1", "xqz1"]])
+def test_ids_in_which_case_may_count_stay_apart_with_a_warning(ids):
+    people, [warning] = answered_by([(who, "ran") for who in ids])
+    assert people == ids
+    assert "only in letter case but may be ids" in warning
+
+
+def test_two_spellings_that_answer_one_item_are_refused():
+    with pytest.raises(InputError, match="line 3: the annotators 'Ann' and 'ann' differ only in letter case"):
+        answered_by([("Ann", "ran")], [("ann", "sat"), ("ann", "ran")])
+
+
+@pytest.mark.parametrize(
+    ("rows", "warned"),
+    [
+        ("d,a1,It [fell]\nd,A1,It [fell]", ["id in another letter case"]),
+        ("d,a1,It [fell]\nd,a1,It [rose]", ["share an id"]),
+        ("d,a1,It [fell]\nd,A1,It [rose]", []),
+        ("d,a1,It [fell]\nD,a2,It [rose]", ["a document in another letter case"]),
+    ],
+)
+def test_ids_and_documents_keep_their_case_and_a_likely_slip_is_reported(rows, warned):
+    report = Report()
+    assert len({item.key for item in items(f"document,id,text\n{rows}", report=report)}) == 2
+    assert all(part in warning for part, warning in zip(warned, report.warnings, strict=True))
 
 
 def test_eder_gold_takes_a_typed_revision_and_an_explanation():
