@@ -19,6 +19,8 @@ Documents = dict[str, tuple[str, str]]
 
 EWT_GENRES = ("answers", "email", "newsgroup", "reviews", "weblog")
 _COLUMNS = ("lemma", "upos", "xpos", "feats", "head", "deprel")
+# Left out of a sentence in which they are empty.
+_SPARSE_COLUMNS = ("deps", "misc")
 
 
 @dataclass
@@ -43,6 +45,9 @@ class Sentence:
     def record(self) -> SentenceRecord:
         tree = self.tree
         source = {"graph": self.graph} | {c: [getattr(word, c) for word in tree.words] for c in _COLUMNS}
+        for column in _SPARSE_COLUMNS:
+            if set(cells := [getattr(word, column) for word in tree.words]) != {"_"}:
+                source[column] = cells
         extras = {"sent_id": self.sent_id, "text": tree.text, "other_lines": tree.other_lines}
         genre = self.document.partition("-")[0]
         return SentenceRecord(

@@ -30,6 +30,7 @@ class Word(NamedTuple):
     head: int  # 0 for the root, and in a file that has not been parsed.
     deprel: str
     misc: str
+    deps: str = "_"
 
     @property
     def relation(self) -> str:
@@ -161,7 +162,7 @@ def _add_row(tree: Tree, line: str) -> None:
     columns = line.split("\t")
     if len(columns) != 10:
         raise ValueError(f"a CoNLL-U line has 10 columns with tabs between them; this has {len(columns)}.")
-    word_id, form, lemma, upos, xpos, feats, head, deprel, _, misc = columns
+    word_id, form, lemma, upos, xpos, feats, head, deprel, deps, misc = columns
     due = len(tree.words) + 1
     if max(due, len(tree.other_lines)) > MAX_WORDS:
         raise ValueError(f"a sentence may have {MAX_WORDS:,} words at most.")
@@ -171,7 +172,7 @@ def _add_row(tree: Tree, line: str) -> None:
         if not form:
             raise ValueError("the word's form is empty.")
         head_id = 0 if head == "_" else int(head)
-        tree.words.append(Word(due, form, lemma, upos, xpos, feats, head_id, deprel, misc))
+        tree.words.append(Word(due, form, lemma, upos, xpos, feats, head_id, deprel, misc, deps))
     elif span := _RANGE.fullmatch(word_id):
         first, last = int(span[1]), int(span[2])
         if first != due or last <= first or (tree.multiwords and tree.multiwords[-1].last >= first):
