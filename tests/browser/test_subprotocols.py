@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 
 import pytest
 from playwright.sync_api import expect
@@ -90,6 +91,33 @@ def test_awkward_text_shows_and_exports_unchanged(work_on, tmp_path):
         "3",
         plain,
     )
+
+
+@pytest.mark.parametrize(
+    ("start", "index", "characters"),
+    [("😀 a cat", 2, (4, 7)), ("a\r\nb cat", 2, (5, 8))],
+    ids=["emoji", "CRLF"],
+)
+def test_a_clicked_word_keeps_its_place_after_a_reload_and_in_the_export(
+    work_on, tmp_path, start, index, characters
+):
+    (tmp_path / "items.csv").write_bytes(f'text\r\n"{start} [ran] and [hid]"\r\n'.encode())
+    study = import_files("study", [tmp_path / "items.csv"], ImportOptions("eder")).study
+    page = work_on(study)
+    press(page, "4", "a")
+    page.locator(".tokens").get_by_role("button", name="cat").click()
+    page.reload()
+    shown_lease(page)
+    expect(page.locator(".tokens [aria-pressed=true]")).to_have_text(["cat"])
+    assert page.locator("#sentence mark").all_text_contents() == ["ran", "hid"]
+    press(page, "Enter")
+
+    out = io.StringIO()
+    export(study, "jsonl", out)
+    _, sentence, item, _ = map(json.loads, out.getvalue().splitlines())
+    kept = item["judgements"][0]["answers"]["revision"]
+    assert [(n, token) for n, token in enumerate(sentence["tokens"]) if n not in kept] == [(index, "cat")]
+    assert sentence["source"]["text"][slice(*characters)] == "cat"
 
 
 def test_a_protocol_file_is_previewed_and_its_mistake_is_placed(visit, manager):
