@@ -89,19 +89,53 @@ def stack(tmp_path):
 
 @pytest.mark.full_stack
 def test_the_compose_commands_make_a_healthy_site_that_runs_every_queue(stack, tmp_path):
-    stack.up(*OURS)
-    # Rows with no message, so they run only if beat's tick finds them.
-    token = python(
+    stack.up("web")
+    token, session, export = python(
         stack,
         f"""
         from annotation.models import Job
-        study = make_study()
+        from learning.ontologies.actions import start_induction
+        from qc.exports import start_export
+        from tests.learning.ontologies.answered import answered_study
+        from tests.support.loop import make_team, work
+        team = make_team()
+        work(team.annotator, then_advance=False)
+        events = answered_study()
+        start_induction(add_member(events, "manager"), [events], dict(event=2), 0)
+        export = start_export(team.manager, "csv")
+        # Rows with no message, so they run only if beat's tick finds them.
         for queue in {settings.JOB_QUEUES}:
-            Job.objects.create(kind="slots", queue=queue, study=study)
-        print(json.dumps(people.new_token(add_member(study))))
+            Job.objects.create(kind="slots", queue=queue, study=team.study)
+        session = signed_in(team.manager).cookies["vendler_session"].value
+        print(json.dumps([people.new_token(team.inspectors[0]), session, export.pk]))
         """,
     )
-    wait_for(lambda: stack.sql("SELECT DISTINCT state FROM annotation_job") == [("done",)], 120, "the jobs")
+    proxied = {"Host": "vendler.example.org", "X-Forwarded-Proto": "https"}
+
+    def page(path):
+        headers = proxied | {"Cookie": f"vendler_session={session}"}
+        return (
+            httpx.get(f"{stack.url}/studies/study/{path}", headers=headers, timeout=60)
+            .raise_for_status()
+            .text
+        )
+
+    stack.sql("UPDATE annotation_job SET due = due - interval '1 minute'")
+    assert re.search(r"data-stranded\s*>\s*No worker is running", page("export/"))
+    inspections = "SELECT count(*) FROM annotation_slot WHERE level = 'inspection'"
+    assert stack.sql(inspections) == [(0,)]
+
+    for name in OURS[1:]:
+        stack.launch(name)
+    unfinished = "SELECT 1 FROM annotation_job WHERE state IN ('queued', 'running')"
+    wait_for(lambda: not stack.sql(unfinished), 120, "the jobs")
+    assert not stack.sql("SELECT kind, error FROM annotation_job WHERE state <> 'done'")
+    assert stack.sql("SELECT result FROM annotation_job WHERE kind = 'induce'") == [
+        ({"types": [["event", 2]]},)
+    ]
+    assert stack.sql(inspections) == [(4,)]
+    assert page(f"export/{export}/").count("\nitem-") == 4
+
     checks = {
         name: stack.check_health(name) for name, service in stack.services.items() if "healthcheck" in service
     }
@@ -109,8 +143,9 @@ def test_the_compose_commands_make_a_healthy_site_that_runs_every_queue(stack, t
         ["web", "worker", "bulk", "training", "postgres", "redis"], 0
     )
 
-    proxied = {"Host": "vendler.example.org", "X-Forwarded-Proto": "https", "Authorization": f"Token {token}"}
-    reply = httpx.post(f"{stack.url}/api/v1/studies/study/next/", headers=proxied)
+    reply = httpx.post(
+        f"{stack.url}/api/v1/studies/study/next/", headers=proxied | {"Authorization": f"Token {token}"}
+    )
     assert reply.status_code == 200
     assert "max-age" in reply.headers["Strict-Transport-Security"]
     assert httpx.get(f"{stack.url}/sign-in/").headers["Location"] == "https://vendler.example.org/sign-in/"
