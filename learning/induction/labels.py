@@ -1,6 +1,7 @@
 """Another ontology's labels for UDS nodes and edges, from PropBank columns or from a table."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
@@ -22,11 +23,12 @@ def read_labels(sources: Iterable[Source], graphs: Graphs, text: Text, report: R
     known = {place for items in graphs.items.values() for place in items.places}
     labels: Labels = defaultdict(set)
     propbank = []
+    spellings: dict[str, str] = {}
     for source in sources:
         if conll.recognises(source.name, source.head()):
             propbank.append(source)
         elif source.named or source.name.lower().endswith((".csv", ".tsv", ".jsonl")):
-            _add_table(source, known, labels, report)
+            _add_table(source, known, labels, spellings, report)
         else:
             report.warn("files in another format were passed over", source.name)
     if propbank:
@@ -34,13 +36,18 @@ def read_labels(sources: Iterable[Source], graphs: Graphs, text: Text, report: R
             raise InputError("PropBank roles are aligned by their words, so give --text.", propbank[0].name)
         edges = graphs.items["role"].places if "role" in graphs.items else []
         _add_propbank(propbank, edges, text, labels, report)
-    if not labels:
-        raise InputError("None of the labels to compare with belongs to a node or edge of these annotations.")
+    if not any(labels.values()):
+        raise InputError(
+            "The labels to compare with are all empty."
+            if labels
+            else "None of the labels to compare with belongs to a node or edge of these annotations."
+        )
     return dict(labels)
 
 
-def _add_table(source: Source, known: set[Place], labels: Labels, report: Report) -> None:
-    spellings: dict[str, str] = {}
+def _add_table(
+    source: Source, known: set[Place], labels: Labels, spellings: dict[str, str], report: Report
+) -> None:
     for line, row in read_rows(source, ("id", "label")):
         place = parse_place(row["id"])
         if place is None:
@@ -49,7 +56,7 @@ def _add_table(source: Source, known: set[Place], labels: Labels, report: Report
         if place not in known:
             report.warn("labels belong to items without annotations", f"{source.name}, line {line}")
         elif label := row["label"]:
-            labels[place].add(spellings.setdefault(label.casefold(), label))
+            labels[place].add(spellings.setdefault(unicodedata.normalize("NFKC", label).casefold(), label))
         else:
             labels.setdefault(place, set())
 

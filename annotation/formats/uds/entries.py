@@ -66,5 +66,17 @@ def _events(source: Source) -> Iterator[tuple[str, Any]]:
         try:
             yield from ijson.basic_parse(stream, use_float=True)
         except ijson.JSONError as error:
-            reason = str(error).splitlines()[0][:80]
-            raise InputError(f"this is not valid JSON, or it is cut off ({reason}).", source.name) from error
+            raise InputError(_explained(error), source.name) from error
+
+
+def _explained(error: Exception) -> str:
+    """The parser counts no lines, but it quotes the text around the fault."""
+    said = error.args[0] if error.args else ""
+    said = said.decode(errors="replace") if isinstance(said, bytes) else str(said)
+    reason, excerpt, *_ = [*map(str.strip, said.split("\n")), ""]
+    message = f"this is not valid JSON, or it is cut off ({reason[:80].rstrip('.')})."
+    if excerpt:
+        message += f" Look near {excerpt[:80]!r}."
+    if "NaN" in excerpt:
+        message += " Write null for a missing value, not NaN."
+    return message

@@ -9,6 +9,7 @@ from annotation.protocols.roles import Role
 from learning.classifiers.actions import train_version
 from learning.estimators.spans import arguments
 from tests.support.classifiers import pairs, study_of
+from tests.support.treebanks import DOGS
 
 GIVEN = """\
 #begin document (d); part 000
@@ -51,6 +52,8 @@ def test_non_arguments_are_pruned_and_every_other_cell_stays(refine, tmp_path):
     assert (tmp_path / "out.conll").read_text() == REFINED
     assert [result[key] for key in ("sentences", "pairs", "non_arguments", "events_refined")] == [2, 2, 1, 1]
     assert "2 pairs have no dependency label" in result["warnings"][0]
+    (tmp_path / "other.conllu").write_text(DOGS)
+    assert "has exactly their words" in refine(GIVEN, "--text", "other.conllu")
 
 
 def test_a_file_without_pairs_comes_back_as_it_was(refine, tmp_path):

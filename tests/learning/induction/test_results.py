@@ -148,3 +148,13 @@ def test_released_protoroles_part_into_agents_and_patients(tmp_path):
     assert min(agent[name] - patient[name] for name in ("volition", "awareness", "sentient")) >= 2
     scores = {row["label"]: row for row in summary["comparison"]}
     assert scores["A0"]["f1"] > scores["A0"]["always_f1"]
+
+
+def test_labels_that_differ_in_case_or_unicode_form_are_one():
+    labels, _ = labels_of(f"id,label\n{EDGE.format(1, 1)},Thème\n{EDGE.format(2, 1)},THE\u0300ME\n", {})
+    assert list(labels.values()) == [{"Thème"}] * 2
+
+
+def test_a_label_column_with_nothing_in_it_is_refused():
+    with pytest.raises(InputError, match="all empty"):
+        labels_of(f"id,label\n{EDGE.format(1, 1)},\n", {})

@@ -57,9 +57,12 @@ class Command(base.Command):
             effect = (
                 "rules (i) and (ii) could not apply" if version.model == RULES else "the model knows less"
             )
-            warnings.append(
-                f"{unparsed:,} pairs have no dependency label, so {effect}. Give parses with --text."
+            advice = (
+                "No parsed sentence in the --text files has exactly their words."
+                if options["text"]
+                else "Give parses with --text."
             )
+            warnings.append(f"{unparsed:,} pairs have no dependency label, so {effect}. {advice}")
         return result | {"version": version.number, "warnings": warnings}
 
     def describe(self, result: dict[str, Any]) -> str:

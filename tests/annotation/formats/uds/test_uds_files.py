@@ -81,8 +81,10 @@ def test_an_imported_item_equals_the_one_chosen_from_the_text():
         (raw(node="ewt-dev-2-semantics-pred-1"), "the file ends before"),
         (raw().replace('{"a": 0}', "0.5"), "not normalized"),
         ('{"data": ' + "[" * 100_000, "nests more than"),
+        (raw().replace("null", "NaN", 1), '"a": NaN.*Write null'),
+        (raw().replace('"a"', '"é"').encode("cp1252"), r"\(lexical error: invalid bytes in UTF8"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_a_fault_names_its_cause(content, message):
     with pytest.raises(InputError, match=message):
