@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing
 from typing import Any, TextIO
 
-from pydantic import ValidationError
-from pydantic_core import from_json, to_json
+import msgspec
+import pydantic_core
+from msgspec.structs import astuple
 
 from annotation.errors import InputError
 from annotation.formats import jsonl_schema as schema
@@ -24,13 +25,15 @@ from annotation.formats.sources import Source
 from annotation.protocols import Protocol
 
 VERSION = 1
+MAX_NESTING = 200
 
 _NUL = re.compile(r"(?<!\\)(\\\\)*\\u0000")
+_decode = msgspec.json.Decoder(schema.SentenceLine | schema.Item | schema.End).decode
 
 
 def write(records: Iterable[Record], out: TextIO, writing: Writing) -> None:
     def put(kind: str, **fields: Any) -> None:
-        out.write(to_json({"type": kind, **fields}, inf_nan_mode="null").decode() + "\n")
+        out.write(msgspec.json.encode({"type": kind, **fields}).decode() + "\n")
 
     protocol = writing.protocol.model_dump(mode="json")
     put("header", format="vendler", version=VERSION, protocol=protocol, study=writing.study)
@@ -50,13 +53,13 @@ def write(records: Iterable[Record], out: TextIO, writing: Writing) -> None:
             document=first.document,
             position=first.position,
             # In full, so that a reader needs to remember one sentence only.
-            second_sentence=_fields(record.sentences[1]) if len(record.sentences) > 1 else None,
+            second_sentence=record.sentences[1] if len(record.sentences) > 1 else None,
             spans=record.spans,
             meta=record.meta,
-            judgements=[_fields(judgement) for judgement in record.judgements],
-            gold=record.gold and _fields(record.gold),
+            judgements=record.judgements,
+            gold=record.gold,
             flags=[_fields(flag, but="pseudonymous") for flag in record.flags],
-            final=record.final and _fields(record.final),
+            final=record.final,
         )
         items += 1
     put("end", sentences=sentences, items=items)
@@ -71,67 +74,72 @@ def recognises(name: str, head: str) -> bool:
 
 
 def protocol_of(source: Source) -> Protocol:
-    return _header(source).protocol
+    return _header(source)[0]
 
 
 def study_of(source: Source) -> dict[str, Any]:
     """What the export says of its study, such as the title and guidelines."""
-    return _header(source).study
+    return _header(source)[1]
 
 
 def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
     for source in sources:
-        header = _header(source)
-        if header.protocol.name != reading.protocol.name:
-            message = f"this export is for the protocol {header.protocol.name}, not {reading.protocol.name}."
+        protocol, study = _header(source)
+        if protocol.name != reading.protocol.name:
+            message = f"this export is for the protocol {protocol.name}, not {reading.protocol.name}."
             raise InputError(message, source.name)
-        yield from _records(source, schema.Checker(reading.protocol), header.study.get("pseudonyms") is True)
+        yield from _records(source, schema.Checker(reading.protocol), study.get("pseudonyms") is True)
 
 
-def _header(source: Source) -> schema.Header:
+def _header(source: Source) -> tuple[Protocol, dict[str, Any]]:
     with closing(_lines(source)) as lines:
-        number, kind, fields = next(lines, (1, None, {}))
-    with _at(source, number):
-        if kind != "header" or fields.get("format") != "vendler":
+        number, line = next(lines, (1, "{}"))
+    try:
+        fields = msgspec.json.decode(line, type=dict[str, Any])
+        if (fields.get("type"), fields.get("format")) != ("header", "vendler"):
             raise ValueError("this is no Vendler JSONL export, which begins with a header line")
         if isinstance(version := fields.get("version"), int) and version != VERSION:
             raise ValueError(
                 f"this Vendler reads version {VERSION} of the format, not {version}. "
                 "Upgrade Vendler to import it"
             )
-        return schema.Header.model_validate(fields)
+        header = msgspec.convert(fields, schema.Header)
+        return Protocol.model_validate(header.protocol), header.study
+    except ValueError as error:
+        raise InputError(_cause(error, line), source.name, number) from error
 
 
-def _lines(source: Source) -> Generator[tuple[int, Any, dict[str, Any]], None, None]:
+def _lines(source: Source) -> Generator[tuple[int, str], None, None]:
     for number, line in enumerate(source.lines(), 1):
-        if line.isspace():
-            continue
-        try:
-            fields = from_json(line, allow_inf_nan=False)
-        except ValueError as error:
-            reason = str(error).replace("at line 1 column", "at column")
-            is_cut = reason.startswith("EOF") and not line.endswith("\n")
-            message = (
-                "the file is truncated in this line." if is_cut else f"this is not valid JSON ({reason})."
-            )
-            raise InputError(message, source.name, number) from error
-        if not isinstance(fields, dict):
-            raise InputError("each line must be a JSON object.", source.name, number)
         if "\\u0000" in line and _NUL.search(line):
             raise InputError("this line holds a NUL character.", source.name, number)
-        yield number, fields.pop("type", None), fields
+        if line.count("[") + line.count("{") > MAX_NESTING and _is_too_deep(line):
+            raise InputError(f"this line nests deeper than {MAX_NESTING} levels.", source.name, number)
+        if not line.isspace():
+            yield number, line
 
 
-@contextmanager
-def _at(source: Source, number: int) -> Iterator[None]:
+def _is_too_deep(line: str) -> bool:
+    """msgspec goes as deep as the stack allows, which later readers of the stored value may not."""
     try:
-        yield
-    except ValidationError as error:
-        first = error.errors()[0]
-        path = ".".join(str(part) for part in first["loc"])
-        raise InputError(f"{path}: {first['msg']}.", source.name, number) from error
+        pydantic_core.from_json(line)
     except ValueError as error:
-        raise InputError(f"{error}.", source.name, number) from error
+        return "recursion limit" in str(error)
+    return False
+
+
+def _cause(error: ValueError, line: str) -> str:
+    if isinstance(error, pydantic_core.ValidationError):
+        first = error.errors()[0]
+        return f"{'.'.join(map(str, ('protocol', *first['loc'])))}: {first['msg']}."
+    if isinstance(error, msgspec.ValidationError):
+        what, _, where = str(error).rpartition(" - at `$.")
+        return f"{where.rstrip('`')}: {what:.200}." if what else f"{where:.200}."
+    if not isinstance(error, msgspec.DecodeError):
+        return f"{error}."
+    if not line.endswith("\n") and ("truncated" in str(error) or not line.endswith("}")):
+        return "the file is truncated in this line."
+    return f"this is not valid JSON ({str(error).removeprefix('JSON is malformed: ')})."
 
 
 def _records(source: Source, check: schema.Checker, pseudonyms: bool) -> Iterator[Record]:
@@ -140,19 +148,20 @@ def _records(source: Source, check: schema.Checker, pseudonyms: bool) -> Iterato
     sentence = None
     sentences = items = 0
     record: Record
-    for number, kind, fields in lines:
-        with _at(source, number):
-            if kind == "sentence":
-                record = sentence = _sentence(schema.Sentence.model_validate(fields))
+    for number, text in lines:
+        try:
+            line = _decode(text)
+            if isinstance(line, schema.Sentence):
+                record = sentence = _sentence(line)
                 sentences += 1
-            elif kind == "item":
-                record = _item(schema.Item.model_validate(fields), sentence, check, pseudonyms)
+            elif isinstance(line, schema.Item):
+                record = _item(line, sentence, check, pseudonyms)
                 items += 1
-            elif kind == "end":
-                _check_end(schema.End.model_validate(fields), sentences, items)
-                break
             else:
-                raise ValueError(f"the type of a line is sentence, item or end, not {kind!r:.40}")
+                _check_end(line, sentences, items)
+                break
+        except ValueError as error:
+            raise InputError(_cause(error, text), source.name, number) from error
         yield record
     else:
         raise InputError("the file is truncated: its end line is missing.", source.name, number)
@@ -173,7 +182,7 @@ def _check_end(end: schema.End, sentences: int, items: int) -> None:
 def _sentence(line: schema.Sentence) -> SentenceRecord:
     if line.glued and max(line.glued) >= len(line.tokens):
         raise ValueError("`glued` names a token that the sentence does not have")
-    return SentenceRecord(**vars(line))
+    return SentenceRecord(*astuple(line))
 
 
 def _item(
@@ -185,16 +194,16 @@ def _item(
     item = ItemRecord(line.key, sentences, line.spans, line.meta)
     check.spans(item.spans, sum(len(sentence.tokens) for sentence in sentences))
     for given in line.judgements:
-        judgement = JudgementRecord(**vars(given))
+        judgement = JudgementRecord(*astuple(given))
         check.answers(judgement.answers, item.spans)
         check.confidence(judgement.confidence)
         judgement.pseudonymous |= pseudonyms
         item.judgements.append(judgement)
-    item.flags = [FlagRecord(**vars(flag), pseudonymous=pseudonyms) for flag in line.flags]
+    item.flags = [FlagRecord(f.annotator, f.comment, f.resolved, f.created, pseudonyms) for f in line.flags]
     if line.gold:
         check.answers(line.gold.answers, item.spans)
-        item.gold = GoldRecord(**vars(line.gold))
+        item.gold = GoldRecord(*astuple(line.gold))
     if line.final:
         check.answers(line.final.answers, item.spans)
-        item.final = FinalLabel(**vars(line.final))
+        item.final = FinalLabel(*astuple(line.final))
     return item

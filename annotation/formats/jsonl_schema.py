@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from msgspec import Meta, Struct
 
 from annotation.protocols import Protocol, Question, Spans
 from annotation.protocols.schema import CONFIDENCES
@@ -20,97 +20,102 @@ Level = Literal[
     "audit",
     "final_check",
 ]
-Count = Annotated[int, Field(ge=0, lt=2**31)]
-Person = Annotated[str, Field(min_length=1, max_length=150)]
+Count = Annotated[int, Meta(ge=0, lt=2**31)]
+Person = Annotated[str, Meta(min_length=1, max_length=150)]
+Name = Annotated[str, Meta(min_length=1, max_length=400)]
 
 
-def _moment(text: str) -> str:
-    if not 1900 < datetime.fromisoformat(text).year < 3000:
-        raise ValueError("the year is out of range")
-    return text
+def _check_moment(text: str | None) -> None:
+    try:
+        if text is not None and not 1900 < datetime.fromisoformat(text).year < 3000:
+            raise ValueError
+    except ValueError:
+        raise ValueError("`created` is no ISO 8601 time between the years 1900 and 3000") from None
 
 
-Moment = Annotated[str, AfterValidator(_moment)]
+class Part(Struct, forbid_unknown_fields=True):
+    """Fields stand in the order of the matching record's. msgspec copies an empty default for each use."""
 
 
-class Line(BaseModel):
-    model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
-
-
-def _empty(kind: type) -> Any:
-    # A plain default would be deep-copied for every line.
-    return Field(default_factory=kind)
-
-
-class Header(Line):
+class Header(Part, tag="header"):
     format: Literal["vendler"]
     version: int
-    protocol: Protocol = Field(strict=False)
-    study: dict[str, Any] = _empty(dict)
+    protocol: dict[str, Any]
+    study: dict[str, Any] = {}
 
 
-class Sentence(Line):
-    document: str = Field(min_length=1, max_length=400)
+class Sentence(Part):
+    document: Name
     position: Count
-    tokens: list[str] = Field(min_length=1)
-    glued: list[Count] = _empty(list)
+    tokens: Annotated[list[str], Meta(min_length=1)]
+    glued: list[Count] = []
     name: str = ""
     split: str = ""
     genre: str = ""
-    source: dict[str, Any] = _empty(dict)
+    source: dict[str, Any] = {}
 
 
-class Judgement(Line):
+class SentenceLine(Sentence, tag="sentence"):
+    pass
+
+
+class Judgement(Part):
     annotator: Person
     answers: dict[str, Any]
-    confidence: dict[str, int] = _empty(dict)
-    notes: dict[str, Any] = _empty(dict)
+    confidence: dict[str, int] = {}
+    notes: dict[str, Any] = {}
     level: Level = "annotation"
-    round: int = Field(default=1, ge=0, lt=2**15)
+    round: Annotated[int, Meta(ge=0, lt=2**15)] = 1
     standing: Literal["current", "superseded", "surplus", "pending", "excluded"] = "current"
     role: Literal["annotator", "inspector", "expert", "manager"] = "annotator"
     seconds: float | None = None
-    created: Moment | None = None
+    created: str | None = None
     guidelines: Count | None = None
     pseudonymous: bool = False
-    ridits: dict[str, float] = _empty(dict)
+    ridits: dict[str, float] = {}
+
+    def __post_init__(self) -> None:
+        _check_moment(self.created)
 
 
-class Gold(Line):
+class Gold(Part):
     answers: dict[str, Any]
     explanation: str = ""
 
 
-class Flag(Line):
+class Flag(Part):
     annotator: Person
     comment: str
     resolved: bool = False
-    created: Moment | None = None
+    created: str | None = None
+
+    def __post_init__(self) -> None:
+        _check_moment(self.created)
 
 
-class Final(Line):
+class Final(Part):
     answers: dict[str, Any]
     level: str
-    ties: dict[str, list[Any]] = _empty(dict)
-    probability: dict[str, float] = _empty(dict)
-    notes: dict[str, Any] = _empty(dict)
+    ties: dict[str, list[Any]] = {}
+    probability: dict[str, float] = {}
+    notes: dict[str, Any] = {}
 
 
-class Item(Line):
-    key: str = Field(min_length=1, max_length=400)
+class Item(Part, tag="item"):
+    key: Name
     # Of its first sentence, which is the nearest sentence line above.
     document: str
     position: int
-    second_sentence: Sentence | None = None
     spans: dict[str, list[int]]
-    meta: dict[str, Any] = _empty(dict)
-    judgements: list[Judgement] = _empty(list)
+    second_sentence: Sentence | None = None
+    meta: dict[str, Any] = {}
+    judgements: list[Judgement] = []
     gold: Gold | None = None
-    flags: list[Flag] = _empty(list)
+    flags: list[Flag] = []
     final: Final | None = None
 
 
-class End(Line):
+class End(Part, tag="end"):
     sentences: int
     items: int
 
@@ -121,6 +126,7 @@ class Checker:
     def __init__(self, protocol: Protocol) -> None:
         self.protocol = protocol
         self.span_names = protocol.span_names
+        self.extents = [(mark.name, mark.extent) for mark in protocol.marks if mark.extent]
         self.questions = {question.name: (question, set(question.values)) for question in protocol.questions}
 
     def spans(self, spans: Spans, length: int) -> None:
@@ -130,13 +136,13 @@ class Checker:
         for name, indices in spans.items():
             if not indices:
                 raise ValueError(f"the span {name!r} is empty")
-            if list(indices) != sorted(set(indices)):
+            if len(indices) > 1 and indices != sorted(set(indices)):
                 raise ValueError(f"the span {name!r} must list its tokens in order, each once")
             if indices[0] < 0 or indices[-1] >= length:
                 raise ValueError(f"the span {name!r} lies outside the item's tokens, 0 to {length - 1}")
-        for mark in self.protocol.marks:
-            if mark.extent and not set(spans[mark.name]) <= set(spans[mark.extent]):
-                raise ValueError(f"the span {mark.name!r} lies outside {mark.extent!r}")
+        for name, extent in self.extents:
+            if set(spans[name]).difference(spans[extent]):
+                raise ValueError(f"the span {name!r} lies outside {extent!r}")
 
     def answers(self, answers: Mapping[str, Any], spans: Spans) -> None:
         for name, answer in answers.items():

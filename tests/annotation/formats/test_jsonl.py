@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotation.errors import InputError
-from annotation.formats import jsonl
+from annotation.formats import jsonl, jsonl_schema
 from annotation.formats.conll import reader as conll_reader
 from annotation.formats.records import (
     FinalLabel,
@@ -92,24 +92,27 @@ def test_two_sentence_items_with_any_words_crossed_bounds_and_no_confidence_read
             "line 3: the span 'predicate2' lies outside the item's tokens",
         ),
         ('"predicate2":[3]', '"predicate2":[8]', "line 3: the span 'predicate2' lies outside 'event2'"),
-        ('"predicate2":[3]', '"predicate2":["3"]', r"line 3: spans\.predicate2\.0: .*integer"),
+        ('"predicate2":[3]', '"predicate2":["3"]', r"line 3: spans.*: Expected `int`, got `str`"),
         ('"predicate2":[3],', "", "line 3: the span 'predicate2' is missing"),
-        ('"rework"', '"guess"', r"line 3: judgements\.0\.level"),
-        ('"excluded"', '"gone"', r"line 3: judgements\.0\.standing"),
+        ('"rework"', '"guess"', r"line 3: judgements\[0\]\.level: .*guess"),
+        ('"excluded"', '"gone"', r"line 3: judgements\[0\]\.standing"),
         ('{"relation":"condition"}', '{"relation":"cause"}', "line 3: 'cause' is no answer to 'relation'"),
         ('{"relation":"condition"}', '{"tone":1}', "line 3: the protocol has no question 'tone'"),
         ('"confidence":{}', '"confidence":{"relation":6}', "line 3: the confidence in 'relation'"),
         ("[0,1,4]", "[0,1]", "line 3: 'revision' adds a word or strikes the predicate"),
-        ("2026-01-02", "yesterday", r"line 3: judgements\.1\.created"),
+        ("2026-01-02", "yesterday", r"line 3: judgements\[1\]: `created` is no ISO 8601"),
         ('"seconds":1.5', '"seconds":NaN', "line 3: this is not valid JSON"),
-        ('"seconds":1.5', '"secs":1.5', r"line 3: judgements\.0\.secs"),
+        ('"seconds":1.5', '"secs":1.5', r"line 3: judgements\[0\]: .*unknown field `secs`"),
         ("Odd", "\\u0000", "line 3: .*NUL"),
         ('"position":0,"tokens"', '"position":5,"tokens"', "line 3: the item must follow its sentence"),
         ('"version":1,"protocol"', '"version":2,"protocol"', "line 1: this Vendler reads version 1"),
         ('"name":"eder"', '"name":"other"', "for the protocol other, not eder"),
         ('"items":2', '"items":3', "line 6: the end line counts"),
         ('"items":2}', '"items":2}\n{}', "line 7: there is more after the end line"),
-        ('{"type":"end"', '[]\n{"type":"end"', "line 6: each line must be a JSON object"),
+        ('{"type":"end"', '[]\n{"type":"end"', "line 6: Expected `object`, got `array`"),
+        ('"type":"end"', '"type":"stop"', "line 6: type: .*stop"),
+        ('"confidence":false', '"confidence":"often"', r"line 1: protocol\.questions\.0\.confidence"),
+        ('"notes":{}', '"notes":{"a":' + "[" * 300 + "]" * 300 + "}", "line 3: .*deeper than 200 levels"),
     ],
 )
 def test_a_bad_line_is_named(old, new, message):
@@ -124,6 +127,19 @@ def test_a_file_cut_anywhere_is_called_truncated():
     for length in [*ends, content.index("😀".encode()) + 1, *range(1, len(content) - 1, 53)]:
         with pytest.raises(InputError, match="truncated"):
             read(jsonl, content[:length])
+
+
+@pytest.mark.parametrize(
+    ("part", "record"),
+    [
+        (jsonl_schema.Sentence, SentenceRecord),
+        (jsonl_schema.Judgement, JudgementRecord),
+        (jsonl_schema.Gold, GoldRecord),
+        (jsonl_schema.Final, FinalLabel),
+    ],
+)
+def test_fields_stand_in_the_order_in_which_they_are_passed_to_records(part, record):
+    assert part.__struct_fields__ == record.__slots__[: len(part.__struct_fields__)]
 
 
 def test_the_lines_have_a_type():
