@@ -1,15 +1,24 @@
 """Many rows at once, without the ORM's cost for each value."""
 
+import io
+import json
+import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from django.db import connection, models
 from django.db.models.expressions import RawSQL
 
 T = TypeVar("T")
+Row = tuple[Any, ...]
 
 CHUNK = 500
+
+_NEW_IDS = """SELECT array_agg(nextval(sequence))
+FROM CAST(pg_get_serial_sequence(%s, 'id') AS regclass) AS sequence, generate_series(1, %s)"""
+# The backslash comes first.
+_COPY_ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
 
 
 def chunks(values: Iterable[T], size: int = CHUNK) -> Iterator[list[T]]:
@@ -23,29 +32,86 @@ def ids(values: Iterable[int]) -> RawSQL:
     return RawSQL(",".join(f"{value:d}" for value in values) or "NULL", ())
 
 
-def insert(
-    model: type[models.Model], columns: Sequence[str], rows: Iterable[tuple[Any, ...]], **shared: Any
-) -> list[int]:
-    """Insert rows of database-ready values, JSON as text, in a transaction. Return their ids in order.
+def texts(values: Iterable[str]) -> RawSQL:
+    """As `ids`."""
+    values = list(values)
+    return RawSQL(",".join(["%s"] * len(values)) or "NULL", values)
 
-    Every other column takes its value from `shared`, or else the field's default.
-    """
-    rest = [field for field in model._meta.concrete_fields if field.column not in (*columns, "id")]
-    constants = tuple(
-        field.get_db_prep_save(shared.get(field.column, field.get_default()), connection) for field in rest
-    )
-    names = [connection.ops.quote_name(name) for name in (*columns, *(field.column for field in rest))]
-    head = f"INSERT INTO {model._meta.db_table} ({', '.join(names)}) VALUES "
-    marks = f"({', '.join(['%s'] * len(names))})"
-    values = [row + constants for row in rows]
-    if not values:
+
+def insert(
+    model: type[models.Model], columns: Sequence[str], rows: Iterable[Row], **shared: Any
+) -> list[int]:
+    """As `append`, and return the rows' ids in order. In a transaction."""
+    rows = list(rows)
+    if not rows:
         return []
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
             # The caller's transaction is the only writer, so the ids are consecutive.
-            cursor.executemany(head + marks, values)
+            append(model, columns, rows, **shared)
             [(last,)] = cursor.execute("SELECT last_insert_rowid()").fetchall()
-            return list(range(last - len(values) + 1, last + 1))
-        flat = [value for row in values for value in row]
-        cursor.execute(f"{head}{', '.join([marks] * len(values))} RETURNING id", flat)
-        return [row[0] for row in cursor.fetchall()]
+            return list(range(last - len(rows) + 1, last + 1))
+        cursor.execute(_NEW_IDS, [model._meta.db_table, len(rows)])
+        [(numbers,)] = cursor.fetchall()
+    append(model, ["id", *columns], [(pk, *row) for pk, row in zip(numbers, rows, strict=True)], **shared)
+    return numbers
+
+
+def append(model: type[models.Model], columns: Sequence[str], rows: Sequence[Row], **shared: Any) -> None:
+    """Insert rows of database-ready values, JSON as text.
+
+    Every other column takes its value from `shared`, or else the field's default.
+    """
+    if not rows:
+        return
+    rest = [field for field in model._meta.concrete_fields if field.column not in (*columns, "id")]
+    constants = [_ready(field, shared.get(field.column, field.get_default())) for field in rest]
+    names = ", ".join(map(connection.ops.quote_name, (*columns, *(field.column for field in rest))))
+    send = _send_values if connection.vendor == "sqlite" else _send_copy
+    send(f"{model._meta.db_table} ({names})", rows, constants)
+
+
+def delete(model: type[models.Model], pks: Iterable[int]) -> None:
+    """Delete rows that nothing refers to, without looking for what might."""
+    with connection.cursor() as cursor:
+        cursor.execute(f"DELETE FROM {model._meta.db_table} WHERE id IN ({ids(pks).sql})")
+
+
+def _ready(field: models.Field, value: Any) -> Any:
+    if isinstance(field, models.JSONField):
+        return json.dumps(value)
+    return field.get_db_prep_save(value, connection)
+
+
+def _send_values(target: str, rows: Sequence[Row], constants: list[Any]) -> None:
+    """Many rows a statement: `executemany` would wait for the interpreter's lock after each."""
+    width, shared = len(rows[0]), ", ?" * len(constants)
+    connection.ensure_connection()
+    # The driver's own connection, since Django's cursor would rewrite each of these many marks.
+    driver = connection.connection
+    most = driver.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER) - len(constants)
+    with connection.wrap_database_errors:
+        for chunk in chunks(rows, min(CHUNK, most // width)):
+            marks = ",".join([f"({','.join('?' * width)})"] * len(chunk))
+            statement = f"INSERT INTO {target} SELECT *{shared} FROM (VALUES {marks})"
+            driver.execute(statement, [*constants, *chain.from_iterable(chunk)])
+
+
+def _send_copy(target: str, rows: Sequence[Row], constants: list[Any]) -> None:
+    end = "".join(f"\t{text}" for text in _as_copy_text(constants)) + "\n"
+    lines = map("\t".join, zip(*map(_as_copy_text, zip(*rows, strict=True)), strict=True))
+    content = (end.join(lines) + end).encode()
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        cursor.copy_expert(f"COPY {target} FROM STDIN", io.BytesIO(content), len(content))
+
+
+def _as_copy_text(values: Sequence[Any]) -> list[str]:
+    texts = list(map(str, values))
+    # Most columns need neither step, and to ask once is far quicker than to ask of each value.
+    whole = "".join(texts)
+    for character, escape in _COPY_ESCAPES.items():
+        if character in whole:
+            texts = [text.replace(character, escape) for text in texts]
+    if None in values:
+        texts = [r"\N" if value is None else text for value, text in zip(values, texts, strict=True)]
+    return texts

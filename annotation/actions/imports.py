@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any
 
-from annotation import bulk
-from annotation.actions.intake import store_records
+from annotation.actions.intake import store_portions
+from annotation.actions.preparing import Portion, portions
 from annotation.actions.slots import balance_slots
 from annotation.actions.studies import check_replicas, check_slug, create_study, update_study
 from annotation.errors import InputError
@@ -22,8 +22,6 @@ from annotation.models import Study
 from annotation.protocols import Protocol, load_protocol
 
 LABEL_USES = ("judgements", "gold", "ignore")
-# About a tenth of a second of writing, which is how long an annotator may have to wait on SQLite.
-RECORDS_A_TRANSACTION = 1500
 
 Progress = Callable[[float, str], None]
 
@@ -91,12 +89,12 @@ def import_files(
             **layers,
         )
         spool = stack.enter_context(tempfile.TemporaryFile())
-        chunks = _spool(_read(groups, reading, options.labels), spool, progress)
+        count = _spool(_read(groups, reading, options.labels), spool, progress)
         created = study is None
         study = study or _start_study(slug, protocol, options, groups)
         try:
             names = [Path(path).name for path in paths]
-            intake = store_records(study, names, _replay(spool, chunks, progress), report)
+            intake = store_portions(study, names, _replay(spool, count, progress), report)
         except BaseException:
             if created and not study.intakes.exists():
                 study.delete()
@@ -165,22 +163,22 @@ def _as_gold(item: ItemRecord, report: Report) -> GoldRecord | None:
 
 def _spool(records: Iterable[Record], spool: IO[bytes], progress: Progress) -> int:
     """Keep the records on disk, so that a fault in the last line is found before anything is stored."""
-    chunks = items = 0
-    for chunk in bulk.chunks(records, RECORDS_A_TRANSACTION):
-        pickle.dump(chunk, spool)
-        chunks += 1
-        items += sum(isinstance(record, ItemRecord) for record in chunk)
+    count = items = 0
+    for portion in portions(records):
+        pickle.dump(portion, spool)
+        count += 1
+        items += len(portion.items)
         # The total is unknown until the end, so this only approaches a half.
-        progress(0.5 * chunks / (chunks + 20), f"Reading: {items // 1000 * 1000:,} items so far")
-    if not chunks:
+        progress(0.5 * count / (count + 10), f"Reading: {items:,} items so far")
+    if not count:
         raise InputError("The files hold nothing to import.")
-    return chunks
+    return count
 
 
-def _replay(spool: IO[bytes], chunks: int, progress: Progress) -> Iterator[list[Record]]:
+def _replay(spool: IO[bytes], count: int, progress: Progress) -> Iterator[Portion]:
     spool.seek(0)
-    for number in range(chunks):
-        progress(0.5 + 0.5 * number / chunks, "Storing")
+    for number in range(count):
+        progress(0.5 + 0.5 * number / count, "Storing")
         yield pickle.load(spool)
 
 

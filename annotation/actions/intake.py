@@ -1,32 +1,44 @@
 """Storing an import in short transactions, unseen until the last, so that annotators can go on working."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import timedelta
+from functools import partial
 
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation import bulk
-from annotation.actions.slots import balance_slots
+from annotation.actions.preparing import Portion
+from annotation.actions.slots import Wanted, add_slots, balance_slots
 from annotation.actions.storing import Storer
 from annotation.errors import Conflict
 from annotation.formats.records import Record, Report
 from annotation.models import Document, Flag, Gold, Intake, Item, Judgement, Member, Sentence, Slot, Study
+from annotation.models.corpus import Importable
+from annotation.overlap import done_behind
+from annotation.pacing import long_write
 
 # An import that has stored nothing for this long is taken for dead.
 SILENCE = timedelta(seconds=10)
 
 
 def store_records(study: Study, files: list[str], chunks: Iterable[list[Record]], report: Report) -> Intake:
+    return store_portions(study, files, map(Portion, chunks), report)
+
+
+def store_portions(study: Study, files: list[str], portions: Iterable[Portion], report: Report) -> Intake:
     intake = _begin(study, files)
     storer = Storer(study, intake, report)
     try:
-        for chunk in chunks:
-            with transaction.atomic():
-                _touch(intake)
-                storer.store(chunk)
+        with long_write() as give_way, done_behind() as hand_over:
+            for portion in portions:
+                with transaction.atomic():
+                    _touch(intake)
+                    wanted = storer.store(portion)
+                hand_over(partial(_add_slots, study, intake, wanted))
+                give_way()
         _touch(intake, items=intake.items, judgements=intake.judgements, done=True)
     except BaseException:
         discard(intake)
@@ -58,13 +70,29 @@ def _touch(intake: Intake, **fields: object) -> None:
         raise Conflict("This import stalled, and another took over. Nothing was stored; try again.")
 
 
+@transaction.atomic
+def _add_slots(study: Study, intake: Intake, wanted: list[Wanted]) -> None:
+    if wanted and _alive(intake).exists():
+        add_slots(study, wanted, intake.pk)
+
+
 def discard(intake: Intake) -> None:
     # Marked first, so that a stalled import cannot wake up and publish what is left.
     if not Intake.objects.filter(pk=intake.pk, done=False).update(abandoned=True):
         return
-    for model in (Flag, Gold, Judgement, Slot, Item, Sentence, Document):
-        for ids in bulk.chunks(list(model.stored.filter(intake=intake).values_list("pk", flat=True))):
-            model.stored.filter(pk__in=ids).delete()
+    with long_write() as give_way:
+        for model, ids in _rows_of(intake):
+            bulk.delete(model, ids)
+            give_way()
     imported = Member.objects.filter(study_id=intake.study_id, origin=Member.Origin.IMPORTED)
     imported.filter(judgements=None, flags=None).delete()
     Intake.objects.filter(pk=intake.pk).delete()
+
+
+def _rows_of(intake: Intake) -> Iterator[tuple[type[Importable], list[int]]]:
+    """In chunks, and children before their parents."""
+    for model in (Flag, Gold, Judgement, Slot, Item, Sentence, Document):
+        rows, last = model.stored.filter(intake=intake).order_by("pk").values_list("pk", flat=True), 0
+        while ids := list(rows.filter(pk__gt=last)[:5000]):
+            yield model, ids
+            last = ids[-1]

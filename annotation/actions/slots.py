@@ -15,6 +15,9 @@ from annotation.models.work import COUNTED
 # Shuffled positions lie below this, and reopened slots above.
 TAIL = 1 << 52
 
+# An item's id, its key, and how many slots it needs.
+Wanted = tuple[int, str, int]
+
 
 def shuffled_position(study: Study, key: str) -> int:
     """A hash, so that an import of any size is shuffled without being held in memory."""
@@ -25,12 +28,11 @@ def tail_position() -> int:
     return TAIL + time.time_ns() // 1000
 
 
-def add_slots(study: Study, wanted: Iterable[tuple[int, str, int]], intake_id: int | None = None) -> None:
-    """Create annotation slots from (item id, item key, how many)."""
+def add_slots(study: Study, wanted: Iterable[Wanted], intake_id: int | None = None) -> None:
     # The eder plan puts each slot in a stage before it opens.
     state = Slot.State.HELD if study.plan == Study.Plan.EDER else Slot.State.OPEN
     rows = [row for item, key, count in wanted for row in [(item, shuffled_position(study, key))] * count]
-    bulk.insert(Slot, ["item_id", "position"], rows, study_id=study.pk, state=state, intake_id=intake_id)
+    bulk.append(Slot, ["item_id", "position"], rows, study_id=study.pk, state=state, intake_id=intake_id)
 
 
 def balance_slots(study: Study, item_ids: Iterable[int] | None = None) -> None:

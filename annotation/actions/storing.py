@@ -1,18 +1,18 @@
-"""Turning records into rows, leaving out what the study already has."""
+"""Writing a portion of an import, leaving out what the study already has."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from django.db import connection
 from django.utils import timezone
-from pydantic_core import to_json
 
 from annotation import bulk
-from annotation.actions.slots import add_slots
+from annotation.actions.preparing import SENTENCE_COLUMNS, ItemRow, Place, Portion, SentenceRow, as_json
+from annotation.actions.slots import Wanted
 from annotation.errors import InputError
-from annotation.formats.records import FlagRecord, ItemRecord, JudgementRecord, Record, Report, SentenceRecord
+from annotation.formats.records import FlagRecord, ItemRecord, JudgementRecord, Report
 from annotation.models import (
     Document,
     Flag,
@@ -29,11 +29,7 @@ from annotation.models import (
 from annotation.models.people import new_pseudonym
 from annotation.models.work import COUNTED
 
-Place = tuple[str, int]
-
-
-def _encode(value: Any) -> str:
-    return to_json(value, inf_nan_mode="null").decode()
+K = TypeVar("K")
 
 
 class Known(NamedTuple):
@@ -53,72 +49,68 @@ class Storer:
     revisited: set[int] = field(default_factory=set)
     _members: dict[str, int] = field(default_factory=dict)
 
-    def store(self, records: list[Record]) -> None:
-        items = [record for record in records if isinstance(record, ItemRecord)]
-        sentences = [record for record in records if isinstance(record, SentenceRecord)]
-        places = self._sentences(sentences + [sentence for item in items for sentence in item.sentences])
-        keys = Item.stored.filter(study=self.study, key__in=[item.key for item in items])
-        old = dict(keys.values_list("key", "pk"))
-        new = self._items({item.key: item for item in items if item.key not in old}, places)
-        numbered = [(old.get(item.key) or new[item.key], item) for item in items]
-        filled = self._judgements(numbered, list(old.values()))
+    def store(self, portion: Portion) -> list[Wanted]:
+        """Return the slots that its new items need."""
+        places = self._sentences(portion)
+        stored = Item.stored.filter(study=self.study, key__in=bulk.texts(portion.items))
+        old = dict(stored.values_list("key", "pk"))
+        new = self._items({key: row for key, row in portion.items.items() if key not in old}, places)
+        labelled = [(old.get(item.key) or new[item.key], item) for item in portion.labelled]
+        filled = self._judgements(labelled, list(old.values()))
         self.revisited |= filled.keys() & set(old.values())
-        wanted = [(pk, key, self.study.replicas - filled.get(pk, 0)) for key, pk in new.items()]
-        add_slots(self.study, wanted, self.intake.pk)
-        self._gold(numbered)
-        self._flags(numbered)
+        self._gold(labelled)
+        self._flags(labelled)
+        return [(pk, key, self.study.replicas - filled.get(pk, 0)) for key, pk in new.items()]
 
-    def _insert(self, model: Any, columns: str, rows: list[tuple[Any, ...]]) -> list[int]:
-        return bulk.insert(model, columns.split(), rows, study_id=self.study.pk, intake_id=self.intake.pk)
+    def _append(self, model: Any, columns: str, rows: list[bulk.Row]) -> None:
+        bulk.append(model, columns.split(), rows, study_id=self.study.pk, intake_id=self.intake.pk)
 
-    def _sentences(self, records: list[SentenceRecord]) -> dict[Place, int]:
-        names = dict.fromkeys(record.document for record in records)
+    def _insert(self, model: Any, columns: str, rows: dict[K, bulk.Row]) -> dict[K, int]:
+        shared = {"study_id": self.study.pk, "intake_id": self.intake.pk}
+        return dict(zip(rows, bulk.insert(model, columns.split(), rows.values(), **shared), strict=True))
+
+    def _sentences(self, portion: Portion) -> dict[Place, int]:
+        names = dict.fromkeys(name for name, _ in portion.sentences)
         documents = dict(Document.stored.filter(study=self.study, name__in=names).values_list("name", "pk"))
-        stored = Sentence.stored.filter(
-            document__in=documents.values(), position__in={r.position for r in records}
-        )
+        name_of = {pk: name for name, pk in documents.items()}
+        positions = {position for name, position in portion.sentences if name in documents}
+        stored = Sentence.stored.filter(document__in=bulk.ids(name_of), position__in=bulk.ids(positions))
         ids: dict[Place, int] = {}
-        seen: dict[Place, tuple[list[str], str]] = {}
-        for pk, name, position, tokens, split in stored.values_list(
-            "pk", "document__name", "position", "tokens", "split"
+        for pk, document, position, tokens, split in stored.values_list(
+            "pk", "document", "position", "tokens", "split"
         ):
-            ids[name, position], seen[name, position] = pk, (tokens, split)
-        fresh = [name for name in names if name not in documents]
-        documents.update(zip(fresh, self._insert(Document, "name", [(name,) for name in fresh]), strict=True))
-        rows = {}
-        for record in records:
-            place = (record.document, record.position)
-            tokens, split = seen.setdefault(place, (record.tokens, record.split))
-            if record.split and record.split != split:
-                self.report.warn(
-                    "sentences are already in another split, where they stay", " ".join(tokens)[:80]
-                )
-            if tokens != record.tokens:
-                raise InputError(
-                    f"Sentence {record.position} of the document {record.document!r} is already there with "
-                    "other words. Give the document another name, or import it into another study."
-                )
-            if place not in ids and place not in rows:
-                rows[place] = self._sentence_row(documents[record.document], record)
-        columns = "document_id position name split genre tokens glued text source"
-        return ids | dict(zip(rows, self._insert(Sentence, columns, list(rows.values())), strict=True))
+            if row := portion.sentences.get(place := (name_of[document], position)):
+                self._compare(place, row, as_json(tokens), split)
+                ids[place] = pk
+        for place, row in portion.variants:
+            self._compare(place, row, *portion.sentences[place][:2])
+        documents |= self._insert(
+            Document, "name", {name: (name,) for name in names if name not in documents}
+        )
+        rows = {
+            place: (documents[place[0]], place[1], *row)
+            for place, row in portion.sentences.items()
+            if place not in ids
+        }
+        return ids | self._insert(Sentence, f"document_id position {SENTENCE_COLUMNS}", rows)
 
-    def _sentence_row(self, document: int, record: SentenceRecord) -> tuple[Any, ...]:
-        text = " ".join(record.tokens).casefold()
-        if "\0" in text:
-            raise InputError(f"Sentence {record.position} of {record.document!r} holds a NUL character.")
-        names = (record.name, record.split, record.genre)
-        encoded = (_encode(record.tokens), _encode(record.glued), text, _encode(record.source))
-        return (document, record.position, *names, *encoded)
+    def _compare(self, place: Place, row: SentenceRow, known_tokens: str, known_split: str) -> None:
+        tokens, split, text, *_ = row
+        if split and split != known_split:
+            self.report.warn("sentences are already in another split, where they stay", text[:80])
+        if tokens != known_tokens:
+            raise InputError(
+                f"Sentence {place[1]} of the document {place[0]!r} is already there with "
+                "other words. Give the document another name, or import it into another study."
+            )
 
-    def _items(self, items: dict[str, ItemRecord], places: dict[Place, int]) -> dict[str, int]:
-        rows = []
-        for key, item in items.items():
-            first, second, *_ = [places[s.document, s.position] for s in item.sentences] + [None]
-            rows.append((key, first, second, _encode(item.spans), _encode(item.meta)))
+    def _items(self, items: dict[str, ItemRow], places: dict[Place, int]) -> dict[str, int]:
+        rows = {
+            key: (key, places[first], second and places[second], spans, meta)
+            for key, (first, second, spans, meta) in items.items()
+        }
         self.intake.items += len(rows)
-        ids = self._insert(Item, "key sentence_id second_sentence_id spans meta", rows)
-        return dict(zip(items, ids, strict=True))
+        return self._insert(Item, "key sentence_id second_sentence_id spans meta", rows)
 
     def _judgements(self, items: list[tuple[int, ItemRecord]], old_items: list[int]) -> dict[int, int]:
         """Store the new judgements, and return how many of each item's places they fill."""
@@ -142,12 +134,13 @@ class Storer:
                     standing = Judgement.Standing.SURPLUS
                 known[place].append(Known(record.answers, standing, created or now))
                 filled[item_id] += standing in COUNTED and place[2:] == (Level.ANNOTATION, 1)
-                encoded = (_encode(record.answers), _encode(record.confidence), _encode(record.notes))
+                encoded = (as_json(record.answers), as_json(record.confidence), as_json(record.notes))
                 stamp = connection.ops.adapt_datetimefield_value(created or now)
                 rows.append((*place, *encoded, str(standing), record.seconds, record.guidelines, stamp))
         columns = "item_id member_id level round answers confidence notes standing seconds"
         columns += " guidelines_version created"
-        self.intake.judgements += len(self._insert(Judgement, columns, rows))
+        self._append(Judgement, columns, rows)
+        self.intake.judgements += len(rows)
         return filled
 
     def _member(self, record: JudgementRecord | FlagRecord) -> int:
@@ -173,10 +166,11 @@ class Storer:
         for pk, key, gold in given:
             if pk not in known:
                 known[pk] = gold.answers
-                rows.append((pk, _encode(gold.answers), gold.explanation))
+                rows.append((pk, as_json(gold.answers), gold.explanation))
             elif known[pk] != gold.answers:
                 self.report.warn("gold answers differ from the stored ones, which stay", key)
-        if self._insert(Gold, "item_id answers explanation", rows):
+        if rows:
+            self._append(Gold, "item_id answers explanation", rows)
             self.report.counts["Gold answers added"] += len(rows)
 
     def _flags(self, items: list[tuple[int, ItemRecord]]) -> None:
@@ -191,7 +185,7 @@ class Storer:
                 known.add(row)
                 stamp = connection.ops.adapt_datetimefield_value(_moment(flag.created) or timezone.now())
                 rows.append((*row, flag.resolved, stamp))
-        self._insert(Flag, "item_id member_id comment resolved created", rows)
+        self._append(Flag, "item_id member_id comment resolved created", rows)
 
 
 def _moment(text: str | None) -> datetime | None:

@@ -42,7 +42,11 @@ class PublishedManager(models.Manager[M]):
 class Importable(models.Model):
     """`objects` hides the rows of an unfinished import; `stored` has them all."""
 
-    intake = models.ForeignKey(Intake, models.CASCADE, null=True, db_index=False, related_name="+")
+    # PostgreSQL checks a foreign key with a query for each row, so two that follow from others go unchecked:
+    # this one, which an import looks up in each transaction, and the study of a row that has a parent.
+    intake = models.ForeignKey(
+        Intake, models.CASCADE, null=True, db_index=False, db_constraint=False, related_name="+"
+    )
 
     objects = PublishedManager()
     stored = models.Manager()  # noqa: DJ012
@@ -82,10 +86,12 @@ class Sentence(Importable):
 class Item(Importable):
     """What one question sheet is about. Never changed."""
 
-    study = models.ForeignKey(Study, models.CASCADE, db_index=False, related_name="items")
+    study = models.ForeignKey(
+        Study, models.CASCADE, db_index=False, db_constraint=False, related_name="items"
+    )
     key = models.CharField(max_length=400)
     sentence = models.ForeignKey(Sentence, models.CASCADE, related_name="items")
-    second_sentence = models.ForeignKey(Sentence, models.CASCADE, null=True, related_name="+")
+    second_sentence = models.ForeignKey(Sentence, models.CASCADE, null=True, db_index=False, related_name="+")
     # Sorted indices into the tokens of both sentences, by span name.
     spans = JSONField()
     # What the source says of the item. Never sent to annotators.
@@ -93,7 +99,14 @@ class Item(Importable):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "key"], name="one_item_per_key")]
-        indexes = [models.Index(fields=["study", "id"], name="items_of_study")]
+        indexes = [
+            models.Index(fields=["study", "id"], name="items_of_study"),
+            models.Index(
+                fields=["second_sentence"],
+                condition=models.Q(second_sentence__isnull=False),
+                name="items_of_second_sentence",
+            ),
+        ]
 
     @property
     def sentences(self) -> list[Sentence]:

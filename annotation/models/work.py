@@ -30,7 +30,9 @@ class Slot(Importable):
         DONE = "done"
         CANCELLED = "cancelled"
 
-    study = models.ForeignKey(Study, models.CASCADE, db_index=False, related_name="slots")
+    study = models.ForeignKey(
+        Study, models.CASCADE, db_index=False, db_constraint=False, related_name="slots"
+    )
     item = models.ForeignKey(Item, models.CASCADE, related_name="slots")
     level = models.CharField(max_length=12, choices=Level, default=Level.ANNOTATION)
     stage = models.PositiveSmallIntegerField(default=0)
@@ -111,7 +113,9 @@ class Judgement(Importable):
         SURPLUS = "surplus"  # Came after its slot was filled; outside quota and statistics.
         EXCLUDED = "excluded"
 
-    study = models.ForeignKey(Study, models.CASCADE, db_index=False, related_name="judgements")
+    study = models.ForeignKey(
+        Study, models.CASCADE, db_index=False, db_constraint=False, related_name="judgements"
+    )
     item = models.ForeignKey(Item, models.CASCADE, related_name="judgements")
     member = models.ForeignKey(Member, models.CASCADE, db_index=False, related_name="judgements")
     # Imported judgements have none.

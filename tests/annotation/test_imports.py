@@ -5,13 +5,14 @@ import zipfile
 from datetime import timedelta
 
 import pytest
-from django.apps import apps
 from django.utils import timezone
 
 from annotation import jobs
 from annotation.actions import queue
 from annotation.actions.imports import ImportOptions, import_files
 from annotation.actions.intake import store_records
+from annotation.actions.preparing import Portion
+from annotation.actions.slots import add_slots
 from annotation.actions.storing import Storer
 from annotation.actions.studies import update_study
 from annotation.errors import InputError
@@ -28,14 +29,11 @@ from tests.support.studies import (
     add_member,
     answer_next,
     make_study,
+    row_counts,
     sample_item,
 )
 
 pytestmark = pytest.mark.django_db
-
-
-def row_counts():
-    return {model: model._base_manager.count() for model in apps.get_app_config("annotation").get_models()}
 
 
 def exported(study, format_name, **options):
@@ -116,7 +114,8 @@ def test_a_clash_found_while_storing_undoes_the_whole_import(study):
 def test_an_unfinished_import_is_unseen_and_the_next_clears_it_away():
     study = make_study(items=0, replicas=2)
     dead = Intake.objects.create(study=study, touched=timezone.now() - timedelta(minutes=1))
-    Storer(study, dead, Report()).store([sample_item(0, judgements=[JudgementRecord("someone", REQUIRED)])])
+    portion = Portion([sample_item(0, judgements=[JudgementRecord("someone", REQUIRED)])])
+    add_slots(study, Storer(study, dead, Report()).store(portion), dead.pk)
     assert Item.stored.count() == 1
     assert study_status(study) == {"items": 0, "judgements": 0, "open_slots": 0}
     assert queue.claim(add_member(study)) is None

@@ -3,6 +3,7 @@
 import secrets
 
 import pytest
+from django.apps import apps
 from django.core.cache import cache
 from django.test import Client
 from rest_framework.test import APIClient
@@ -47,6 +48,10 @@ def make_study(items=3, protocol="eder", slug="study", **settings):
     study = create_study(slug, load_protocol(protocol), **settings)
     add_items(study, [sample_item(number, study.protocol) for number in range(items)])
     return study
+
+
+def row_counts():
+    return {model: model._base_manager.count() for model in apps.get_app_config("annotation").get_models()}
 
 
 def add_member(study, role="annotator", name=None):

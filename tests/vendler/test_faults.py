@@ -11,7 +11,7 @@ import httpx
 import pytest
 import redis
 
-from annotation.actions.imports import RECORDS_A_TRANSACTION
+from annotation.actions.preparing import ROWS_A_TRANSACTION
 from tests.support.services import wait_for
 from tests.support.stack import Stack, python
 from tests.support.studies import OPTIONAL, REQUIRED
@@ -19,7 +19,7 @@ from vendler.celery import MAX_WAITING_HINTS
 
 pytestmark = pytest.mark.full_stack
 
-ITEMS, REPLICAS, ANNOTATORS, UPLOADED = 30, 3, 5, RECORDS_A_TRANSACTION + 100
+ITEMS, REPLICAS, ANNOTATORS, UPLOADED = 30, 3, 5, ROWS_A_TRANSACTION // 2 + 100
 CASES = ("web", "workers", "redis", "postgres", "stalled", "busy")
 
 # Holds any import after its first batch for as long as a test holds the lock.

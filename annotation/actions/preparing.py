@@ -1,0 +1,80 @@
+"""The part of storing that needs no database: records become flat rows, a transaction's worth at a time."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from msgspec.json import encode
+
+from annotation.errors import InputError
+from annotation.formats.records import ItemRecord, Record, SentenceRecord
+
+# About a fifth of a second of writing, which is how long an annotator may have to wait on SQLite.
+ROWS_A_TRANSACTION = 6000
+
+# Plain tuples, since named ones take several times as long to pickle.
+Place = tuple[str, int]  # Document and position.
+SentenceRow = tuple[str, str, str, str, str, str, str]  # As SENTENCE_COLUMNS.
+ItemRow = tuple[Place, Place | None, str, str]  # Its sentences, spans and meta.
+
+SENTENCE_COLUMNS = "tokens split text name genre glued source"
+
+
+def as_json(value: Any) -> str:
+    return encode(value).decode()
+
+
+class Portion:
+    """What one transaction stores. It lets go of each record at once, which spares the garbage collector."""
+
+    def __init__(self, records: Iterable[Record] = ()) -> None:
+        self.sentences: dict[Place, SentenceRow] = {}
+        # Later mentions that say something else of a sentence.
+        self.variants: list[tuple[Place, SentenceRow]] = []
+        self.items: dict[str, ItemRow] = {}
+        self.labelled: list[ItemRecord] = []
+        # About the number of rows, slots aside.
+        self.size = 0
+        self._latest: SentenceRecord | None = None
+        for record in records:
+            self.add(record)
+
+    def add(self, record: Record) -> None:
+        if isinstance(record, SentenceRecord):
+            self._add_sentence(record)
+            return
+        first = self._add_sentence(record.sentences[0])
+        second = self._add_sentence(record.sentences[1]) if len(record.sentences) > 1 else None
+        self.items[record.key] = (first, second, as_json(record.spans), as_json(record.meta))
+        self.size += 1
+        if record.judgements or record.gold or record.flags:
+            self.labelled.append(record)
+            self.size += len(record.judgements) + len(record.flags)
+
+    def _add_sentence(self, record: SentenceRecord) -> Place:
+        place = (record.document, record.position)
+        if record is self._latest:
+            return place
+        self._latest = record
+        text = " ".join(record.tokens).casefold()
+        if "\0" in text:
+            raise InputError(f"Sentence {record.position} of {record.document!r} holds a NUL character.")
+        tokens, glued, source = as_json(record.tokens), as_json(record.glued), as_json(record.source)
+        row = (tokens, record.split, text, record.name, record.genre, glued, source)
+        if place not in self.sentences:
+            self.sentences[place] = row
+            self.size += 1
+        elif row != self.sentences[place]:
+            self.variants.append((place, row))
+            self.size += 1
+        return place
+
+
+def portions(records: Iterable[Record]) -> Iterator[Portion]:
+    portion = Portion()
+    for record in records:
+        if portion.size >= ROWS_A_TRANSACTION:
+            yield portion
+            portion = Portion()
+        portion.add(record)
+    if portion.size:
+        yield portion
