@@ -77,6 +77,19 @@ def delete(model: type[models.Model], pks: Iterable[int]) -> None:
         cursor.execute(f"DELETE FROM {model._meta.db_table} WHERE id IN ({ids(pks).sql})")
 
 
+def analyze(*tables: type[models.Model]) -> None:
+    """Tell PostgreSQL's planner of many new rows. It takes a minute to notice, and scans meanwhile."""
+    if connection.vendor != "postgresql":
+        return
+    with connection.cursor() as cursor:
+        for meta in (table._meta for table in tables):
+            short = [
+                f for f in meta.concrete_fields if not isinstance(f, models.JSONField | models.TextField)
+            ]
+            names = ", ".join(connection.ops.quote_name(str(field.column)) for field in short)
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {meta.db_table} ({names})")
+
+
 def _ready(field: models.Field, value: Any) -> Any:
     if isinstance(field, models.JSONField):
         return json.dumps(value)

@@ -33,7 +33,9 @@ def store_portions(study: Study, files: list[str], portions: Iterable[Portion], 
     storer = Storer(study, intake, report)
     try:
         with long_write() as give_way, done_behind() as hand_over:
-            for portion in portions:
+            for number, portion in enumerate(portions):
+                if number in (1, 16, 256):
+                    bulk.analyze(Document, Sentence, Item, Slot, *([Judgement] if intake.judgements else []))
                 with transaction.atomic():
                     _touch(intake)
                     wanted = storer.store(portion)

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.json import encode
 
 from annotation.errors import InputError
-from annotation.formats.records import ItemRecord, Record, SentenceRecord
+from annotation.formats.records import FlagRecord, GoldRecord, JudgementRecord, Record, SentenceRecord
 
 # About a fifth of a second of writing, which is how long an annotator may have to wait on SQLite.
 ROWS_A_TRANSACTION = 6000
@@ -15,8 +15,13 @@ ROWS_A_TRANSACTION = 6000
 Place = tuple[str, int]  # Document and position.
 SentenceRow = tuple[str, str, str, str, str, str, str]  # As SENTENCE_COLUMNS.
 ItemRow = tuple[Place, Place | None, str, str]  # Its sentences, spans and meta.
+JudgementRow = tuple[
+    str, int, str, str | None, str, str, str, float | None, int | None
+]  # As JUDGEMENT_COLUMNS.
+Person = tuple[str, str, bool]  # Name, role, and whether the name is a pseudonym.
 
 SENTENCE_COLUMNS = "tokens split text name genre glued source"
+JUDGEMENT_COLUMNS = "level round standing created answers confidence notes seconds guidelines_version"
 
 
 def as_json(value: Any) -> str:
@@ -31,7 +36,10 @@ class Portion:
         # Later mentions that say something else of a sentence.
         self.variants: list[tuple[Place, SentenceRow]] = []
         self.items: dict[str, ItemRow] = {}
-        self.labelled: list[ItemRecord] = []
+        # Each with its item's key.
+        self.judgements: list[tuple[str, Person, JudgementRow]] = []
+        self.gold: list[tuple[str, GoldRecord]] = []
+        self.flags: list[tuple[str, FlagRecord]] = []
         # About the number of rows, slots aside.
         self.size = 0
         self._latest: SentenceRecord | None = None
@@ -45,10 +53,11 @@ class Portion:
         first = self._add_sentence(record.sentences[0])
         second = self._add_sentence(record.sentences[1]) if len(record.sentences) > 1 else None
         self.items[record.key] = (first, second, as_json(record.spans), as_json(record.meta))
-        self.size += 1
-        if record.judgements or record.gold or record.flags:
-            self.labelled.append(record)
-            self.size += len(record.judgements) + len(record.flags)
+        self.judgements += [(record.key, *_flatten(judgement)) for judgement in record.judgements]
+        self.flags += [(record.key, flag) for flag in record.flags]
+        if record.gold:
+            self.gold.append((record.key, record.gold))
+        self.size += 1 + len(record.judgements) + len(record.flags)
 
     def _add_sentence(self, record: SentenceRecord) -> Place:
         place = (record.document, record.position)
@@ -67,6 +76,20 @@ class Portion:
             self.variants.append((place, row))
             self.size += 1
         return place
+
+
+def _flatten(record: JudgementRecord) -> tuple[Person, JudgementRow]:
+    encoded = (as_json(record.answers), as_json(record.confidence), as_json(record.notes))
+    row = (
+        record.level,
+        record.round,
+        record.standing,
+        record.created,
+        *encoded,
+        record.seconds,
+        record.guidelines,
+    )
+    return (record.annotator, record.role, record.pseudonymous), row
 
 
 def portions(records: Iterable[Record]) -> Iterator[Portion]:

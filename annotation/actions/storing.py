@@ -1,18 +1,29 @@
 """Writing a portion of an import, leaving out what the study already has."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
 from django.db import connection
 from django.utils import timezone
+from msgspec.json import decode
 
 from annotation import bulk
-from annotation.actions.preparing import SENTENCE_COLUMNS, ItemRow, Place, Portion, SentenceRow, as_json
+from annotation.actions.preparing import (
+    JUDGEMENT_COLUMNS,
+    SENTENCE_COLUMNS,
+    ItemRow,
+    Place,
+    Portion,
+    SentenceRow,
+    as_json,
+)
 from annotation.actions.slots import Wanted
 from annotation.errors import InputError
-from annotation.formats.records import FlagRecord, ItemRecord, JudgementRecord, Report
+from annotation.formats.records import Report
 from annotation.models import (
     Document,
     Flag,
@@ -30,6 +41,8 @@ from annotation.models.people import new_pseudonym
 from annotation.models.work import COUNTED
 
 K = TypeVar("K")
+
+FIRST_ROUND = (Level.ANNOTATION, 1)
 
 
 class Known(NamedTuple):
@@ -55,11 +68,11 @@ class Storer:
         stored = Item.stored.filter(study=self.study, key__in=bulk.texts(portion.items))
         old = dict(stored.values_list("key", "pk"))
         new = self._items({key: row for key, row in portion.items.items() if key not in old}, places)
-        labelled = [(old.get(item.key) or new[item.key], item) for item in portion.labelled]
-        filled = self._judgements(labelled, list(old.values()))
+        ids = old | new
+        filled = self._judgements(portion, ids, old.values())
         self.revisited |= filled.keys() & set(old.values())
-        self._gold(labelled)
-        self._flags(labelled)
+        self._gold(portion, ids)
+        self._flags(portion, ids)
         return [(pk, key, self.study.replicas - filled.get(pk, 0)) for key, pk in new.items()]
 
     def _append(self, model: Any, columns: str, rows: list[bulk.Row]) -> None:
@@ -112,39 +125,32 @@ class Storer:
         self.intake.items += len(rows)
         return self._insert(Item, "key sentence_id second_sentence_id spans meta", rows)
 
-    def _judgements(self, items: list[tuple[int, ItemRecord]], old_items: list[int]) -> dict[int, int]:
+    def _judgements(self, portion: Portion, ids: dict[str, int], old_items: Iterable[int]) -> dict[int, int]:
         """Store the new judgements, and return how many of each item's places they fill."""
         known: dict[tuple[Any, ...], list[Known]] = defaultdict(list)
         stored = Judgement.stored.filter(item__in=bulk.ids(old_items))
         for row in stored.values_list("item", "member", "level", "round", *Known._fields):
             known[row[:4]].append(Known(*row[4:]))
         now, rows = timezone.now(), []
+        stamp = cache(connection.ops.adapt_datetimefield_value)
         filled: dict[int, int] = defaultdict(int)
-        for item_id, item in items:
-            for record in item.judgements:
-                place = (item_id, self._member(record), record.level, record.round)
-                created = _moment(record.created)
-                if any(k.answers == record.answers and created in (None, k.created) for k in known[place]):
+        for key, person, (level, round_, standing, given_at, text, *rest) in portion.judgements:
+            place = (ids[key], self._member(*person), level, round_)
+            answers, created = decode(text), _moment(given_at)
+            if earlier := known[place]:
+                if any(k.answers == answers and created in (None, k.created) for k in earlier):
                     continue
-                standing = record.standing
-                if standing in COUNTED and any(k.standing in COUNTED for k in known[place]):
-                    self.report.warn(
-                        "judgements differ from the person's earlier one and do not count", item.key
-                    )
+                if standing in COUNTED and any(k.standing in COUNTED for k in earlier):
+                    self.report.warn("judgements differ from the person's earlier one and do not count", key)
                     standing = Judgement.Standing.SURPLUS
-                known[place].append(Known(record.answers, standing, created or now))
-                filled[item_id] += standing in COUNTED and place[2:] == (Level.ANNOTATION, 1)
-                encoded = (as_json(record.answers), as_json(record.confidence), as_json(record.notes))
-                stamp = connection.ops.adapt_datetimefield_value(created or now)
-                rows.append((*place, *encoded, str(standing), record.seconds, record.guidelines, stamp))
-        columns = "item_id member_id level round answers confidence notes standing seconds"
-        columns += " guidelines_version created"
-        self._append(Judgement, columns, rows)
+            earlier.append(Known(answers, standing, created or now))
+            filled[ids[key]] += standing in COUNTED and (level, round_) == FIRST_ROUND
+            rows.append((*place, str(standing), stamp(created or now), text, *rest))
+        self._append(Judgement, f"item_id member_id {JUDGEMENT_COLUMNS}", rows)
         self.intake.judgements += len(rows)
         return filled
 
-    def _member(self, record: JudgementRecord | FlagRecord) -> int:
-        name = record.annotator
+    def _member(self, name: str, role: str, pseudonymous: bool) -> int:
         if name not in self._members:
             if len(name) > 150:
                 raise InputError(f"The annotator's name {name[:40]!r}... is over 150 characters long.")
@@ -152,15 +158,15 @@ class Storer:
             member = members.filter(pseudonym=name).first() or members.filter(name=name).first()
             member = member or members.create(
                 name=name,
-                pseudonym=name if record.pseudonymous else new_pseudonym(),
-                role=getattr(record, "role", Role.ANNOTATOR),
+                pseudonym=name if pseudonymous else new_pseudonym(),
+                role=role,
                 origin=Member.Origin.IMPORTED,
             )
             self._members[name] = member.pk
         return self._members[name]
 
-    def _gold(self, items: list[tuple[int, ItemRecord]]) -> None:
-        given = [(pk, item.key, item.gold) for pk, item in items if item.gold]
+    def _gold(self, portion: Portion, ids: dict[str, int]) -> None:
+        given = [(ids[key], key, gold) for key, gold in portion.gold]
         known = dict(Gold.stored.filter(item__in=[pk for pk, *_ in given]).values_list("item", "answers"))
         rows = []
         for pk, key, gold in given:
@@ -173,14 +179,14 @@ class Storer:
             self._append(Gold, "item_id answers explanation", rows)
             self.report.counts["Gold answers added"] += len(rows)
 
-    def _flags(self, items: list[tuple[int, ItemRecord]]) -> None:
-        flagged = [(pk, flag) for pk, item in items for flag in item.flags]
+    def _flags(self, portion: Portion, ids: dict[str, int]) -> None:
+        flagged = [(ids[key], flag) for key, flag in portion.flags]
         known = set(
             Flag.stored.filter(item__in=[pk for pk, _ in flagged]).values_list("item", "member", "comment")
         )
         rows = []
         for pk, flag in flagged:
-            row = (pk, self._member(flag), flag.comment)
+            row = (pk, self._member(flag.annotator, Role.ANNOTATOR, flag.pseudonymous), flag.comment)
             if row not in known:
                 known.add(row)
                 stamp = connection.ops.adapt_datetimefield_value(_moment(flag.created) or timezone.now())

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.db import models
 from django.db.models.expressions import Col
-from pydantic_core import from_json
+from msgspec.json import decode
 
 
 class JSONField(models.JSONField):
@@ -10,7 +10,7 @@ class JSONField(models.JSONField):
 
     def from_db_value(self, value: Any, expression: Any, connection: Any) -> Any:
         if type(expression) is Col and value is not None:
-            return from_json(value)
+            return decode(value)
         return super().from_db_value(value, expression, connection)
 
     def deconstruct(self) -> Any:
