@@ -7,6 +7,7 @@ from django.http.request import split_domain_port
 
 from vendler import environment as env
 from vendler.data_folder import data_folder, secret_key, sqlite_file
+from vendler.logs import route_for_path
 
 DATA = data_folder()
 SECRET_KEY = env.text("VENDLER_SECRET_KEY") or secret_key(DATA)
@@ -162,7 +163,9 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": "plain", "filters": [route_for_path]}
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     # Refused requests are not logged: their paths may hold links' secrets.
     "loggers": {"django": {"handlers": [], "level": "ERROR"}},
