@@ -1,7 +1,10 @@
 from typing import Any
 
 from django import forms
+from django.templatetags.static import static
+from django.utils.functional import lazy
 from django.utils.html import format_html
+from django.utils.safestring import SafeString
 from django.utils.text import slugify
 
 from annotation.errors import InputError
@@ -22,6 +25,14 @@ def _protocol_choices() -> list[tuple[str, str]]:
     return [(name, format_html("<strong>{}</strong> <span>{}</span>", *texts)) for name, *texts in cards]
 
 
+def _examples() -> SafeString:
+    return format_html(
+        'Start from <a href="{}" download>an example protocol</a> and <a href="{}" download>its items</a>.',
+        static("vendler/examples/factuality.toml"),
+        static("vendler/examples/factuality.csv"),
+    )
+
+
 def _replicas_field() -> forms.IntegerField:
     return forms.IntegerField(
         label="Judgements per item",
@@ -39,7 +50,9 @@ class ProtocolForm(forms.Form):
         initial="eder",
         widget=forms.RadioSelect({"class": "cards"}),
     )
-    protocol_file = forms.FileField(required=False, widget=forms.FileInput({"accept": ".toml"}))
+    protocol_file = forms.FileField(
+        required=False, widget=forms.FileInput({"accept": ".toml"}), help_text=lazy(_examples, SafeString)()
+    )
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data

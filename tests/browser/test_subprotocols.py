@@ -123,7 +123,7 @@ def test_a_clicked_word_keeps_its_place_after_a_reload_and_in_the_export(
 def test_a_protocol_file_is_previewed_and_its_mistake_is_placed(visit, manager):
     page = visit(manager, "/new/")
     page.get_by_label("Your own").check()
-    good = (ROOT / "docs/examples/factuality.toml").read_bytes()
+    good = (ROOT / "frontend/static/vendler/examples/factuality.toml").read_bytes()
     for content in (good.replace(b"kind =", b"kinds =", 1), good):
         page.get_by_label("Protocol file").set_input_files(
             {"name": "p.toml", "mimeType": "", "buffer": content}

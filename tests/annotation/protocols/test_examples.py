@@ -7,7 +7,7 @@ from annotation.models import Gold, Judgement, Study
 from tests.shared import ROOT
 from vendler.demo import cast, uds
 
-EXAMPLES = ROOT / "docs/examples"
+EXAMPLES = ROOT / "frontend/static/vendler/examples"
 
 
 @pytest.mark.parametrize("name", ["factuality.toml", "factuality.csv"])

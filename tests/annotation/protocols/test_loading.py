@@ -6,7 +6,7 @@ from annotation.errors import InputError
 from annotation.protocols import Protocol, builtin_names, load_protocol, parse_protocol
 from tests.shared import ROOT
 
-EXAMPLE = (ROOT / "docs/examples/factuality.toml").read_text()
+EXAMPLE = (ROOT / "frontend/static/vendler/examples/factuality.toml").read_text()
 
 
 @pytest.mark.parametrize("name", builtin_names())
