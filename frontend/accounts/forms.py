@@ -30,6 +30,14 @@ class JoinForm(forms.ModelForm):
         fields = ["username"]
         help_texts = {"username": ""}
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.is_reset = bool(self.instance.pk) and self.instance.has_usable_password()
+        if self.is_reset:
+            field = self.fields["new_password"]
+            field.label, field.required = "New password", True
+            field.help_text = "At least 8 characters. It signs you out of every other browser."
+
     def clean_username(self) -> str:
         username = self.cleaned_data["username"]
         if User.objects.filter(username__iexact=username).exclude(pk=self.instance.pk).exists():

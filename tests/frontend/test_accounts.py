@@ -1,7 +1,11 @@
+import io
+import logging
+import re
 from datetime import timedelta
 from functools import partial
 
 import pytest
+from django.core.management import call_command
 from django.test import Client
 from django.utils import timezone
 
@@ -85,3 +89,36 @@ def test_whoever_takes_over_a_place_ends_its_earlier_tokens(study, annotator, cl
     new = api(annotator)
     client.post(url, {"username": "successor"})
     assert [caller.get("/api/v1/studies/study/").status_code for caller in (old, new)] == [401, 200]
+
+
+def test_a_reset_is_told_from_a_new_account_and_ends_the_old_password_and_sessions(client):
+    def account(name):
+        said = call_command("account", name, stdout=io.StringIO())
+        return said, said[said.index("/join/") :]
+
+    said, url = account("lead")
+    assert "Created the account lead" in said
+    client.post(url, {"username": "lead", "new_password": PASSWORD})
+    said, url = account("LEAD")
+    assert "lead exists" in said
+    assert "This field is required" in Client().post(url, {"username": "lead"}).text
+    assert client.get("/").status_code == 200
+    Client().post(url, {"username": "lead", "new_password": "another long phrase"})
+    assert User.objects.get().check_password("another long phrase")
+    assert client.get("/").status_code == 302
+
+
+def test_a_crash_under_a_link_logs_its_route_and_not_its_secret(study, monkeypatch):
+    url, log = link(study), io.StringIO()
+    monkeypatch.setattr(logging.root.handlers[0], "stream", log)
+    monkeypatch.setattr("frontend.accounts.views.free_username", lambda name: 1 / 0)
+    assert Client(raise_request_exception=False).get(url).status_code == 500
+    assert "Internal Server Error: /join/<slug:secret>/" in log.getvalue()
+    assert url.split("/")[2] not in log.getvalue()
+
+
+def test_a_new_study_offers_the_example_protocol_and_its_items(manager):
+    browser = signed_in(manager)
+    links = re.findall(r'<a href="([^"]+)" download>', browser.get("/new/").text)
+    files = [b"".join(browser.get(link).streaming_content) for link in links]
+    assert [content[:7] for content in files] == [b"name = ", b"id,text"]

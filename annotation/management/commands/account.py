@@ -18,6 +18,7 @@ class Command(base.Command):
 
     def run(self, **options: Any) -> dict[str, Any]:
         user = User.objects.filter(username__iexact=options["username"]).first()
+        created = user is None
         if user is None:
             user = User(username=options["username"], may_create_studies=True)
             user.set_unusable_password()
@@ -26,4 +27,10 @@ class Command(base.Command):
             except ValidationError as error:
                 raise InputError(" ".join(error.messages)) from error
             user.save()
-        return {"link": join_url(sign_in_link(user))}
+        return {"link": join_url(sign_in_link(user)), "username": user.username, "created": created}
+
+    def describe(self, result: dict[str, Any]) -> str:
+        name = result["username"]
+        if result["created"]:
+            return f"Created the account {name}, which may create studies.\nlink: {result['link']}"
+        return f"The account {name} exists. This link resets its password.\nlink: {result['link']}"
