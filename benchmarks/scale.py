@@ -1,4 +1,4 @@
-"""The cost of a cycle and of the manager's pages in a small and a very large study, both half answered.
+"""The cost of import, export, a cycle and the manager's pages in two half-answered studies.
 
 python -m benchmarks.scale dev.json --database sqlite
 """
@@ -57,10 +57,12 @@ def main() -> None:
             file = harness.write_corpus(folder / "corpus.jsonl", harness.corpus(options.release, size, 0.5))
             site, server = stack.enter_context(harness.running_site(folder / str(size), postgres))
             report(f"import of {size:,}", **timed_command(site, "import", "pairs", file, "--replicas", 3))
+            export = ("export", "pairs", "--format=jsonl", "-o", folder / "out")
+            report(f"export of {size:,}", **timed_command(site, *export))
             more = (replace(item, key=f"more-{item.key}") for item in harness.corpus(options.release, 1000))
-            report(
-                "1,000 more items", **timed_command(site, "import", "pairs", harness.write_corpus(file, more))
-            )
+            harness.write_corpus(file, more)
+            report("1,000 more items", **timed_command(site, "import", "pairs", file))
+            report("the same as a new study", **timed_command(site, "import", "new", file, "--replicas", 3))
             cycles = [
                 harness.vendler_cycle(site, "pairs", token) for token in harness.tokens(site, "pairs", 8)
             ]

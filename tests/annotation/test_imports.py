@@ -3,11 +3,14 @@ import json
 import re
 import zipfile
 from datetime import timedelta
+from itertools import islice
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from annotation import jobs
+from annotation import bulk, jobs
 from annotation.actions import queue
 from annotation.actions.imports import ImportOptions, import_files
 from annotation.actions.intake import store_records
@@ -19,6 +22,7 @@ from annotation.errors import InputError
 from annotation.formats.records import JudgementRecord, Report
 from annotation.models import Gold, Intake, Item, Study
 from annotation.progress import study_status
+from annotation.records import StudyRecords
 from qc.exports import export
 from tests.shared import ROOT, shared
 from tests.support.corpus import CONLL
@@ -184,7 +188,7 @@ def test_a_sentence_in_two_splits_is_reported(tmp_path):
 
 
 def test_an_edited_protocol_file_is_reported_and_not_used(tmp_path):
-    examples, edited = ROOT / "docs/examples", tmp_path / "edited.toml"
+    examples, edited = ROOT / "frontend/static/vendler/examples", tmp_path / "edited.toml"
     edited.write_text((examples / "factuality.toml").read_text().replace('prompt = "', 'prompt = "Now: '))
     first, second = (
         import_files("study", [examples / "factuality.csv"], ImportOptions(str(path)))
@@ -200,3 +204,25 @@ def test_labels_that_are_left_out_need_not_be_complete(tmp_path):
     )
     imported = import_files("study", [tmp_path / "a.csv"], ImportOptions("event-event", labels="ignore"))
     assert (imported.items, imported.judgements) == (1, 0)
+
+
+def test_an_import_asks_as_many_queries_of_a_full_study_as_of_an_empty_one():
+    def queries(study):
+        items = [sample_item(n, judgements=[JudgementRecord("someone", REQUIRED)]) for n in range(1000, 1020)]
+        with CaptureQueriesContext(connection) as captured:
+            add_items(study, items)
+        return len(captured)
+
+    assert queries(make_study(0, slug="empty")) == queries(make_study(2 * bulk.CHUNK, slug="full"))
+
+
+def test_an_export_writes_as_it_reads_with_a_few_queries_a_chunk(django_assert_num_queries):
+    study = make_study(0)
+    labels = [JudgementRecord(name, REQUIRED) for name in "abc"]
+    add_items(study, [sample_item(number, judgements=labels) for number in range(bulk.CHUNK + 1)])
+    records = StudyRecords(study).stream()
+    with django_assert_num_queries(8):
+        first = list(islice(records, 2 * bulk.CHUNK))
+    with django_assert_num_queries(6):
+        rest = list(records)
+    assert [len(record.judgements) for record in (first + rest)[1::2]] == [3] * (bulk.CHUNK + 1)
