@@ -15,7 +15,7 @@ from annotation.actions.preparing import ROWS_A_TRANSACTION
 from tests.support.services import wait_for
 from tests.support.stack import Stack, python
 from tests.support.studies import OPTIONAL, REQUIRED
-from vendler.celery import MAX_WAITING_HINTS
+from vendler.celery import MAX_WAITING_HINTS, send
 
 pytestmark = pytest.mark.full_stack
 
@@ -82,13 +82,19 @@ class Scene:
     def _annotate(self, token):
         with self.stack.api(token) as api:
             work = self._until_accepted(api, f"studies/{self.case}/next/")
+            sent = []
             while work:
                 if len(self.acknowledged) > ITEMS * REPLICAS / 2:
                     self.struck.wait()  # However fast the machine, work is left when the fault comes.
                 answers = (REQUIRED, OPTIONAL)[work["lease"] % 2]
-                reply = self._until_accepted(api, f"leases/{work['lease']}/answer/", {"answers": answers})
+                request = f"leases/{work['lease']}/answer/", {"answers": answers}
+                reply = self._until_accepted(api, *request)
+                sent.append((request, reply["judgement"]))
                 self.acknowledged.append((reply["judgement"], work["lease"], answers))
                 work = reply["next"]
+            # A kill seldom falls between a commit and its reply, so one reply is taken for lost.
+            for request, judgement in sent[:1]:
+                assert self._until_accepted(api, *request)["judgement"] == judgement
 
     @contextmanager
     def load(self):
@@ -176,6 +182,13 @@ def test_nothing_is_lost_or_doubled_when_a_part_is_killed_under_load(stack, part
                 wait_for(lambda: len(scene.acknowledged) == ITEMS * REPLICAS, what="the work to go on")
             if part == "postgres":
                 assert httpx.get(f"{stack.url}/health/").status_code == 503
+        if part == "redis":
+            # The export's message was lost, and no other job may end meanwhile and send one for it.
+            wait_for(
+                lambda: ("export", "done") in scene.rows("kind, state", "job", "redis-upload"),
+                120,
+                "the export",
+            )
         # A restart of PostgreSQL also opens the gate.
         assert scene.uploaded()[0] in ((0, UPLOADED) if part == "postgres" else (0,))
     if interrupts_jobs:
@@ -192,7 +205,15 @@ def test_nothing_is_lost_or_doubled_when_a_part_is_killed_under_load(stack, part
     assert all(process.poll() is None for process in stack.running.values())
 
 
-def test_no_request_waits_for_a_redis_that_accepts_connections_and_never_answers(stack):
+def test_no_request_waits_for_its_message_to_reach_redis(monkeypatch):
+    returned, outcomes = threading.Event(), []
+    monkeypatch.setattr("vendler.celery._publish", lambda *_: outcomes.append(returned.wait(10)))
+    send("default", 0)
+    returned.set()
+    assert wait_for(lambda: outcomes) == [True]
+
+
+def test_work_goes_on_beside_a_redis_that_accepts_connections_and_never_answers(stack):
     scene = Scene(stack, "stalled")
     stack.running["redis"].send_signal(signal.SIGSTOP)
     try:
