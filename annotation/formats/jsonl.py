@@ -27,6 +27,7 @@ from annotation.protocols import Protocol
 VERSION = 1
 MAX_NESTING = 200
 
+_TOO_DEEP = f"this line nests deeper than {MAX_NESTING} levels."
 _NUL = re.compile(r"(?<!\\)(\\\\)*\\u0000")
 _decode = msgspec.json.Decoder(schema.SentenceLine | schema.Item | schema.End).decode
 
@@ -105,7 +106,7 @@ def _header(source: Source) -> tuple[Protocol, dict[str, Any]]:
             )
         header = msgspec.convert(fields, schema.Header)
         return Protocol.model_validate(header.protocol), header.study
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(_cause(error, line), source.name, number) from error
 
 
@@ -114,7 +115,7 @@ def _lines(source: Source) -> Generator[tuple[int, str], None, None]:
         if "\\u0000" in line and _NUL.search(line):
             raise InputError("this line holds a NUL character.", source.name, number)
         if line.count("[") + line.count("{") > MAX_NESTING and _is_too_deep(line):
-            raise InputError(f"this line nests deeper than {MAX_NESTING} levels.", source.name, number)
+            raise InputError(_TOO_DEEP, source.name, number)
         if not line.isspace():
             yield number, line
 
@@ -128,7 +129,9 @@ def _is_too_deep(line: str) -> bool:
     return False
 
 
-def _cause(error: ValueError, line: str) -> str:
+def _cause(error: Exception, line: str) -> str:
+    if isinstance(error, RecursionError):
+        return _TOO_DEEP
     if isinstance(error, pydantic_core.ValidationError):
         first = error.errors()[0]
         return f"{'.'.join(map(str, ('protocol', *first['loc'])))}: {first['msg']}."
@@ -160,7 +163,7 @@ def _records(source: Source, check: schema.Checker, pseudonyms: bool) -> Iterato
             else:
                 _check_end(line, sentences, items)
                 break
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             raise InputError(_cause(error, text), source.name, number) from error
         yield record
     else:

@@ -121,6 +121,12 @@ def test_a_bad_line_is_named(old, new, message):
         read(jsonl, TEXT.replace(old, new, 1))
 
 
+def test_deep_nesting_behind_another_fault_is_refused():
+    line = f'{{"a":{"9" * 5000},"b":{"[" * 50_000}{"]" * 50_000}}}'
+    with pytest.raises(InputError, match=r"line 6: .*deeper"):
+        read(jsonl, TEXT.replace('{"type":"end"', line + '\n{"type":"end"'))
+
+
 def test_a_file_cut_anywhere_is_called_truncated():
     content = TEXT.encode()
     ends = [at + 1 for at, byte in enumerate(content[:-1]) if byte == ord("\n")]
