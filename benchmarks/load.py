@@ -7,12 +7,14 @@ import argparse
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from benchmarks import harness, label_studio
-from benchmarks.harness import back_to_back, corpus, cpu_seconds, report, timed_command, vendler_cycle
+from benchmarks.harness import Cycle, back_to_back, corpus, cpu_seconds, report, timed_command, vendler_cycle
 from tests.support.services import Postgres
 from tests.support.site import Site
 
@@ -35,13 +37,21 @@ def measure_vendler(options: argparse.Namespace, folder: Path, postgres: Postgre
         if postgres:
             many_annotators(site, options.seconds)
         else:
-            importing = site.start("vendler", "import", "second", file, "--replicas", 3)
-            during = back_to_back(cycles[:2], lambda spent: importing.poll() is None and spent < 300, cpu)
-            report("Vendler: two clients during another import", **during)
+            harness.write_corpus(file, corpus(options.release, options.items, answered=0.5))
+            for command in (("import", "second", file, "--replicas", 3), ("train", "second")):
+                during = beside(site.start("vendler", *command), cycles[:2], cpu)
+                report(f"Vendler: two clients during `vendler {command[0]}`", **during)
         largest = max(process.memory_info().rss for process in harness.web_processes(server))
         began = time.perf_counter()
         subprocess.run([sys.executable, "-m", "vendler", "--help"], stdout=subprocess.DEVNULL, check=True)
         report("Vendler: size", web_process_mb=largest / 2**20, help_seconds=time.perf_counter() - began)
+
+
+def beside(command: subprocess.Popen[bytes], cycles: list[Cycle], cpu: Callable[[], float]) -> dict[str, Any]:
+    began = time.perf_counter()
+    figures = back_to_back(cycles, lambda spent: command.poll() is None and spent < 600, cpu)
+    assert command.poll() == 0, command.args
+    return {"seconds": time.perf_counter() - began, **figures}
 
 
 def many_annotators(site: Site, seconds: float) -> None:
