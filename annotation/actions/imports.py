@@ -86,6 +86,7 @@ def import_files(
             pairs_per_sentence=options.pairs_per_sentence,
             columns=options.columns,
             labels=options.labels != "ignore",
+            annotators=list(study.members.order_by("pk").values_list("name", flat=True)) if study else [],
             **layers,
         )
         spool = stack.enter_context(tempfile.TemporaryFile())

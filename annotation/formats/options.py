@@ -25,6 +25,8 @@ class Reading:
     columns: dict[str, str] = field(default_factory=dict)
     # False when the labels will be left out, so that faults in them need not stop the import.
     labels: bool = True
+    # The names that the study's members already have.
+    annotators: list[str] = field(default_factory=list)
 
 
 @dataclass

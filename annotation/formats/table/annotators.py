@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Sequence
 
 from annotation.errors import InputError
 from annotation.formats.records import Report
@@ -14,11 +15,11 @@ _STREWN_CAPITALS = re.compile(r"[a-z][0-9]*[A-Z]|[A-Z][0-9]*[A-Z][0-9]*[a-z]")
 class Annotators:
     """Use one for all the rows of an import."""
 
-    def __init__(self, report: Report) -> None:
+    def __init__(self, report: Report, known: Sequence[str]) -> None:
         self._report = report
         # Each spelling's person, and the first spelling of each folded name.
-        self._people: dict[str, str] = {}
-        self._first: dict[str, str] = {}
+        self._people = {name: name for name in known}
+        self._first = {_folded(name): name for name in reversed(known)}
         # By person and item: the spelling in the row that answered it.
         self._answered: dict[str, dict[str, str]] = defaultdict(dict)
 

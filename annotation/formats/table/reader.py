@@ -33,7 +33,7 @@ def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
     headers = {column_key(field): header for field, header in reading.columns.items()}
     if unknown := sorted(headers.keys() - set(maker.fields)):
         raise InputError(f"{unknown[0]!r} is no field of a table. The fields are {', '.join(maker.fields)}.")
-    annotators = Annotators(reading.report)
+    annotators = Annotators(reading.report, reading.annotators)
     for source in sources:
         if not source.name.lower().endswith(WORKBOOKS):
             yield from _items(source, maker, annotators, headers, reading)

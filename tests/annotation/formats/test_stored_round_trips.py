@@ -104,3 +104,14 @@ def test_raw_event_pairs_come_back_from_a_study_as_they_were(saved):
     text = exported(study, "uds-raw")
     assert json.loads(text)["data"] == data
     assert exported(import_files("second", saved("again.json", text), options).study, "uds-raw") == text
+
+
+def test_a_later_table_finds_a_member_in_any_case_and_keeps_namesakes_apart(saved):
+    study = import_files("s", saved("a.csv", "text\nIt [fell]"), ImportOptions("subevent")).study
+    for name in ("Ann", "Bob", "bob"):
+        add_member(study, name=name)
+    rows = "".join(f"It [fell],{name},0,0,0,2\n" for name in ("ann", "Bob", "bob"))
+    import_files(
+        "s", saved("b.csv", f"text,annotator,natural_parts,telic,dynamic,situation_duration\n{rows}")
+    )
+    assert sorted(study.judgements.values_list("member__name", flat=True)) == ["Ann", "Bob", "bob"]
