@@ -6,6 +6,7 @@ from datetime import date
 from typing import Any
 
 from django import forms
+from django.template.defaultfilters import pluralize
 
 from annotation.models import Study
 from qc.loop.plan import Plan
@@ -63,7 +64,10 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "What counts as agreeing": {
         "tolerance": ("Steps apart on a scale", "For ordinal answers, and each bound of a duration."),
-        "revision_tolerance": ("Tokens by which revisions may differ", ""),
+        "revision_tolerance": (
+            "Tokens by which revisions may differ",
+            "In the test, at the gate and in audits.",
+        ),
         "compare_revisions": ("Compare revisions as well as labels", ""),
     },
     "Watching the work": {
@@ -102,8 +106,22 @@ class PlanForm(forms.Form):
         for title, names in self._groups.items():
             self.fields |= {name: _field(name, getattr(plan, name), *GROUPS[title][name]) for name in names}
 
+        self.fields["pass_mark"].help_text = marking_rule(study, plan)
+
     def groups(self) -> Iterator[tuple[str, list[forms.BoundField]]]:
         return ((title, [self[name] for name in names]) for title, names in self._groups.items() if names)
+
+
+def marking_rule(study: Study, plan: Plan) -> str:
+    """How the test treats revisions, which is stricter than people expect. Empty if the protocol has none."""
+    if not any(question.kind == "revision" for question in study.protocol.questions):
+        return ""
+    if not plan.compare_revisions:
+        return "Revisions are not compared: the label alone decides."
+    most = plan.revision_tolerance
+    gap = f"more than {most} word{pluralize(most)}" if most else "one word"
+    outcome = "earns only part of the credit" if plan.places else "is a miss"
+    return f"The right label with a cut that differs by {gap} {outcome}."
 
 
 def _field(name: str, value: Any, label: str, help_text: str) -> forms.Field:

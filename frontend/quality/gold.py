@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from annotation.errors import InputError
 from annotation.models import Item, Level, Member
 from frontend.access import study_view
-from frontend.quality.forms import ExplanationForm, PanelForm
+from frontend.quality.forms import ExplanationForm, PanelForm, marking_rule
 from qc.blindness import hidden_items
 from qc.loop import screening
 from qc.loop.actions import gold as actions
@@ -38,6 +38,7 @@ def gold(request: HttpRequest, member: Member) -> HttpResponse:
     asked = study.slots.filter(level=Level.CHECK, state__in=UNFILLED, reserved_for__role__in=actions.JUDGES)
     context = {
         "plan": plan,
+        "marking": marking_rule(study, plan),
         "page": Paginator(listed, PAGE).get_page(request.GET.get("page")),
         "test": set(screening.drawn_test(study, plan)),
         "proposed": [(item, verdicts[item.pk]) for item in items],

@@ -5,7 +5,8 @@ from django.db.models import Count, Exists, OuterRef, QuerySet
 
 from annotation.actions.slots import shuffled_position
 from annotation.actions.studies import lock_study
-from annotation.models import Gold, Judgement, Lease, Level, Member, Role, Slot, Study
+from annotation.errors import InvalidAnswer
+from annotation.models import Gold, Item, Judgement, Lease, Level, Member, Role, Slot, Study
 from annotation.models.work import COUNTED
 from qc.loop.models import Feedback, Verdict, plan_of
 from qc.loop.plan import Plan
@@ -19,7 +20,8 @@ TRAINING = 2
 
 
 def gold_of(study: Study) -> QuerySet[Gold]:
-    return Gold.objects.filter(item__study=study)
+    # With a join, SQLite would go through the study's items rather than through the gold.
+    return Gold.objects.filter(Exists(Item.stored.filter(pk=OuterRef("item"), study=study)))
 
 
 def results(study: Study) -> QuerySet[Verdict]:
@@ -113,6 +115,21 @@ def _admit(member: Member, plan: Plan) -> None:
         misses = [key for key, credit in _credits(member, plan).items() if credit < 1]
         reserve(member, Level.SCREENING, [item for _, item in misses], round=TRAINING)
         Feedback.objects.bulk_create(Feedback(judgement_id=pk, member=member, read=True) for pk, _ in misses)
+
+
+def check_training(judgement: Judgement) -> None:
+    """Refuse an answer in training that the test would mark as a miss. The right one is on the page."""
+    gold = Gold.objects.filter(item=judgement.item_id).values_list("answers", flat=True).first() or {}
+    plan, given = plan_of(judgement.study), judgement.answers
+    for question in judgement.study.protocol.questions:
+        name = question.name
+        if name not in gold or (name in given and plan.same(question, given[name], gold[name])):
+            continue
+        cause = "That is not the right answer yet."
+        if question.kind == "revision" and name in given:
+            words = " ".join(judgement.item.tokens[i] for i in sorted(set(given[name]) ^ set(gold[name])))
+            cause = f"The label is right, but your cut differs in “{words}”."
+        raise InvalidAnswer({name: [f"{cause} Give the answer shown, or skip the item."]})
 
 
 def _activate(member: Member) -> None:

@@ -43,6 +43,8 @@ def _wake_soon(study: Study) -> None:
 def after_answer(judgement: Judgement) -> None:
     if judgement.level == Level.ADJUDICATION:
         Feedback.objects.filter(judgement__item=judgement.item_id).update(read=False)
+    if (judgement.level, judgement.round) == (Level.SCREENING, screening.TRAINING) and judgement.counts:
+        screening.check_training(judgement)  # A refusal rolls the answer back.
     if judgement.study.plan == Study.Plan.NONE:
         return
     if judgement.level == Level.SCREENING:

@@ -6,9 +6,10 @@ from playwright.sync_api import expect
 
 from annotation import jobs
 from annotation.models import Job, Lease
+from qc.loop.actions.gold import ask_panel
 from tests.support.browser import assert_accessible, press, shown_lease
 from tests.support.loop import planned_study, work
-from tests.support.studies import add_member
+from tests.support.studies import INDEPENDENT, add_member
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -52,6 +53,8 @@ def test_from_screening_through_inspection_correction_rework_and_audit_to_the_ex
     manager = visit(people[3], QUALITY)
     manager.get_by_role("button", name="Make best an inspector").click()
     expect(manager.get_by_text("best is now an inspector")).to_be_visible()
+    annotator.keyboard.press("2")
+    expect(annotator.locator("#alert")).to_contain_text("not the right answer")
     press(annotator, "1", *"2222")
     expect(annotator.locator("#idle")).to_be_visible()
 
@@ -107,6 +110,14 @@ def test_from_screening_through_inspection_correction_rework_and_audit_to_the_ex
     settled = sorted(row["final"]["level"] for row in rows if row.get("final"))
     assert settled == ["annotation", "audit", "expert", "expert", "gold", "gold"]
     assert "| Rework | 1 | 1 | 0 |" in files[1]
+
+
+def test_a_proposed_gold_answer_shows_its_cut(visit):
+    study = planned_study(1)
+    manager = add_member(study, "manager")
+    ask_panel(study, 1)
+    work(manager, INDEPENDENT)
+    expect(visit(manager, f"{QUALITY}gold/").locator(".highlight del")).to_be_visible(timeout=1000)
 
 
 def test_a_hasty_annotator_is_warned_disputes_and_wins_by_keyboard(visit):
