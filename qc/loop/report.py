@@ -15,6 +15,7 @@ from qc.exports import labelled_records
 from qc.loop.figures import quality_figures
 from qc.loop.lots import live_lots, loose_work
 from qc.loop.models import Draw, Loop, Lot, Referral, Sighting, Verdict, plan_of
+from qc.loop.screening import results
 from qc.stats.alpha import DRAWS, alpha
 from qc.stats.collecting import table_of
 from qc.stats.scales import protocol_scales
@@ -42,7 +43,8 @@ def report(study: Study) -> dict[str, Any]:
         "unreviewed": loose_work(study).count(),
         "open_lots": live_lots(study).exclude(phase=Lot.Phase.DONE).count(),
         "accuracy": {"first_pass": figures["first_pass"], "final": figures["final"]},
-        "levels": _levels(study),
+        "test_length": results(study).aggregate(least=Min("checked"), most=Max("checked")),
+        "levels": (levels := _levels(study)),
         **_labels(study),
         "samples": _samples(study),
         "verdicts": _verdicts(study),
@@ -57,7 +59,12 @@ def report(study: Study) -> dict[str, Any]:
         "seen_early": Sighting.objects.filter(member__study=study).values("item").distinct().count(),
     }
     kinds = {question.kind for question in study.protocol.questions}
-    wording = {"scales": kinds & {"ordinal", "range"}, "revisions": "revision" in kinds}
+    wording = {
+        "scales": kinds & {"ordinal", "range"},
+        "revisions": "revision" in kinds,
+        "imported": sum(row["imported"] for row in levels),
+        "final_checks": next((row for row in levels if row["level"] == Level.FINAL_CHECK), None),
+    }
     return data | {"markdown": render_to_string("loop/report.md", data | wording)}
 
 
@@ -66,11 +73,13 @@ def _levels(study: Study) -> list[dict[str, Any]]:
     counts = {row[:2]: row[2] for row in stored.values_list("level", "standing").annotate(Count("pk"))}
     current = stored.filter(standing=Judgement.Standing.CURRENT)
     people = dict(current.values_list("level").annotate(Count("member", distinct=True)))
+    imported = dict(current.filter(lease=None).values_list("level").annotate(Count("pk")))
     return [
         {
             "level": level.value,
             "label": level.label,
             "judgements": counts.get((level, Judgement.Standing.CURRENT), 0),
+            "imported": imported.get(level, 0),
             "set_aside": counts.get((level, Judgement.Standing.EXCLUDED), 0),
             "people": people.get(level, 0),
         }
@@ -123,10 +132,15 @@ def _alphas(study: Study) -> list[dict[str, Any]]:
     """Between first answers that were given blind. Guided samples are left out, being chosen to disagree."""
     current = Judgement.objects.filter(study=study, standing=Judgement.Standing.CURRENT, round=1)
     at_random = Draw.objects.filter(sample__study=study, sample__level=Level.INSPECTION, sample__guided=False)
+    # An export does not say how these were chosen, so they stand apart from the random ones.
+    imported = current.filter(level=Level.INSPECTION, lease=None)
     groups = {
         "annotators": current.filter(level=Level.ANNOTATION),
         "annotators and inspectors": current.filter(
             level__in=[Level.ANNOTATION, Level.INSPECTION], item__in=at_random.values("item")
+        ),
+        "annotators and imported inspectors": current.filter(
+            level__in=[Level.ANNOTATION, Level.INSPECTION], lease=None, item__in=imported.values("item")
         ),
     }
     scales = [scale for scale in protocol_scales(study.protocol) if scale.level != "revision"]

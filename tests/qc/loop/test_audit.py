@@ -5,6 +5,7 @@ import json
 import pytest
 from django.core.management import call_command
 
+from annotation.actions.studies import find_study
 from annotation.errors import Conflict
 from annotation.models import Member
 from qc.loop.actions import managing
@@ -136,6 +137,27 @@ def test_the_report_tells_what_was_done_under_pseudonyms(tmp_path):
     assert "has not run to its end" not in text
     assert team.annotator.pseudonym in text
     assert team.annotator.name not in text
+
+
+def test_the_report_of_an_imported_copy_owns_to_the_reviews_that_came_with_it(tmp_path):
+    team = make_team(5, inspect=0.4, final_check=0.4)
+    team.annotate_and_inspect(REQUIRED)
+    work(team.manager)
+    call_command("export", "study", "--format", "jsonl", "-o", tmp_path / "study.jsonl")
+    call_command("import", "copy", tmp_path / "study.jsonl")
+    data = report(find_study("copy"))
+    assert [(row["between"], row["items"]) for row in data["alpha"]] == [
+        ("annotators and imported inspectors", 2)
+    ]
+    assert "no final check" not in data["markdown"]
+    assert "2 final checks were imported" in data["markdown"]
+    assert "9 judgements were imported" in data["markdown"]
+
+
+def test_the_report_does_not_deny_the_blind_answers_that_alpha_leaves_out():
+    team = audited_team(5)
+    work(team.manager)
+    assert "no item has two blind answers" not in report(team.study)["markdown"]
 
 
 def test_ties_that_a_reversed_removal_brings_back_go_to_the_expert():

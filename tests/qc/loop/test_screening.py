@@ -2,12 +2,14 @@ import pytest
 
 from annotation.actions import people, queue
 from annotation.actions.studies import update_study
+from annotation.formats.records import GoldRecord
 from annotation.models import Gold, Member
 from qc.loop import screening
 from qc.loop.actions import gold, managing
 from qc.loop.advance import advance
+from qc.loop.report import report
 from tests.support.loop import decisions, planned_study, waiting, work
-from tests.support.studies import OPTIONAL, REQUIRED, add_member, api
+from tests.support.studies import INDEPENDENT, OPTIONAL, REQUIRED, add_items, add_member, api, sample_item
 
 pytestmark = pytest.mark.django_db
 
@@ -39,6 +41,26 @@ def test_those_who_pass_go_through_their_misses_with_the_explanation_before_any_
     assert lease["feedback"]["reference"]["explanation"] == "Because the event needs it."
     assert [judgement.level for judgement in work(candidate)] == ["screening"] + ["annotation"] * 4
     assert waiting(study, "annotation") == 0  # The test's items need no annotation.
+
+
+def test_training_takes_only_what_the_test_would_have_counted_as_right():
+    study = planned_study(0, test_items=1, pass_mark=0)
+    add_items(study, [sample_item(1, gold=GoldRecord(INDEPENDENT))])
+    candidate, one_word_off = add_member(study), INDEPENDENT | {"revision": [0, 1, 2, 5, 6, 7]}
+    work(candidate, one_word_off, 1)
+    client, path = api(candidate), f"/api/v1/leases/{queue.claim(candidate).pk}/answer/"
+    for wrong, cause in ((one_word_off, "“who”"), (REQUIRED, "not the right answer")):
+        reply = client.post(path, {"answers": wrong})
+        assert (reply.status_code, candidate.judgements.count()) == (400, 1)
+        assert cause in str(reply.json())
+    assert client.post(path, {"answers": INDEPENDENT}).status_code == 200
+
+
+def test_the_report_gives_the_length_of_the_test_as_it_was_taken():
+    study = planned_study(gold=2, test_items=50)
+    assert "No candidate has finished the test" in report(study)["markdown"]
+    work(add_member(study), count=2)
+    assert "Candidates answered 2 gold items," in report(study)["markdown"]
 
 
 def test_everyone_gets_the_same_test():
