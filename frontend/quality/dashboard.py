@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, F
+from django.db.models import Count, F, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -15,7 +15,7 @@ from annotation.jobs import lacks_worker
 from annotation.models import Job, Level, Member, Role, Study
 from annotation.progress import member_progress
 from frontend.access import manager_view
-from qc.loop import lots, screening
+from qc.loop import screening
 from qc.loop.actions import managing
 from qc.loop.models import Loop, Verdict, plan_of
 from qc.loop.plan import Plan
@@ -38,12 +38,15 @@ def dashboard(request: HttpRequest, member: Member) -> HttpResponse:
     staff = dict(present.values_list("role").annotate(Count("pk")))
     audits = Verdict.objects.filter(member__study=study, level=Level.AUDIT).select_related("member", "lot")
     job = study.jobs.filter(key=job_key(study.pk)).order_by("pk").last()
+    ended = Loop.objects.filter(study=study, finished=True).exists() and study.lots.exists()
+    vacancies = plan.proposed_inspectors - staff.get(Role.INSPECTOR, 0)
     context |= {
         "figures": figures,
+        "ended": ended,
         "staff": staff,
         "items": study.item_count(),
-        "screening": _screening(study, plan, staff.get(Role.INSPECTOR, 0)),
-        "proposals": audits.filter(decision=Decision.PROPOSED).order_by("pk"),
+        "screening": _screening(study, plan, vacancies if study.plan == Study.Plan.EDER and not ended else 0),
+        "proposals": _proposals(audits),
         "removals": audits.filter(decision=Decision.REMOVED).order_by("pk"),
         "job": job if job and _is_awaited(request, job) else None,
         **_people(request, study, (figures.data or {}).get("people", {})),
@@ -54,7 +57,8 @@ def dashboard(request: HttpRequest, member: Member) -> HttpResponse:
             "ready": all(stage.annotated for stage in stages if stage.released),
             "next_stage": standing.released + 1,
             "closing": standing.closing(),
-            "loose": lots.loose_work(study).count(),
+            "loose": standing.tally.loose,
+            "counted": standing.tally.counted,
             "mine": member_progress(member)["left"],
         }
     return render(request, "quality/dashboard.html", context)
@@ -68,18 +72,27 @@ def _is_awaited(request: HttpRequest, job: Job) -> bool:
     return first or lacks_worker(job) or bool(messages.get_messages(request))
 
 
-def _screening(study: Study, plan: Plan, inspectors: int) -> dict[str, Any]:
+def _proposals(audits: QuerySet[Verdict]) -> list[tuple[Verdict, Verdict]]:
+    """For each person: their latest proposed removal, and their latest audit, which sums up all of them."""
+    proposed = audits.filter(decision=Decision.PROPOSED).order_by("pk")
+    theirs = audits.filter(member__in=proposed.values("member")).order_by("pk")
+    latest = {verdict.member_id: verdict for verdict in theirs}
+    return list({verdict.member_id: (verdict, latest[verdict.member_id]) for verdict in proposed}.values())
+
+
+def _screening(study: Study, plan: Plan, vacancies: int) -> dict[str, Any]:
     results = screening.results(study)
     passed = results.filter(decision=Decision.PASSED, member__status=Member.Status.ACTIVE)
     free = passed.filter(member__role=Role.ANNOTATOR, member__origin=Member.Origin.INVITED)
+    doubted = Verdict.objects.filter(member__study=study, level=Level.AUDIT).exclude(decision=Decision.PASSED)
+    free = free.exclude(member__in=doubted.values("member"))
     best = sorted(free.select_related("member"), key=lambda verdict: (-verdict.share, verdict.pk))
-    wanted = max(plan.proposed_inspectors - inspectors, 0) if study.plan == Study.Plan.EDER else 0
     return {
         "gold": screening.gold_of(study).count(),
         "length": len(screening.drawn_test(study, plan)),
         "testing": screening.untested(study).count(),
         "counts": dict(results.values_list("decision").annotate(Count("pk"))),
-        "proposed": best[:wanted],
+        "proposed": best[: max(vacancies, 0)],
     }
 
 
@@ -88,9 +101,10 @@ def _people(request: HttpRequest, study: Study, records: dict[str, Any]) -> dict
     page = Paginator(checked, PEOPLE_PER_PAGE).get_page(request.GET.get("page"))
     rows = {person.pk: {"person": person, **records.get(str(person.pk), {})} for person in page}
     for row in rows.values():
-        row["agreement"] = row.get("expert") or row.get("inspection")
+        row |= {"agreement": row.get("expert") or row.get("inspection"), "decisions": set()}
     for verdict in Verdict.objects.filter(member__in=list(rows)).order_by("pk"):
         rows[verdict.member_id][f"last_{verdict.level}"] = verdict
+        rows[verdict.member_id]["decisions"].add(verdict.decision)
     return {"page": page, "people": list(rows.values())}
 
 

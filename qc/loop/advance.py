@@ -7,10 +7,13 @@ from django.utils import timezone
 
 from annotation.actions.slots import balance_slots
 from annotation.models import Job, Judgement, Level, Member, Slot, Study
-from qc.loop import audit, final_check, guidance, inspection, lots, screening, stages
+from annotation.pacing import long_write
+from qc.loop import audit, final_check, guidance, inspection, lots, screening, stages, ties
 from qc.loop.models import Loop, Lot, Referral
 from qc.loop.run import Run
-from qc.loop.staffing import cancel
+from qc.loop.scope import Scope, scoped
+from qc.loop.staffing import UNFILLED, cancel
+from qc.loop.tally import keep_tally
 
 Phase = Lot.Phase
 
@@ -26,18 +29,20 @@ STEPS: dict[str, Callable[[Run, Lot], None]] = {
 def advance(study: Study) -> None:
     study.refresh_from_db()
     loop, _ = Loop.objects.get_or_create(study=study)
-    run = Run(study)
-    if loop.followed != study.plan:
-        _switch(study, loop)
-    _screen(run)
-    busy = False
-    if study.plan == Study.Plan.EDER:
-        busy = _review(run, loop)
-    else:
-        stages.open_held(study)
-    busy |= _adjudicate(run)
-    run.staff.withdraw_the_rest()
-    _drop_reserved_work(study)
+    switched = loop.followed != study.plan
+    with long_write() as give_way, scoped(study, whole=switched) as scope:
+        run, busy = Run(study, give_way), scope.behind
+        if switched:
+            _switch(run, loop)
+        _screen(run)
+        if study.plan == Study.Plan.EDER:
+            busy |= _review(run, loop, scope)
+        else:
+            stages.open_held(study, give_way=give_way)
+        busy |= _adjudicate(run)
+        run.staff.withdraw_the_rest(scope.items)
+        _drop_reserved_work(study)
+    keep_tally(study)
     finished = not busy and not (study.plan != Study.Plan.NONE and screening.untested(study).exists())
     Loop.objects.filter(pk=loop.pk).update(followed=study.plan, finished=finished, advanced=timezone.now())
 
@@ -47,8 +52,9 @@ def advance_in_job(job: Job) -> None:
     advance(job.study)
 
 
-def _switch(study: Study, loop: Loop) -> None:
+def _switch(run: Run, loop: Loop) -> None:
     """Lots and samples stay as they are, so that the plan resumes if it is switched on again."""
+    study = run.study
     if study.plan == Study.Plan.NONE:
         study.members.filter(status=Member.Status.CANDIDATE).update(status=Member.Status.ACTIVE)
         tests = Slot.stored.filter(study=study, level=Level.SCREENING)
@@ -57,8 +63,7 @@ def _switch(study: Study, loop: Loop) -> None:
         rework = Slot.stored.filter(study=study, level=Level.REWORK, state=Slot.State.OPEN)
         cancel(list(rework.values_list("pk", flat=True)))
     if study.plan == Study.Plan.EDER:
-        ahead = stages.annotation_slots(study).filter(state=Slot.State.OPEN, stage__gt=loop.released)
-        ahead.update(state=Slot.State.HELD)
+        stages.hold_after(study, loop.released, run.give_way)
 
 
 def _screen(run: Run) -> None:
@@ -73,28 +78,34 @@ def _screen(run: Run) -> None:
         screening.hide_gold_checks(study, run.plan.gold_checks)
 
 
-def _review(run: Run, loop: Loop) -> bool:
+def _review(run: Run, loop: Loop, scope: Scope) -> bool:
     """The `eder` plan after screening. Return whether work is outstanding."""
     study, plan = run.study, run.plan
     released = max(loop.released, plan.released_by(timezone.localdate()))
     Loop.objects.filter(pk=loop.pk, released__lt=released).update(released=released)
-    stages.deal(study, plan.stages, released)
-    stages.open_held(study, released if released < plan.stages else None)
+    stages.deal(study, plan.stages, released, run.give_way)
+    stages.open_held(study, released if released < plan.stages else None, run.give_way)
     final_check.draw_ahead(run)
-    lots.cut_lots(study, plan.lot_size)
+    lots.cut_lots(study, plan.lot_size, give_way=run.give_way)
 
     pending = list(lots.live_lots(study).exclude(phase=Phase.DONE).select_related("member").order_by("pk"))
+    moving = scope.among(pending)
     new = [lot for lot in pending if lot.phase == Phase.NEW]
-    to_rank = [pk for lot in new for pk in lot.judgements().values_list("pk", flat=True) if plan.guided]
+    to_rank = [pk for lot in new if plan.guided for pk in lot.judgements().values_list("pk", flat=True)]
     suspicion = guidance.suspicion(study, to_rank)
     for lot in new:
         inspection.begin(run, lot, suspicion)
-    for lot in pending:
+    for lot in moving:
         _move_on(run, lot)
 
     if any(lot.phase != Phase.DONE for lot in pending) or not stages.annotation_is_over(study):
         return True
-    return lots.loose_work(study).exists() or _adjudicate(run) or final_check.check(run)
+    if lots.loose_work(study).exists() or _adjudicate(run):
+        return True
+    # This reads every annotation, so it is left out of the many advances during the final check.
+    if not study.slots.filter(level=Level.FINAL_CHECK, state__in=UNFILLED).exists():
+        ties.refer_the_rest(study)
+    return _adjudicate(run) or final_check.check(run)
 
 
 def _move_on(run: Run, lot: Lot) -> None:

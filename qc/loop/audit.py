@@ -1,13 +1,11 @@
 """The managers' check of the work that no inspector saw, and the end of a lot."""
 
-from django.db.models import Exists, OuterRef
-
-from annotation.models import Judgement, Level, Slot
-from annotation.records import StudyRecords
-from qc.final_labels import REVIEWS, settler
+from annotation.models import Judgement, Level
+from qc.final_labels import REVIEWS
+from qc.loop import ties
 from qc.loop.bounds import audit_outcome, upper_bound
-from qc.loop.models import Lot, Referral, Verdict
-from qc.loop.run import Run, drawn, lock_answers, refer, send_feedback, share_of, unsampled
+from qc.loop.models import Lot, Verdict
+from qc.loop.run import Run, drawn, lock_answers, send_feedback, share_of, unsampled
 
 Phase, Decision = Lot.Phase, Verdict.Decision
 
@@ -50,13 +48,13 @@ def audit(run: Run, lot: Lot) -> None:
         if rest:
             run.draw(Level.AUDIT, rest, len(items), lot=lot, round=draws + 1)
         elif phase == Phase.DONE:
-            _refer_ties(run, lot)
+            ties.refer_in_lot(run.study, lot)
 
 
 def await_decision(run: Run, lot: Lot) -> None:
     if not lot.verdicts.filter(decision=Decision.PROPOSED).exists():
         with run.moving(lot, Phase.DONE):
-            _refer_ties(run, lot)
+            ties.refer_in_lot(run.study, lot)
 
 
 def _once_only(lot: Lot) -> list[int]:
@@ -71,16 +69,3 @@ def _record(lot: Lot) -> tuple[int, int]:
     verdicts = lot.member.verdicts.filter(level=Level.AUDIT).exclude(lot=lot).order_by("round")
     last = {verdict.lot_id: verdict for verdict in verdicts}.values()
     return sum(int(verdict.agreed) for verdict in last), sum(verdict.checked for verdict in last)
-
-
-def _refer_ties(run: Run, lot: Lot) -> None:
-    same_item = {"item": OuterRef("item"), "level": Level.ANNOTATION}
-    others = Judgement.objects.filter(**same_item, standing=Judgement.Standing.CURRENT)
-    awaited = Slot.objects.filter(**same_item).exclude(state__in=[Slot.State.DONE, Slot.State.CANCELLED])
-    shared = lot.judgements().filter(Exists(others.exclude(member=lot.member)), ~Exists(awaited))
-    if items := list(shared.values_list("item", flat=True)):
-        settle = settler(run.study)
-        labels = {item: settle(record) for item, record in StudyRecords(run.study).items(items).items()}
-        refer(
-            run.study, [item for item, label in labels.items() if label and label.ties], Referral.Reason.TIE
-        )

@@ -9,13 +9,19 @@ from annotation.actions.queue import open_levels, unseen_slots
 from annotation.actions.studies import lock_study
 from annotation.models import Judgement, Lease, Level, Member, Study
 from qc.loop.models import Entry, Lot
+from qc.loop.staffing import GiveWay, go_on
 
 CURRENT = Judgement.Standing.CURRENT
 
 
 def loose_work(study: Study) -> QuerySet[Judgement]:
     """Annotations that are in no lot yet."""
-    return Judgement.objects.filter(study=study, level=Level.ANNOTATION, standing=CURRENT, entry=None)
+    return _loose().filter(member__in=study.members.all())
+
+
+def _loose() -> QuerySet[Judgement]:
+    """To be narrowed by member, whose index answers it without reading a judgement."""
+    return Judgement.objects.filter(level=Level.ANNOTATION, standing=CURRENT, entry=None)
 
 
 def live_lots(study: Study) -> QuerySet[Lot]:
@@ -23,17 +29,19 @@ def live_lots(study: Study) -> QuerySet[Lot]:
     return study.lots.filter(Exists(Entry.objects.filter(lot=OuterRef("pk"), judgement__standing=CURRENT)))
 
 
-def cut_lots(study: Study, size: int, *, now: bool = False) -> None:
+def cut_lots(study: Study, size: int, *, now: bool = False, give_way: GiveWay = go_on) -> None:
     """Make a lot of each `size` answers, and of the rest once its author has no more to do in the stage."""
-    loose = loose_work(study).annotate(stage=Coalesce("lease__slot__stage", 0))
+    its_stage = Coalesce("lease__slot__stage", 0)
+    loose = loose_work(study).annotate(stage=its_stage)
     groups = list(loose.values_list("member", "stage").annotate(Count("pk")).order_by("member"))
     members = study.members.in_bulk({member for member, _, _ in groups})
     for member_id, stage, count in groups:
         member = members[member_id]
         wanted = count if now or _has_finished(member, stage) else count - count % size
-        work = loose.filter(member=member, stage=stage).order_by("pk")
+        work = _loose().annotate(stage=its_stage).filter(member=member, stage=stage).order_by("pk")
         for ids in bulk.chunks(list(work.values_list("pk", flat=True)[:wanted]), size):
             _cut(member, stage, ids)
+            give_way()
 
 
 def _has_finished(member: Member, stage: int) -> bool:

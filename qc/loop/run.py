@@ -13,14 +13,14 @@ from annotation.errors import Conflict
 from annotation.models import Judgement, Level, Study
 from qc.loop.cases import Case, Given, load_cases
 from qc.loop.models import Draw, Feedback, Lot, Referral, Sample, plan_of
-from qc.loop.staffing import Staff
+from qc.loop.staffing import GiveWay, Staff, go_on
 
 
 class Run:
-    def __init__(self, study: Study) -> None:
-        self.study = study
+    def __init__(self, study: Study, give_way: GiveWay = go_on) -> None:
+        self.study, self.give_way = study, give_way
         self.plan = plan_of(study)
-        self.staff = Staff(study)
+        self.staff = Staff(study, give_way)
 
     def cases(self, item_ids: Iterable[int]) -> dict[int, Case]:
         return load_cases(self.study.protocol, self.plan, item_ids)
@@ -42,6 +42,7 @@ class Run:
             if not unmoved.update(phase=lot.phase, round=lot.round):
                 raise Conflict("Another run of the quality loop got here first.")
             yield
+        self.give_way()
 
     def adjudicating(self, item_ids: Collection[int]) -> bool:
         """Whether any of these items waits for a ruling."""

@@ -5,7 +5,7 @@ So departures, skips, new reviewers and changed settings need no handling of the
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from django.db import transaction
@@ -28,6 +28,13 @@ CHAINS: dict[str, tuple[str, ...]] = {
 # Having answered at one of these rules a person out as the item's adjudicator.
 PARTIES = (Level.ANNOTATION, Level.REWORK, Level.INSPECTION, Level.ADJUDICATION)
 
+# Called between transactions, to let other writers in: see `annotation.pacing`.
+GiveWay = Callable[[], None]
+
+
+def go_on() -> None:
+    """Give way to nobody."""
+
 
 @dataclass
 class _Standing:
@@ -44,8 +51,8 @@ class _Standing:
 
 
 class Staff:
-    def __init__(self, study: Study) -> None:
-        self.study = study
+    def __init__(self, study: Study, give_way: GiveWay = go_on) -> None:
+        self.study, self._give_way = study, give_way
         self.people: dict[str, list[int]] = defaultdict(list)
         present = study.members.filter(status=Member.Status.ACTIVE, origin=Member.Origin.INVITED)
         for pk, role in present.exclude(role=Role.ANNOTATOR).order_by("pk").values_list("pk", "role"):
@@ -77,13 +84,19 @@ class Staff:
                     cancel(spare)
                     columns = ["item_id", "position", "reserved_for_id"]
                     bulk.insert(Slot, columns, new, study_id=self.study.pk, level=level, stage=stage)
+                self._give_way()
         return waiting
 
-    def withdraw_the_rest(self) -> None:
-        """Cancel the review slots that this advance has not asked for."""
-        slots = Slot.objects.filter(study=self.study, level__in=list(CHAINS), state=Slot.State.OPEN)
-        rows = slots.values_list("pk", "level", "item")
-        cancel([slot for slot, level, item in rows if item not in self._asked[level]])
+    def withdraw_the_rest(self, item_ids: Iterable[int] | None = None) -> None:
+        """Cancel the review slots, on these items or all, that this advance has not asked for."""
+        slots = Slot.objects.filter(level__in=list(CHAINS), state=Slot.State.OPEN)
+        columns = slots.values_list("pk", "level", "item")
+        if item_ids is None:
+            parts = [columns.filter(study=self.study)]
+        else:
+            parts = [columns.filter(item__in=chunk) for chunk in bulk.chunks(item_ids, 5000)]
+        rows = (row for part in parts for row in part.iterator())
+        cancel([slot for slot, level, item in rows if item not in self._asked[level]], self._give_way)
 
     def _takers(self, level: str, standing: _Standing, count: int) -> Sequence[int | None]:
         """For each slot that should be open, the member to reserve it for, or None for the open queue."""
@@ -106,9 +119,9 @@ class Staff:
 
 def _standings(level: str, item_ids: list[int]) -> dict[int, _Standing]:
     standings = {item: _Standing() for item in item_ids}
-    blind = level != Level.ADJUDICATION
+    ids, blind = bulk.ids(item_ids), level != Level.ADJUDICATION
     # Slots before judgements: an answer that arrives between the two then counts twice, not never.
-    slots = Slot.stored.filter(item__in=item_ids, state__in=UNFILLED).exclude(level=Level.ANNOTATION)
+    slots = Slot.stored.filter(item__in=ids, state__in=UNFILLED).exclude(level=Level.ANNOTATION)
     for pk, item, at, state, member in slots.values_list("pk", "item", "level", "state", "reserved_for"):
         if at != level:
             if member and (blind or at in PARTIES):
@@ -117,27 +130,28 @@ def _standings(level: str, item_ids: list[int]) -> dict[int, _Standing]:
             standings[item].leased += 1
         else:
             standings[item].slots[pk] = member
-    leases = Lease.objects.filter(item__in=item_ids, outcome__in=[Lease.Outcome.LIVE, Lease.Outcome.SKIPPED])
+    leases = Lease.objects.filter(item__in=ids, outcome__in=[Lease.Outcome.LIVE, Lease.Outcome.SKIPPED])
     rows = [(*row, "") for row in leases.values_list("item", "member", "slot__level")]
-    rows += Judgement.stored.filter(item__in=item_ids).values_list("item", "member", "level", "standing")
+    rows += Judgement.stored.filter(item__in=ids).values_list("item", "member", "level", "standing")
     for item, member, at, counted in rows:
         standings[item].answered += at == level and counted == Judgement.Standing.CURRENT
         standings[item].seen.add(member)
         if blind or at in PARTIES:
             standings[item].barred.add(member)
     if blind:
-        for item, member in Sighting.objects.filter(item__in=item_ids).values_list("item", "member"):
+        for item, member in Sighting.objects.filter(item__in=ids).values_list("item", "member"):
             standings[item].barred.add(member)
-    for item in Gold.objects.filter(item__in=item_ids).values_list("item", flat=True):
+    for item in Gold.objects.filter(item__in=ids).values_list("item", flat=True):
         standings[item].gold = True
     return standings
 
 
-def cancel(slot_ids: Iterable[int]) -> None:
+def cancel(slot_ids: Iterable[int], give_way: GiveWay = go_on) -> None:
     """Those that someone has taken meanwhile stay."""
     for chunk in bulk.chunks(slot_ids, 2000):
         waiting = Slot.stored.filter(pk__in=chunk, state__in=[Slot.State.HELD, Slot.State.OPEN])
         waiting.update(state=Slot.State.CANCELLED)
+        give_way()
 
 
 def reserve(member: Member, level: str, item_ids: Iterable[int], **fields: int) -> list[int]:

@@ -10,6 +10,7 @@ from django.db.models import F, QuerySet
 from annotation import bulk
 from annotation.actions.queue import unseen_slots
 from annotation.models import Level, Member, Role, Slot, Study
+from qc.loop.staffing import GiveWay, go_on
 
 State = Slot.State
 CHUNK = 6000
@@ -21,7 +22,7 @@ def annotation_slots(study: Study) -> QuerySet[Slot]:
     return Slot.objects.filter(study=study, level=Level.ANNOTATION)
 
 
-def deal(study: Study, stages: int, released: int) -> None:
+def deal(study: Study, stages: int, released: int, give_way: GiveWay = go_on) -> None:
     """Split new items evenly. Those that come later go to the stages still ahead, or else to the last."""
     slots = annotation_slots(study)
     waiting = slots.filter(state__in=[State.HELD, State.OPEN])
@@ -45,15 +46,26 @@ def deal(study: Study, stages: int, released: int) -> None:
                     state=State.OPEN if stage <= released else State.HELD,
                     position=F("position") % STRETCH + stage * STRETCH,
                 )
+        give_way()
 
 
-def open_held(study: Study, through: int | None = None) -> None:
+def open_held(study: Study, through: int | None = None, give_way: GiveWay = go_on) -> None:
     """Open the stages up to this one, or every held slot."""
     held = annotation_slots(study).filter(state=State.HELD)
-    for chunk in bulk.chunks(
-        _ids(held if through is None else held.filter(stage__range=(1, through))), CHUNK
-    ):
-        Slot.stored.filter(pk__in=chunk, state=State.HELD).update(state=State.OPEN)
+    _move(
+        held if through is None else held.filter(stage__range=(1, through)), State.HELD, State.OPEN, give_way
+    )
+
+
+def hold_after(study: Study, stage: int, give_way: GiveWay = go_on) -> None:
+    ahead = annotation_slots(study).filter(state=State.OPEN, stage__gt=stage)
+    _move(ahead, State.OPEN, State.HELD, give_way)
+
+
+def _move(slots: QuerySet[Slot], state: str, to: str, give_way: GiveWay) -> None:
+    for chunk in bulk.chunks(_ids(slots), CHUNK):
+        Slot.stored.filter(pk__in=bulk.ids(chunk), state=state).update(state=to)
+        give_way()
 
 
 def annotation_is_over(study: Study) -> bool:

@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
 
-from django.db.models import Count
-
 from annotation.models import Level, Member, Slot, Study
 from qc.loop.lots import live_lots
 from qc.loop.models import Loop, Lot
 from qc.loop.plan import Plan
-from qc.loop.staffing import CHAINS, UNFILLED, Staff
+from qc.loop.staffing import CHAINS, Staff
+from qc.loop.tally import tally
 
 State = Slot.State
 FUNNEL = (Level.ANNOTATION, Level.INSPECTION, Level.EXPERT, Level.REWORK, Level.AUDIT)
@@ -55,9 +54,9 @@ class Standing:
     def __init__(self, study: Study, plan: Plan) -> None:
         self.study, self.plan = study, plan
         self.released = Loop.objects.filter(study=study).values_list("released", flat=True).first() or 0
-        slots = study.slots.exclude(state=State.CANCELLED)
+        self.tally = tally(study)
         self._done, self._wanted = Counter[tuple[str, int]](), Counter[tuple[str, int]]()
-        for level, state, stage, count in slots.values_list("level", "state", "stage").annotate(Count("pk")):
+        for level, state, stage, count in self.tally.slots:
             self._wanted[level, stage] += count
             self._done[level, stage] += count if state == State.DONE else 0
         lots = live_lots(study).exclude(phase=Lot.Phase.DONE)
@@ -84,9 +83,7 @@ class Standing:
         return Step(str(level.label), self._done[level, stage], self._wanted[level, stage])
 
     def waits(self) -> list[Wait]:
-        slots = self.study.slots.filter(level__in=[*CHAINS, Level.REWORK], state__in=UNFILLED)
-        rows = list(slots.values_list("level", "reserved_for").annotate(Count("pk")))
-        regulars = Staff(self.study).people
+        rows, regulars = self.tally.waiting, Staff(self.study).people
         counts = Counter[str]()
         owners: dict[str, set[int]] = defaultdict(set)
         held_up: dict[str, set[int]] = defaultdict(set)
@@ -107,5 +104,7 @@ class Standing:
             for level in CHAINS
             if counts[level]
         ]
-        rework = [(members[member], count) for level, member, count in rows if level == Level.REWORK]
+        rework = [
+            (members[member], count) for level, member, count in rows if member and level == Level.REWORK
+        ]
         return reviews + [Wait("Rework", count, [member], reworker=member) for member, count in rework]

@@ -103,7 +103,7 @@ def take_over_rework(member: Member) -> int:
     slots = dict(member.reserved.filter(level=Level.REWORK, state=Slot.State.OPEN).values_list("pk", "item"))
     refer(member.study, slots.values(), Referral.Reason.ABSENT)
     cancel(slots)
-    wake(member.study)
+    mark_changed(member.study)
     return len(slots)
 
 
@@ -154,4 +154,4 @@ def reveal(manager: Member, item: Item) -> None:
     slots = item.slots.filter(level__in=blind, state=Slot.State.OPEN)
     mine = slots.filter(reserved_for=manager) | slots.filter(level__in=[Level.AUDIT, Level.FINAL_CHECK])
     cancel(list(mine.values_list("pk", flat=True)))
-    wake(manager.study)
+    mark_changed(manager.study)

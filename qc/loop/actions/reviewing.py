@@ -93,6 +93,7 @@ def dispute(member: Member, lease_id: int, reason: str) -> None:
             return  # The same request again.
         raise Conflict("This item is no longer yours to rework.")
     case = load_cases(member.study.protocol, plan_of(member.study), [lease.item_id])[lease.item_id]
+    # An expert review may be disputed: it was given without hearing the annotator's reason.
     if case.gold or case.at(Level.ADJUDICATION):
         raise Conflict("The expert has already ruled on this item. Answer it, or flag it for the manager.")
     Remark.objects.update_or_create(judgement=own, defaults={"text": reason})

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from annotation import jobs
@@ -5,6 +7,7 @@ from annotation.actions import queue
 from annotation.models import Gold, Member
 from frontend.quality.forms import GROUPS, PlanForm
 from qc.loop.actions.managing import change_plan
+from qc.loop.advance import advance
 from qc.loop.models import Verdict, plan_of
 from qc.loop.plan import Plan
 from tests.support.loop import make_team, planned_study, waiting, work
@@ -90,6 +93,50 @@ def test_a_removal_is_confirmed_and_reversed_by_this_studys_managers_only():
         signed_in(team.manager).post(f"{QUALITY}{path}/{decision}/")
         jobs.run_due_jobs()
         assert waiting(team.study, "annotation") == requeued
+
+
+def test_failed_audits_make_one_proposal_and_the_rest_of_the_page_agrees_with_it():
+    study = planned_study(6, gold=1, test_items=1, inspect=0.5, lot_size=2, audit=1, strict_audit=True)
+    ben, inspector = add_member(study, name="Ben"), add_member(study, "inspector")
+    manager = add_member(study, "manager")
+    advance(study)
+    work(ben)
+    browser = signed_in(manager)
+    assert "Make Ben an inspector" in browser.get(QUALITY).text
+    work(inspector)
+    work(manager, [OPTIONAL, OPTIONAL, REQUIRED].__getitem__)
+    page = browser.get(QUALITY).text
+    assert (page.count("Remove Ben?"), page.count("agreed in all")) == (1, 1)
+    assert "1 of 3 audited answers" in page
+    assert ("Removal proposed" in page, "Make Ben" in page) == (True, False)
+    browser.post(re.search(r'formaction="([^"]+/keep/)"', page)[1])
+    advance(study)
+    page = browser.get(QUALITY).text
+    assert ("Kept after a failed audit" in page, "Passed the gate" in page) == (True, False)
+
+
+def test_rework_earns_no_green_badge_and_an_ended_plan_proposes_no_inspector():
+    team = make_team(1, gold=1, test_items=1)
+    work(team.annotator, [REQUIRED, OPTIONAL].__getitem__)
+    team.inspect()
+    work(team.annotator)
+    page = signed_in(team.manager).get(QUALITY).text
+    assert "has run to its end" in page
+    assert "Proposed as inspectors" not in page
+    assert ("Passed after rework" in page, "Passed the gate" in page) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("settings", "rule"),
+    [
+        ({}, "differs by one word"),
+        ({"revision_tolerance": 2}, "differs by more than 2 words"),
+        ({"compare_revisions": False}, "Revisions are not compared"),
+    ],
+)
+def test_the_manager_is_told_how_revisions_are_marked(settings, rule):
+    browser = signed_in(add_member(planned_study(0, test_items=5, **settings), "manager"))
+    assert [rule in browser.get(f"{QUALITY}{page}/").text for page in ("gold", "plan")] == [True, True]
 
 
 def test_an_expert_makes_explains_and_removes_gold():

@@ -14,7 +14,7 @@ from annotation.actions import answers, people, queue
 from annotation.actions.studies import update_study
 from annotation.errors import Conflict, NotAllowed
 from annotation.models import Judgement, Lease, Member
-from qc.loop import lots
+from qc.loop import lots, scope
 from qc.loop.actions import managing, reviewing
 from qc.loop.advance import advance
 from qc.loop.models import Loop, Verdict
@@ -176,7 +176,8 @@ class Events(RuleBasedStateMachine):
 
 
 @pytest.mark.django_db
-def test_any_order_of_events():
+def test_any_order_of_events(monkeypatch):
+    monkeypatch.setattr(scope, "OVERLAP", timedelta())  # Or every lot would count as just worked on.
     quick = settings(
         max_examples=12,
         stateful_step_count=20,

@@ -3,6 +3,8 @@
 import pytest
 
 from annotation.actions import answers, people, queue
+from annotation.actions.slots import balance_slots
+from annotation.actions.studies import update_study
 from annotation.errors import Conflict
 from annotation.formats.records import JudgementRecord
 from annotation.models import Member, Slot
@@ -151,6 +153,17 @@ def test_a_dispute_goes_to_the_expert_even_if_they_have_reviewed_the_item():
     assert decisions(team.annotator, "inspection") == ["rework", "passed"]
 
 
+def test_a_saved_review_can_be_disputed_once_since_the_expert_has_not_heard_the_annotator():
+    team = make_team(1, expert=1)
+    team.annotate_and_inspect(OPTIONAL)
+    [review] = work(team.expert)
+    reviewing.conclude(team.expert, review.lease_id, explanation="It cannot be left out.")
+    reviewing.dispute(team.annotator, queue.claim(team.annotator).pk, "It is a purpose.")
+    advance(team.study)
+    assert [ruling.level for ruling in work(team.expert)] == ["adjudication"]
+    assert (queue.claim(team.annotator), Loop.objects.get().finished) == (None, True)
+
+
 def leave(member):
     people.update_member(member, status="removed")
 
@@ -193,6 +206,24 @@ def test_tied_annotators_go_to_the_expert():
     work(team.annotator)
     work(add_member(team.study), [REQUIRED, OPTIONAL].__getitem__)
     assert reasons(team.study) == ["tie"]
+
+
+@pytest.mark.parametrize("in_hand", [False, True])
+def test_a_tie_goes_to_the_expert_when_the_answer_that_would_break_it_is_no_longer_wanted(in_hand):
+    team = make_team(2, replicas=3, inspect=0)
+    third = add_member(team.study)
+    work(team.annotator)
+    work(add_member(team.study), [OPTIONAL, REQUIRED].__getitem__)
+    lease = in_hand and queue.claim(third)
+    update_study(team.study, replicas=2)
+    balance_slots(team.study)
+    advance(team.study)
+    if lease:
+        answers.skip(third, lease.pk)
+        advance(team.study)
+    assert (reasons(team.study), Loop.objects.get().finished) == (["tie"], False)
+    work(team.expert)
+    assert Loop.objects.get().finished
 
 
 def suspects_optional(study, judgement_ids):
