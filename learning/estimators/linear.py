@@ -170,7 +170,9 @@ class _Target:
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             # Few labels on a long scale look like a regression problem to scikit-learn.
             warnings.filterwarnings("ignore", "The number of unique classes")
-            fitted = LogisticRegression(C=strength, tol=1e-3).fit(self.matrix[rows], labels)
+            # The same as `C=strength`, a parameter that scikit-learn 1.10 deprecates.
+            weight = np.full(len(labels), strength)
+            fitted = LogisticRegression(tol=1e-3).fit(self.matrix[rows], labels, sample_weight=weight)
         found = np.vstack([fitted.coef_.T, fitted.intercept_])
         if len(seen) == 2:
             found = np.hstack([-found, found]) / 2
