@@ -28,6 +28,8 @@ STEERING = {
     "check": batches.check_now,
 }
 
+LEDGER_COLUMNS = ["time", "worker", "attempt", "kind", "state", "currency", "amount", "fee", "reason", "code"]
+
 
 @manager_view
 def batch_list(request: HttpRequest, member: Member) -> HttpResponse:
@@ -138,9 +140,11 @@ def ledger_file(request: HttpRequest, member: Member, batch_id: int) -> HttpResp
     name = f'attachment; filename="{member.study.slug}-batch-{batch.pk}-ledger.csv"'
     response = HttpResponse(content_type="text/csv; charset=utf-8", headers={"Content-Disposition": name})
     writer = csv.writer(response)
-    writer.writerow(["time", "worker", "attempt", "kind", "state", "currency", "amount", "fee", "reason"])
+    writer.writerow(LEDGER_COLUMNS)
     for line in batch.payments.select_related("attempt__worker__member").order_by("pk").iterator():
         who = [line.created.isoformat(timespec="seconds"), line.attempt.member.pseudonym, line.attempt_id]
         amounts = [batch.currency, decimal_text(line.amount), decimal_text(line.fee)]
-        writer.writerow([*who, line.kind, line.state, *amounts, defuse(line.reason)])
+        # At an open link the manager pays, and knows each list by the code that its worker handed in.
+        state, code = (line.state, "") if batch.platform.has_api else ("due from you", line.attempt.code)
+        writer.writerow([*who, line.kind, state, *amounts, defuse(line.reason), code])
     return response

@@ -73,6 +73,15 @@ def test_hourly_pay_follows_the_measured_median(study, manager):
     assert "At the median time, this pays $3.00 an hour" in client.get(f"{ROOT}/{batch.pk}/").text
 
 
+def test_the_ledger_of_an_open_link_says_what_is_due_for_which_code(study, manager):
+    batch, client = launch(study, reward=50), signed_in(manager)
+    worker = at_link(batch)
+    worker.answer()
+    client.post(f"{ROOT}/{batch.pk}/approve/", {"attempt": worker.attempt.pk})
+    [row] = csv.DictReader(client.get(f"{ROOT}/{batch.pk}/ledger.csv").text.splitlines())
+    assert (row["state"], row["amount"], row["code"]) == ("due from you", "0.50", worker.attempt.code)
+
+
 def test_a_reason_that_prolific_would_refuse_is_kept_in_the_form(study, manager, request):
     stand_in = request.getfixturevalue("prolific")
     batch = launch(study, "prolific")
