@@ -1,5 +1,6 @@
 """The `vendler` command: Django's, with a short list of what matters here."""
 
+import io
 import os
 import sys
 
@@ -43,6 +44,9 @@ def main() -> None:
 
         print(version("vendler"))
         return
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Results quote users' text, which a terminal's encoding may lack.
+        sys.stdout.reconfigure(errors="backslashreplace")
     # Not setdefault: another Django project's setting may be in the shell.
     os.environ["DJANGO_SETTINGS_MODULE"] = "vendler.settings"
     from django.core.management import execute_from_command_line

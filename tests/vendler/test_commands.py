@@ -41,6 +41,11 @@ def test_a_mistake_gives_one_message_and_sets_up_an_empty_folder_on_the_way(tmp_
         assert cause in done.stderr
 
 
+def test_text_that_the_terminal_cannot_show_is_escaped(site):
+    site.env["PYTHONIOENCODING"] = "ascii"
+    assert "Created the account zo\\xeb" in site.call("account", "zoë").stdout
+
+
 @pytest.mark.full_stack
 def test_uploads_and_exports_run_on_a_celery_worker(full_site):
     (full_site.folder / "a.gold_conll").write_text(CONLL)
