@@ -117,7 +117,10 @@ class Report:
 
     @property
     def warnings(self) -> list[str]:
-        return [
-            f"{count:,} {what}" + (f" (first: {self._first[what]})" if self._first[what] else "")
-            for what, count in self.oddities.items()
-        ]
+        return [_worded(what, count, self._first[what]) for what, count in self.oddities.items()]
+
+
+def _worded(what: str, count: int, where: str) -> str:
+    if count == 1:
+        return f"1 case: {what}" + (f" ({where})" if where else "")
+    return f"{count:,} {what}" + (f" (first: {where})" if where else "")

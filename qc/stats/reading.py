@@ -8,7 +8,9 @@ from functools import lru_cache
 from typing import cast, get_args
 
 from annotation.errors import InputError
+from annotation.formats.records import Report
 from annotation.formats.sources import Source
+from annotation.formats.table.annotators import Annotators
 from annotation.formats.table.rows import Row, read_rows
 from annotation.protocols import Protocol, builtin_names, load_protocol
 from qc.stats.collecting import Collector, is_blank
@@ -88,7 +90,8 @@ class _Reader:
         self.declared: defaultdict[str, _Declared] = defaultdict(_Declared)
         self.rows = 0
         self.warnings: list[str] = []
-        self._annotators: dict[str, str] = {}
+        self._report = Report()
+        self._annotators = Annotators(self._report)
         self._questions: dict[str, str] = {}
         self._first_lines: dict[str, int] = {}
 
@@ -110,7 +113,7 @@ class _Reader:
             self._declare(self.declared[question], measurement.casefold())
             if rank := row.get("rank"):
                 self.declared[question].ranks.setdefault((rank, row["value"]), line)
-        annotator = _spelling(self._annotators, row["annotator"])
+        annotator = self._annotators.name(row["annotator"], self.source, line)
         expert = row.get("role", "").casefold() == "expert"
         confidence = _confidence(row.get("confidence", ""))
         self.collector.add(
@@ -210,7 +213,7 @@ class _Reader:
         return tuple(by_rank[place] for place in sorted(by_rank))
 
     def add_warnings(self, table: Table) -> None:
-        table.warnings += self.warnings
+        table.warnings += self.warnings + self._report.warnings
         counted = sum(map(len, table.questions.values()))
         if others := self.rows - counted - self.collector.blank:
             table.warnings.append(

@@ -83,8 +83,8 @@ def test_rejected_work_and_unread_columns_are_reported():
     items, warnings = read(table(row, row | {"AssignmentStatus": "Rejected"}))
     assert len(items) == 1
     assert warnings == [
-        "1 rejected assignments were left out (first: batch.csv, line 3)",
-        "1 answer columns were not read: answer.comment",
+        "1 case: rejected assignments were left out (batch.csv, line 3)",
+        "1 case: answer columns were not read: answer.comment",
     ]
 
 

@@ -15,7 +15,7 @@ _STREWN_CAPITALS = re.compile(r"[a-z][0-9]*[A-Z]|[A-Z][0-9]*[A-Z][0-9]*[a-z]")
 class Annotators:
     """Use one for all the rows of an import."""
 
-    def __init__(self, report: Report, known: Sequence[str]) -> None:
+    def __init__(self, report: Report, known: Sequence[str] = ()) -> None:
         self._report = report
         # Each spelling's person, and the first spelling of each folded name.
         self._people = {name: name for name in known}
@@ -25,9 +25,7 @@ class Annotators:
 
     def person(self, spelling: str, item: str, source: str, line: int) -> str:
         """The name under which this row's answer to the item with that key is stored."""
-        if spelling not in self._people:
-            self._people[spelling] = self._meet(spelling, f"{source}, line {line}")
-        person = self._people[spelling]
+        person = self.name(spelling, source, line)
         if (earlier := self._answered[person].setdefault(item, spelling)) != spelling:
             raise InputError(
                 f"the annotators {earlier!r} and {spelling!r} differ only in letter case or spacing, and "
@@ -36,6 +34,11 @@ class Annotators:
                 line,
             )
         return person
+
+    def name(self, spelling: str, source: str, line: int) -> str:
+        if spelling not in self._people:
+            self._people[spelling] = self._meet(spelling, f"{source}, line {line}")
+        return self._people[spelling]
 
     def _meet(self, spelling: str, where: str) -> str:
         first = self._first.setdefault(_folded(spelling), spelling)

@@ -58,7 +58,8 @@ def _items(
         if not row.keys() & TEXT_FIELDS:
             found = ", ".join(repr(name[:40]) for name in list(row)[:20])
             raise InputError(
-                f"there is no column 'text'. Found: {found}. Rename one, or give --column text=HEADER.",
+                f"there is no column 'text'. Found: {found}. Rename one, or write text=HEADER under "
+                "Column names in the page's options, or after --column.",
                 source.name,
             )
         item = maker.item(row, source.name, line)

@@ -19,6 +19,7 @@ HEADER_WITHIN = 30
 MAX_COLUMNS = 2000
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_JSON_ARRAY = re.compile(r'\s*\[\s*\{\s*"')
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -47,6 +48,11 @@ def read_rows(
     columns = _Columns(source.name, names, needed)
     lines = _storable_lines(source)
     top = list(islice(lines, HEADER_WITHIN))
+    if _JSON_ARRAY.match("".join(top)):
+        message = (
+            "this is a JSON array, but a table has one object a line. `jq -c '.[] | .data // .'` converts it."
+        )
+        raise InputError(message, source.name)
     if source.name.lower().endswith((".jsonl", ".ndjson")) or "".join(top).lstrip().startswith("{"):
         return _json_rows(chain(top, lines), columns)
     return _separated_rows(top, lines, columns)

@@ -27,7 +27,7 @@ def test_each_format_is_told_from_its_start():
 def test_stray_files_in_a_folder_are_passed_over_with_a_warning():
     report = Report()
     assert list(sort_by_format([replace(PICTURE, named=False), SAMPLES["conll"]], None, report)) == ["conll"]
-    assert report.warnings == ["1 files in another format were passed over (first: f.png)"]
+    assert report.warnings == ["1 case: files in another format were passed over (f.png)"]
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,20 @@ def answers(table, question="value"):
     ]
 
 
+def test_ids_that_differ_in_letter_case_are_two_people():
+    table = read(f"{PLAIN}1,aB3x,yes\n1,Ab3X,no\n")
+    assert table.annotators == ["aB3x", "Ab3X"]
+    assert "may be ids" in table.warnings[0]
+
+
+@pytest.mark.parametrize(
+    "text", ['[{"data":{"text":"It may [rain]."}}]', '[\n  {\n  "item": 1},\n{"item": 2}]']
+)
+def test_a_json_array_is_named(text):
+    with pytest.raises(InputError, match="JSON array"):
+        read(text)
+
+
 def test_spellings_of_one_value_or_person_are_one():
     table = read("Item;Annotator;Value\n1;Zoë;Yes.\n2;zoe\u0308 ;ＹＥＳ\n3;Zoë;1,0\n4;Zoë;1\n")
     assert (table.annotators, table.questions["value"].value.tolist()) == (["Zoë"], [1, 1, 0, 0])

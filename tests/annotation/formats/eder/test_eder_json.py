@@ -57,7 +57,7 @@ def test_keys_depend_on_content_and_a_repeated_row_stays_an_item():
     records, report = read(reader, json.dumps([ROW, ROW]), "copy.json")
     [key] = [item.key for item in read_items(reader, TEXT, "dev.json")]
     assert [item.key for item in records[1:]] == [key, f"{key}#2"]
-    assert report.warnings[0].startswith("1 rows repeat")
+    assert report.warnings[0].startswith("1 case: rows repeat")
     assert read_items(reader, TEXT.replace("dog", "cat"), "dev.json")[0].key != key
 
 
@@ -153,7 +153,7 @@ def test_ties_are_shown_and_unlabelled_items_left_out():
         (None, None, {"label": ["condition", "independent"]}),
         ("condition", None, {"refined Event 1": ["{V: saw}", "dog {V: saw}"]}),
     ]
-    assert report.warnings[1].startswith("1 items have no judgement")
+    assert report.warnings[1].startswith("1 case: items have no judgement")
 
 
 @pytest.mark.parametrize("has_roles", [True, False])

@@ -55,7 +55,7 @@ def test_crossed_bounds_are_counted_and_given_back():
         "dynamic": 3,
         "situation_duration": 2,
     }
-    assert "1 answers to situation_duration have the lower bound above" in warnings
+    assert "1 case: answers to situation_duration have the lower bound above" in warnings
     assert written(writer.write_raw, items) == json.loads(raw(5, 2))["data"]
 
 
@@ -69,7 +69,7 @@ def test_copied_confidences_are_missing_but_a_chance_match_is_not():
 def test_an_imported_item_equals_the_one_chosen_from_the_text():
     (item,), warnings = read(raw(), raw(node="ewt-test-1-semantics-pred-1"))
     assert replace(item, judgements=[]) == next(conllu.read(TEXT, Reading(SUBEVENT)))
-    assert "1 items of ewt-test have no text" in warnings
+    assert "1 case: items of ewt-test have no text" in warnings
 
 
 @pytest.mark.parametrize(
