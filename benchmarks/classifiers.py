@@ -68,11 +68,12 @@ def plain_features(item: ItemRecord) -> dict[str, Any]:
 
 def plain_baseline(examples: Examples) -> np.ndarray:
     return cross_val_predict(
-        make_pipeline(DictVectorizer(), LogisticRegression(C=0.15, max_iter=500)),
+        make_pipeline(DictVectorizer(), LogisticRegression(max_iter=500)),
         [plain_features(item) for item in examples.items],
         examples.labels[RELATION],
         cv=PredefinedSplit(examples.folds),
         method="predict_proba",
+        params={"logisticregression__sample_weight": np.full(len(examples), 0.15)},  # As C=0.15.
     )
 
 
