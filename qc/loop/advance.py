@@ -42,6 +42,7 @@ def advance(study: Study) -> None:
         busy |= _adjudicate(run)
         run.staff.withdraw_the_rest(scope.items)
         _drop_reserved_work(study)
+        scope.changed = run.staff.reassigned
     keep_tally(study)
     finished = not busy and not (study.plan != Study.Plan.NONE and screening.untested(study).exists())
     Loop.objects.filter(pk=loop.pk).update(followed=study.plan, finished=finished, advanced=timezone.now())

@@ -57,7 +57,8 @@ def share_of(count: int, share: float) -> int:
 
 def store(sample: Sample, item_ids: Iterable[int]) -> Sample:
     sample.save()
-    bulk.insert(Draw, ["item_id"], [(item,) for item in item_ids], sample_id=sample.pk)
+    # In order, so that a large draw goes through the items' pages once.
+    bulk.insert(Draw, ["item_id"], [(item,) for item in sorted(item_ids)], sample_id=sample.pk)
     return sample
 
 

@@ -23,12 +23,14 @@ REST, ITEMS_PER_REST = timedelta(seconds=3), 10_000
 ENDED = (Lease.Outcome.ANSWERED, Lease.Outcome.SKIPPED, Lease.Outcome.EXPIRED)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Scope:
     # None for a whole pass.
     items: set[int] | None = None
     # A change has yet to get its whole pass.
     behind: bool = False
+    # Set by a pass that has itself made such a change.
+    changed: bool = False
 
     def among(self, lots: list[Lot]) -> list[Lot]:
         """The lots that may be able to move. The others wait for answers that have not come."""
@@ -48,12 +50,13 @@ def scoped(study: Study, *, whole: bool) -> Iterator[Scope]:
     study.summaries.filter(key=KEY).delete()
     if last is None or whole or _is_due(study, last):
         last = Summary(fingerprint=changes, computed=began)
-        yield Scope()
+        scope = Scope()
     else:
         ended = _ended_since(study, datetime.fromisoformat(last.data["began"]) - OVERLAP)
-        yield Scope(set(ended.values_list("item", flat=True)), behind=last.fingerprint != changes)
+        scope = Scope(set(ended.values_list("item", flat=True)), behind=last.fingerprint != changes)
+    yield scope
     record = {
-        "fingerprint": last.fingerprint,
+        "fingerprint": "" if scope.changed else last.fingerprint,
         "computed": last.computed,
         "data": {"began": began.isoformat()},
     }

@@ -58,6 +58,8 @@ class Staff:
         for pk, role in present.exclude(role=Role.ANNOTATOR).order_by("pk").values_list("pk", "role"):
             self.people[role].append(pk)
         self._asked: dict[str, set[int]] = defaultdict(set)
+        # Reserving or cancelling a slot changes who may take its item at the other levels.
+        self.reassigned = False
 
     def ask(self, level: str, item_ids: Iterable[int], count: int = 1, lot: Lot | None = None) -> set[int]:
         """Seek up to `count` answers to each item, and return the items that still wait for one.
@@ -80,6 +82,7 @@ class Staff:
                 position = (turn << 20) + shuffled_position(self.study, f"{level}:{item}") % (1 << 20)
                 new += [(item, position, member) for member in takers.elements()]
             if spare or new:
+                self.reassigned |= bool(spare) or any(member for _, _, member in new)
                 with transaction.atomic():
                     cancel(spare)
                     columns = ["item_id", "position", "reserved_for_id"]
@@ -96,7 +99,9 @@ class Staff:
         else:
             parts = [columns.filter(item__in=chunk) for chunk in bulk.chunks(item_ids, 5000)]
         rows = (row for part in parts for row in part.iterator())
-        cancel([slot for slot, level, item in rows if item not in self._asked[level]], self._give_way)
+        spare = [slot for slot, level, item in rows if item not in self._asked[level]]
+        self.reassigned |= bool(spare)
+        cancel(spare, self._give_way)
 
     def _takers(self, level: str, standing: _Standing, count: int) -> Sequence[int | None]:
         """For each slot that should be open, the member to reserve it for, or None for the open queue."""

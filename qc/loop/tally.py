@@ -27,15 +27,20 @@ class Tally(NamedTuple):
 
 
 def tally(study: Study) -> Tally:
-    if _is_large(study) and (kept := study.summaries.filter(key=KEY).first()):
-        return Tally(**kept.data | {"counted": kept.computed})
-    return _count(study)
+    if not _is_large(study):
+        return _count(study)
+    kept = study.summaries.filter(key=KEY).first() or _keep(study)
+    return Tally(**kept.data | {"counted": kept.computed})
 
 
 def keep_tally(study: Study) -> None:
     if _is_large(study):
-        fields = {"computed": timezone.now(), "data": _count(study)._asdict()}
-        Summary.objects.update_or_create(study=study, key=KEY, defaults=fields)
+        _keep(study)
+
+
+def _keep(study: Study) -> Summary:
+    fields = {"computed": timezone.now(), "data": _count(study)._asdict()}
+    return Summary.objects.update_or_create(study=study, key=KEY, defaults=fields)[0]
 
 
 def _is_large(study: Study) -> bool:

@@ -13,6 +13,8 @@ from qc.loop.models import Feedback, Loop
 # Dates, skips, lapsed leases and confirmed crowd work have no hook of their own.
 LOOK_AGAIN = timedelta(minutes=1)
 ITEMS_PER_SECOND_OF_REST = 10_000
+# Each confirmed list of crowd work is a change, and they would keep a large study advancing without a break.
+ITEMS_PER_SECOND_AFTER_CHANGE = 100_000
 # Asked after every answer. The conditions are those of the index `one_job_per_key`, so that it is used.
 WAITING_JOB = Select(
     """FROM annotation_job job
@@ -25,12 +27,12 @@ def job_key(study_id: int) -> str:
     return f"advance:{study_id}"
 
 
-def wake(study: Study) -> None:
-    """Advance at once, even if a later run is already planned."""
-    job = jobs.enqueue("advance", study, key=job_key(study.pk))
-    later = Job.objects.filter(pk=job.pk, state=Job.State.QUEUED, due__gt=timezone.now())
-    if later.update(due=timezone.now()):
-        jobs.wake(job.queue)
+def wake(study: Study, delay: float = 0) -> None:
+    """Advance at once, or after these seconds, even if a later run is already planned."""
+    job = jobs.enqueue("advance", study, key=job_key(study.pk), delay=delay)
+    due = timezone.now() + timedelta(seconds=delay)
+    if Job.objects.filter(pk=job.pk, state=Job.State.QUEUED, due__gt=due).update(due=due):
+        jobs.wake(job.queue, delay)
 
 
 def _wake_soon(study: Study) -> None:
@@ -60,7 +62,7 @@ def after_change(study: Study) -> None:
         screening.screen_all(study, screening.untested(study).filter(reserved=None))
     elif not Loop.objects.filter(study=study).exists():
         return
-    wake(study)
+    wake(study, study.item_count() // ITEMS_PER_SECOND_AFTER_CHANGE)
 
 
 def tick() -> None:

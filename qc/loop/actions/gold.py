@@ -41,6 +41,7 @@ def ask_panel(study: Study, count: int) -> int:
     chosen = random.Random(f"{study.seed}:gold:{len(pool)}").sample(pool, min(count, len(pool)))
     for judge in panel(study):
         reserve(judge, Level.CHECK, chosen)
+    mark_changed(study)
     return len(chosen)
 
 

@@ -8,8 +8,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from annotation import jobs
 from annotation.actions import answers, queue
-from qc.loop import inspection, scope, tally
+from qc.loop import inspection, scope, tally, waking
 from qc.loop.actions import managing
 from qc.loop.advance import advance
 from qc.loop.models import Loop
@@ -43,6 +44,14 @@ def test_a_skip_is_work_on_a_lot():
     answers.skip(team.inspectors[0], queue.claim(team.inspectors[0]).pk)
     advance(team.study)
     assert queue.claim(team.expert).slot.level == "inspection"
+
+
+@pytest.mark.parametrize(("inspectors", "whole"), [(1, False), (0, True)])
+def test_reserving_work_for_a_stand_in_brings_a_whole_pass_since_it_bars_them_elsewhere(inspectors, whole):
+    team = make_team(1, staff=inspectors)
+    work(team.annotator)
+    with scope.scoped(team.study, whole=False) as following:
+        assert (following.items is None) == whole
 
 
 def test_an_advance_that_broke_off_is_made_good(monkeypatch):
@@ -80,6 +89,16 @@ def test_a_study_is_not_finished_while_a_change_awaits_its_pass(monkeypatch):
     managing.change_plan(team.study, gate=0.9)
     advance(team.study)
     assert not Loop.objects.get().finished
+
+
+def test_one_advance_serves_a_large_studys_changes_of_a_few_seconds(monkeypatch):
+    monkeypatch.setattr(waking, "ITEMS_PER_SECOND_AFTER_CHANGE", 0.01)
+    study = planned_study(1)
+    jobs.run_due_jobs()
+    add_member(study)
+    assert jobs.run_due_jobs() == 0
+    managing.release_stage(study, 1)
+    assert jobs.run_due_jobs() == 1
 
 
 def test_other_writers_get_a_turn_after_each_part_of_the_dealing(monkeypatch):
