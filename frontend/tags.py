@@ -76,7 +76,9 @@ def spaced(name: str) -> str:
 
 
 def _runs(item: Item, indices: Iterable[int], wrappers: Mapping[int, str]) -> SafeString:
-    tokens, glued = item.tokens, set(item.glued)
+    tokens, indices = item.tokens, list(indices)
+    # A token is glued to the next one only, which a span with a gap may leave out.
+    glued = set(item.glued) & {i - 1 for i in indices}
     pieces = []
     for wrapper, group in groupby(indices, key=lambda i: wrappers.get(i, "{}")):
         *first, last = group

@@ -10,10 +10,19 @@ from django.utils import timezone
 from annotation import jobs, summaries
 from annotation.actions import answers, queue
 from annotation.actions.studies import update_study
+from annotation.formats.records import JudgementRecord
 from annotation.models import Job, Study
 from annotation.progress import study_status
 from tests.support.corpus import CONLL
-from tests.support.studies import OPTIONAL, add_items, add_member, answer_next, sample_item, signed_in
+from tests.support.studies import (
+    OPTIONAL,
+    add_items,
+    add_member,
+    answer_next,
+    make_study,
+    sample_item,
+    signed_in,
+)
 
 pytestmark = pytest.mark.django_db
 
@@ -126,3 +135,12 @@ def test_a_role_is_changed_but_the_last_manager_stays(manager, annotator, client
         manager.pk: "expert",
         annotator.pk: "manager",
     }
+
+
+def test_words_on_either_side_of_a_gap_in_a_revised_span_stay_apart():
+    study, record = make_study(0), sample_item(0)
+    record.spans["event1"], record.sentences[0].glued = [0, 1, 5, 6, 7], [1, 6]
+    record.judgements = [JudgementRecord("someone", {"relation": "independent", "revision": [0, 1, 5, 6, 7]})]
+    add_items(study, [record])
+    page = signed_in(add_member(study, "manager")).get(f"/studies/study/items/{study.items.get().pk}/").text
+    assert "The cook opened shop0" in page
