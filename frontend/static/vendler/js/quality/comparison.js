@@ -48,7 +48,7 @@ export function showComparison(protocol, item, { opinions, referral }, ruling) {
     ruling && h("div", { class: "field" },
       h("label", { for: "explanation" }, kbd("e"), " Why? Those who answered otherwise will read this"), field),
     h("div", { class: "row" },
-      h("button", { class: "primary", value: "save", autofocus: !ruling }, ruling ? "Save the ruling " : "Go on ", kbd("Enter")),
+      h("button", { class: "primary", value: "save", autofocus: !ruling }, ruling ? "Save " : "Go on ", kbd("Enter")),
       ruling && h("small", {}, "The framed answer becomes the reference. Press its number to choose another.")));
   const dialog = openDialog(ruling ? "Which answer is right?" : "The answers side by side", null, form);
   dialog.classList.add("comparison");
