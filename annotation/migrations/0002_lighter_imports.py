@@ -70,4 +70,6 @@ class Migration(migrations.Migration):
             model_name='item',
             index=models.Index(condition=models.Q(('second_sentence__isnull', False)), fields=['second_sentence'], name='items_of_second_sentence'),
         ),
+        # Outdates the stored summaries, whose wording has changed.
+        migrations.RunSQL('UPDATE annotation_study SET changes = changes + 1', migrations.RunSQL.noop),
     ]
