@@ -4,10 +4,11 @@ import io
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any, TypeVar
 
-from django.db import connection, models
+from django.db import connection, models, transaction
 from django.db.models.expressions import RawSQL
 
 T = TypeVar("T")
@@ -36,6 +37,18 @@ def texts(values: Iterable[str]) -> RawSQL:
     """As `ids`."""
     values = list(values)
     return RawSQL(",".join(["%s"] * len(values)) or "NULL", values)
+
+
+@contextmanager
+def provisional_transaction() -> Iterator[None]:
+    """For rows that count only once a later, ordinary commit has made them durable."""
+    nested = connection.in_atomic_block
+    with transaction.atomic():
+        if connection.vendor == "postgresql" and not nested:
+            with connection.cursor() as cursor:
+                # A foreign key's check that was planned for a small table would scan it as it grows.
+                cursor.execute("SET LOCAL synchronous_commit = off; SET LOCAL enable_seqscan = off")
+        yield
 
 
 def insert(

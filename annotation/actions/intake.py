@@ -36,7 +36,7 @@ def store_portions(study: Study, files: list[str], portions: Iterable[Portion], 
             for number, portion in enumerate(portions):
                 if number in (1, 16, 256):
                     bulk.analyze(Document, Sentence, Item, Slot, *([Judgement] if intake.judgements else []))
-                with transaction.atomic():
+                with bulk.provisional_transaction():
                     _touch(intake)
                     wanted = storer.store(portion)
                 hand_over(partial(_add_slots, study, intake, wanted))
@@ -72,7 +72,7 @@ def _touch(intake: Intake, **fields: object) -> None:
         raise Conflict("This import stalled, and another took over. Nothing was stored; try again.")
 
 
-@transaction.atomic
+@bulk.provisional_transaction()
 def _add_slots(study: Study, intake: Intake, wanted: list[Wanted]) -> None:
     if wanted and _alive(intake).exists():
         add_slots(study, wanted, intake.pk)

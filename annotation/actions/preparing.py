@@ -53,8 +53,10 @@ class Portion:
         first = self._add_sentence(record.sentences[0])
         second = self._add_sentence(record.sentences[1]) if len(record.sentences) > 1 else None
         self.items[record.key] = (first, second, as_json(record.spans), as_json(record.meta))
-        self.judgements += [(record.key, *_flatten(judgement)) for judgement in record.judgements]
-        self.flags += [(record.key, flag) for flag in record.flags]
+        for judgement in record.judgements:
+            self.judgements.append((record.key, *_flatten(judgement)))
+        for flag in record.flags:
+            self.flags.append((record.key, flag))
         if record.gold:
             self.gold.append((record.key, record.gold))
         self.size += 1 + len(record.judgements) + len(record.flags)

@@ -193,16 +193,18 @@ def _item(
 ) -> ItemRecord:
     if first is None or (first.document, first.position) != (line.document, line.position):
         raise ValueError(f"the item must follow its sentence, {line.position} of {line.document!r:.80}")
-    sentences = [first, _sentence(line.second_sentence)] if line.second_sentence else [first]
+    second = line.second_sentence
+    sentences = [first, _sentence(second)] if second else [first]
     item = ItemRecord(line.key, sentences, line.spans, line.meta)
-    check.spans(item.spans, sum(len(sentence.tokens) for sentence in sentences))
+    check.spans(item.spans, len(first.tokens) + (len(second.tokens) if second else 0))
     for given in line.judgements:
         judgement = JudgementRecord(*astuple(given))
         check.answers(judgement.answers, item.spans)
         check.confidence(judgement.confidence)
         judgement.pseudonymous |= pseudonyms
         item.judgements.append(judgement)
-    item.flags = [FlagRecord(f.annotator, f.comment, f.resolved, f.created, pseudonyms) for f in line.flags]
+    for flag in line.flags:
+        item.flags.append(FlagRecord(flag.annotator, flag.comment, flag.resolved, flag.created, pseudonyms))
     if line.gold:
         check.answers(line.gold.answers, item.spans)
         item.gold = GoldRecord(*astuple(line.gold))
