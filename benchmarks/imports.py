@@ -4,6 +4,7 @@ python -m benchmarks.imports dev.json ITS_VIRTUAL_ENVIRONMENT --database postgre
 """
 
 import argparse
+import os
 from pathlib import Path
 from statistics import median
 
@@ -29,7 +30,9 @@ def main() -> None:
         file = harness.write_corpus(folder / "corpus.jsonl", corpus(options.release, options.items))
         ours, theirs = [], []
         for turn in range(options.turns):
+            os.sync()  # Or each would wait for the disk to finish the other's writing.
             ours.append(timed_command(site, "import", f"pairs-{turn}", file, "--replicas", 3)["seconds"])
+            os.sync()
             theirs.append(peer.import_items(corpus(options.release, options.items)))
             report(f"turn {turn + 1}", vendler=ours[-1], label_studio=theirs[-1])
     report("medians", vendler=median(ours), label_studio=median(theirs), ratio=median(theirs) / median(ours))
