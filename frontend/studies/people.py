@@ -6,6 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
+from annotation import summaries
 from annotation.actions.people import Invited, invite, update_member
 from annotation.errors import InputError
 from annotation.models import Member, Role
@@ -32,13 +33,18 @@ def people(request: HttpRequest, member: Member) -> HttpResponse:
 
 def _page(request: HttpRequest, member: Member, form: InviteForm, invited: list[Invited]) -> HttpResponse:
     page = Paginator(member.study.members.order_by("-origin", "name"), 100).get_page(request.GET.get("page"))
-    counts = judgements_by_member(page)
+    if member.study.item_count() <= summaries.recipes["members"].quick_up_to:
+        counts, job = judgements_by_member(page), None
+    else:
+        kept = summaries.figures(member.study, "members")
+        counts, job = dict(kept.data or ()), kept.job
     context = {
         "form": form,
         "links": [(i.member, request.build_absolute_uri(reverse("join", args=[i.secret]))) for i in invited],
         "page": page,
-        "rows": [(person, counts.get(person.pk, 0)) for person in page],
+        "rows": [(person, counts.get(person.pk, 0 if counts or not job else None)) for person in page],
         "roles": Role,
+        "counting": job,
     }
     return render(request, "studies/people.html", context)
 

@@ -91,6 +91,17 @@ def test_a_large_studys_labels_are_counted_by_a_job(annotator, client, monkeypat
     assert "Counting labels" not in page
 
 
+def test_a_large_studys_members_have_their_judgements_counted_by_a_job(annotator, client, monkeypatch):
+    def count():
+        return re.search(rf'member={annotator.pk}">(.*?)<', client.get("/studies/study/people/").text)[1]
+
+    monkeypatch.setitem(summaries.recipes, "members", summaries.Recipe(summaries.recipes["members"].path, 1))
+    answer_next(annotator)
+    assert count() == "…"
+    jobs.run_due_jobs()
+    assert count() == "1"
+
+
 def test_a_job_with_no_worker_says_so_and_runs_when_one_comes(study, client):
     client.post(
         "/studies/study/import/",
