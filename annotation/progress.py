@@ -29,9 +29,9 @@ def judgements_by_member(members: Iterable[Member]) -> dict[int, int]:
     return dict(current.values_list("member").annotate(Count("pk")))
 
 
-def member_counts(study: Study) -> list[list[int]]:
-    """`judgements_by_member` for everyone, as a summary."""
-    return [list(pair) for pair in judgements_by_member(study.members.all()).items()]
+def member_counts(study: Study) -> list[tuple[int, int]]:
+    """As pairs, since a summary is JSON, whose keys are text."""
+    return list(judgements_by_member(study.members.all()).items())
 
 
 def member_progress(member: Member) -> dict[str, int]:

@@ -10,7 +10,6 @@ from annotation import summaries
 from annotation.actions.people import Invited, invite, update_member
 from annotation.errors import InputError
 from annotation.models import Member, Role
-from annotation.progress import judgements_by_member
 from frontend.access import manager_view
 from frontend.studies.forms import InviteForm
 
@@ -33,18 +32,15 @@ def people(request: HttpRequest, member: Member) -> HttpResponse:
 
 def _page(request: HttpRequest, member: Member, form: InviteForm, invited: list[Invited]) -> HttpResponse:
     page = Paginator(member.study.members.order_by("-origin", "name"), 100).get_page(request.GET.get("page"))
-    if member.study.item_count() <= summaries.recipes["members"].quick_up_to:
-        counts, job = judgements_by_member(page), None
-    else:
-        kept = summaries.figures(member.study, "members")
-        counts, job = dict(kept.data or ()), kept.job
+    counted = summaries.figures(member.study, "members")
+    counts, otherwise = dict(counted.data or ()), None if counted.data is None else 0
     context = {
         "form": form,
         "links": [(i.member, request.build_absolute_uri(reverse("join", args=[i.secret]))) for i in invited],
         "page": page,
-        "rows": [(person, counts.get(person.pk, 0 if counts or not job else None)) for person in page],
+        "rows": [(person, counts.get(person.pk, otherwise)) for person in page],
         "roles": Role,
-        "counting": job,
+        "counting": counted.job,
     }
     return render(request, "studies/people.html", context)
 
