@@ -110,7 +110,7 @@ def _ready(field: models.Field, value: Any) -> Any:
 
 
 def _send_values(target: str, rows: Sequence[Row], constants: list[Any]) -> None:
-    """Many rows a statement: `executemany` would wait for the interpreter's lock after each."""
+    """Many rows a statement, so that the constants are bound once and not for each row."""
     width, shared = len(rows[0]), ", ?" * len(constants)
     connection.ensure_connection()
     # The driver's own connection, since Django's cursor would rewrite each of these many marks.

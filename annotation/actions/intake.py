@@ -34,7 +34,7 @@ def store_portions(study: Study, files: list[str], portions: Iterable[Portion], 
     try:
         with long_write() as give_way, done_behind() as hand_over:
             for number, portion in enumerate(portions):
-                if number in (1, 16, 256):
+                if number in (1, 16, 256):  # Each time that the import has grown many times over.
                     bulk.analyze(Document, Sentence, Item, Slot, *([Judgement] if intake.judgements else []))
                 with bulk.provisional_transaction():
                     _touch(intake)
