@@ -14,7 +14,7 @@ const outbox = store(`vendler:${config.study}:${config.member}:outbox:`);
 const drafts = store(`vendler:${config.study}:${config.member}:draft:`);
 const work = document.querySelector(".work");
 const LEVELS = { expert: "Expert review", final_check: "Final check" };
-const listeners = { item: [], sending: [], answered: [], idle: [] };
+const listeners = { ready: [], item: [], sending: [], answered: [], idle: [] };
 
 let lease, sheet, shownAt, guidelinesVersion, idleTimer;
 let progress = { answered: 0, left: 0, skipped: 0 };
@@ -182,6 +182,7 @@ const page = { config, request, act, next, say, warn, addTool, on: (event, liste
 act(async () => {
   for (const path of config.extensions) await (await import(path)).default(page);
   for (const id of outbox.leases()) await send(id, outbox.get(id)).catch((error) => warn(error.message));
+  await emit("ready");
   await next();
   if (lease) await refreshProgress();
 });
