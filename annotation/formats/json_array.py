@@ -1,9 +1,8 @@
 """The rows of a JSON array, one at a time.
 
-The release has bare NaN, which the standard library reads and streaming parsers such as ijson refuse.
+The EDeR release has bare NaN, which the standard library reads and streaming parsers such as ijson refuse.
 """
 
-import io
 import json
 import re
 from collections.abc import Iterator
@@ -18,11 +17,12 @@ MAX_ROW = 1024**2
 _STUMP = re.compile(r"[\w\\.-]{0,12}\s*")
 
 
-def read_rows(source: Source) -> Iterator[Any]:
-    with source.open() as stream:
-        text = _Window(io.TextIOWrapper(stream, encoding="utf-8-sig"), source.name)
+def read_array(source: Source, what: str) -> Iterator[tuple[int, Any]]:
+    """Each row with the line on which it begins. `what` names the format in errors."""
+    with source.text(newline=None) as stream:
+        text = _Window(stream, source.name)
         if not text.take("["):
-            text.fail("this is not EDeR JSON, which is a list of rows in [ ].")
+            text.fail(f"this is not {what}, which is a list of rows in [ ].")
         if not text.take("]"):
             yield text.value()
             while text.take(","):
@@ -40,14 +40,16 @@ class _Window:
 
     def __init__(self, stream: TextIO, name: str) -> None:
         self.stream, self.name = stream, name
-        self.text, self.at, self.line = "", 0, 1
+        self.text, self.at = "", 0
+        # The line at the offset `_counted`.
+        self._line, self._counted = 1, 0
         self.decode = json.JSONDecoder().raw_decode
 
     def peek(self) -> str:
         while True:
             if len(self.text) - self.at < MAX_ROW and (more := self.stream.read(MAX_ROW)):
-                self.line += self.text.count("\n", 0, self.at)
-                self.text, self.at = self.text[self.at :] + more, 0
+                self.line()
+                self.text, self.at, self._counted = self.text[self.at :] + more, 0, 0
             character = self.text[self.at : self.at + 1]
             if not character.isspace():
                 return character
@@ -58,8 +60,14 @@ class _Window:
         self.at += found
         return found
 
-    def value(self) -> Any:
+    def line(self) -> int:
+        self._line += self.text.count("\n", self._counted, self.at)
+        self._counted = self.at
+        return self._line
+
+    def value(self) -> tuple[int, Any]:
         self.peek()
+        line = self.line()
         try:
             value, self.at = self.decode(self.text, self.at)
         except json.JSONDecodeError as error:
@@ -71,7 +79,7 @@ class _Window:
             self.fail("the file is truncated: it ends in the middle of a row.")
         except (RecursionError, ValueError):
             self.fail("this row is nested too deeply or has too long a number.")
-        return value
+        return line, value
 
     def fail(self, message: str) -> NoReturn:
-        raise InputError(message, self.name, self.line + self.text.count("\n", 0, self.at))
+        raise InputError(message, self.name, self.line())

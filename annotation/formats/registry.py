@@ -21,6 +21,8 @@ from annotation.errors import InputError
 from annotation.formats.options import Writing
 from annotation.formats.records import Record, Report
 from annotation.formats.sources import Source
+from annotation.formats.table.rows import is_json_array, table_head
+from annotation.formats.table.workbooks import is_workbook
 
 UDS_PROTOCOLS = ("subevent", "event-event", "event-entity")
 
@@ -57,7 +59,7 @@ READERS = {
     "uds-raw": Reader("raw UDS annotations", "annotation.formats.uds.reader", UDS_PROTOCOLS),
     "conllu": Reader("CoNLL-U", "annotation.formats.ud.reader", UDS_PROTOCOLS),
     "conll": Reader("CoNLL-2012", "annotation.formats.conll.reader", ("eder",)),
-    "table": Reader("CSV, TSV or JSONL table", "annotation.formats.table.reader"),
+    "table": Reader("CSV, TSV, Excel or JSON table", "annotation.formats.table.reader"),
 }
 
 WRITERS = {
@@ -115,10 +117,17 @@ def sort_by_format(sources: Sequence[Source], wanted: str | None, report: Report
         raise InputError(f"{wanted!r} is no import format. Choose from {', '.join(READERS)}.")
     groups: dict[str, list[Source]] = {}
     for source in sources:
-        head = source.head()
+        head = table_head(source)
         if source.named and not head.strip():
             raise InputError("the file is empty.", source.name)
         found = [name for name, reader in READERS.items() if reader.module.recognises(source.name, head)]
+        # These may have any headers if the user chose them, but are strays in a corpus's folder.
+        if (
+            not found
+            and (source.named or wanted == "table")
+            and (is_workbook(source.name) or is_json_array(head))
+        ):
+            found = ["table"]
         if wanted and source.named and wanted not in found and found not in ([], ["table"]):
             raise InputError(f"this is {READERS[found[0]].label}, not {READERS[wanted].label}.", source.name)
         if wanted:
@@ -126,9 +135,7 @@ def sort_by_format(sources: Sequence[Source], wanted: str | None, report: Report
         if found:
             groups.setdefault(found[0], []).append(source)
         elif source.named and "\0" in head:
-            raise InputError(
-                f"this is not UTF-8 text in a format that Vendler reads ({_labels()}).", source.name
-            )
+            raise source.not_text()
         elif source.named:
             raise InputError(f"the format is none that Vendler reads ({_labels()}).", source.name)
         else:

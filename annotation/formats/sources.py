@@ -1,14 +1,15 @@
 """Files, folders and zips as one flat list of things to read, within size limits."""
 
+import codecs
 import io
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, TextIO
 
 from annotation.errors import InputError
 
@@ -17,6 +18,24 @@ MAX_FILES = 50_000
 # Corpora pack to about a tenth, and UDS layers to a fortieth, of their size.
 MAX_PACKING = 300
 MAX_LINE = 4 * 1024**2
+UTF8 = "utf-8"
+
+# Python knows these, but no text file is saved in them, and some yield characters that cannot be stored.
+_NOT_FOR_FILES = ("idna", "punycode", "raw-unicode-escape", "undefined", "unicode-escape", "utf-7")
+
+
+def check_encoding(name: str | None) -> str:
+    """Python's name for an encoding that the user gave. None means UTF-8."""
+    try:
+        found = codecs.lookup((name or "").strip() or UTF8).name
+        if found in _NOT_FOR_FILES:
+            raise LookupError(found)
+        io.TextIOWrapper(io.BytesIO(), found)  # Refuses codecs such as base64.
+    except (LookupError, ValueError) as error:
+        raise InputError(
+            f"{name!r:.60} is no text encoding. Common ones are utf-8, utf-16, cp1252 and shift_jis."
+        ) from error
+    return UTF8 if found == "utf-8-sig" else found
 
 
 @dataclass(frozen=True)
@@ -27,11 +46,14 @@ class Source:
     opener: Callable[[], IO[bytes]]
     # False for a file that was found in a folder or zip, where unrelated files are passed over.
     named: bool = True
+    # As `check_encoding` gives it.
+    encoding: str = UTF8
 
     @classmethod
-    def of(cls, name: str, content: bytes | str) -> "Source":
-        data = content.encode() if isinstance(content, str) else content
-        return cls(name, len(data), partial(io.BytesIO, data))
+    def of(cls, name: str, content: bytes | str, encoding: str | None = None) -> "Source":
+        encoding = check_encoding(encoding)
+        data = content.encode(encoding) if isinstance(content, str) else content
+        return cls(name, len(data), partial(io.BytesIO, data), encoding=encoding)
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -40,15 +62,31 @@ class Source:
                 yield stream
         except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
             raise InputError(f"the zip cannot be unpacked ({error}).", self.name) from error
-        except UnicodeDecodeError as error:
-            if error.reason == "unexpected end of data":
+        except UnicodeError as error:
+            if getattr(error, "reason", "") == "unexpected end of data":
                 raise InputError("the file is truncated in the middle of a character.", self.name) from error
-            raise InputError("this is not UTF-8 text. Save it as UTF-8 and try again.", self.name) from error
+            raise self.not_text() from error
+
+    def not_text(self, line: int | None = None) -> InputError:
+        return InputError(
+            f"this is not {self.encoding.upper()} text. Save it as UTF-8, or name its encoding, such as "
+            "cp1252 or utf-16, under Encoding on the page or after --encoding.",
+            self.name,
+            line,
+        )
+
+    @contextmanager
+    def text(self, newline: str | None = "") -> Iterator[TextIO]:
+        with self.open() as stream:
+            yield io.TextIOWrapper(stream, encoding=self._codec, newline=newline)
+
+    @property
+    def _codec(self) -> str:
+        return "utf-8-sig" if self.encoding == UTF8 else self.encoding
 
     def lines(self) -> Iterator[str]:
         """Lines of text, each with its own line end."""
-        with self.open() as stream:
-            text = io.TextIOWrapper(stream, encoding="utf-8-sig", newline="")
+        with self.text() as text:
             for number, line in enumerate(iter(partial(text.readline, MAX_LINE), ""), 1):
                 if len(line) == MAX_LINE:
                     raise InputError(f"a line may have {MAX_LINE:,} characters at most.", self.name, number)
@@ -57,13 +95,16 @@ class Source:
     def head(self, size: int = 65_536) -> str:
         """The start of the text, for telling formats apart."""
         with self.open() as stream:
-            return stream.read(size).decode("utf-8-sig", errors="replace")
+            return stream.read(size).decode(self._codec, errors="replace")
 
 
 @contextmanager
-def open_sources(paths: Iterable[Path]) -> Iterator[list[Source]]:
+def open_sources(paths: Iterable[Path], encoding: str | None = None) -> Iterator[list[Source]]:
+    encoding = check_encoding(encoding)
     with ExitStack() as stack:
-        sources = [source for path in paths for source in _expand(Path(path), stack)]
+        sources = [
+            replace(source, encoding=encoding) for path in paths for source in _expand(Path(path), stack)
+        ]
         _check_size(len(sources), sum(source.size for source in sources), None)
         yield sources
 
@@ -94,11 +135,7 @@ def _unzip(path: Path, name: str, stack: ExitStack) -> Iterator[Source]:
         archive = stack.enter_context(zipfile.ZipFile(path))
     except zipfile.BadZipFile as error:
         raise InputError("this is no zip file, or it is truncated.", name) from error
-    # `zipfile` stops at the size that an entry declares, so these sums can be trusted.
-    size = sum(entry.file_size for entry in archive.infolist())
-    _check_size(len(archive.infolist()), size, name)
-    if size > max(MAX_PACKING * path.stat().st_size, 16 * 1024**2):
-        raise InputError(f"the zip is too large: it unpacks to over {MAX_PACKING} times its size.", name)
+    check_zip(archive, path.stat().st_size, name)
     for entry in sorted(archive.infolist(), key=lambda entry: entry.filename):
         if entry.flag_bits & 1:
             raise InputError("the zip is protected by a password.", name)
@@ -108,8 +145,17 @@ def _unzip(path: Path, name: str, stack: ExitStack) -> Iterator[Source]:
             )
 
 
+def check_zip(archive: zipfile.ZipFile, packed: int, name: str, what: str = "zip") -> None:
+    # `zipfile` stops at the size that an entry declares, so these sums can be trusted.
+    size = sum(entry.file_size for entry in archive.infolist())
+    _check_size(len(archive.infolist()), size, name)
+    if size > max(MAX_PACKING * packed, 16 * 1024**2):
+        raise InputError(f"the {what} is too large: it unpacks to over {MAX_PACKING} times its size.", name)
+
+
 def _is_hidden(name: str) -> bool:
-    return any(part.startswith(".") or part == "__MACOSX" for part in PurePosixPath(name).parts)
+    # Excel keeps ~$NAME beside a workbook that is open.
+    return any(part.startswith((".", "~$")) or part == "__MACOSX" for part in PurePosixPath(name).parts)
 
 
 def _check_size(files: int, size: int, name: str | None) -> None:

@@ -2,6 +2,8 @@
 
 import io
 
+import openpyxl
+
 from annotation.formats.options import Reading, Writing
 from annotation.formats.records import FinalLabel, ItemRecord
 from annotation.formats.sources import Source
@@ -67,3 +69,15 @@ def settle(records):
         for judgement in item.judgements[:1]:
             item.final = FinalLabel(judgement.answers, judgement.level, notes=judgement.notes)
     return records
+
+
+def workbook(**sheets):
+    """An .xlsx file with these lists of rows."""
+    book, out = openpyxl.Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(out)
+    return out.getvalue()

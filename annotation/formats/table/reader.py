@@ -1,4 +1,4 @@
-"""Items for any protocol from a CSV, TSV or JSONL table of sentences with marked words."""
+"""Items for any protocol from a table of sentences with marked words."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,19 +9,23 @@ from annotation.formats.records import ItemRecord, Record
 from annotation.formats.sources import Source
 from annotation.formats.table.annotators import Annotators
 from annotation.formats.table.items import TEXT_FIELDS, RowItems
-from annotation.formats.table.rows import HEADER_WITHIN, column_key, read_rows
+from annotation.formats.table.rows import HEADER_WITHIN, OTHER_WORKBOOKS, column_key, is_json_array, read_rows
+from annotation.formats.table.workbooks import is_workbook
 from annotation.protocols import Protocol
 
 SUFFIXES = (".csv", ".tsv", ".tab", ".jsonl", ".ndjson")
-WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 
 _TEXT_HEADER = re.compile(r'(^|[,;\t|{]) ?"?(text|sentence)"? ?([\t|;]|,\S|":|$)', re.IGNORECASE)
+_TEXT_KEY = re.compile(r'"(text|sentence|tokens)"\s*:', re.IGNORECASE)
 
 
 def recognises(name: str, head: str) -> bool:
-    if name.lower().endswith(SUFFIXES + WORKBOOKS):
+    if name.lower().endswith(SUFFIXES + OTHER_WORKBOOKS):
         return True
-    return any(_TEXT_HEADER.search(line) for line in head.splitlines()[:HEADER_WITHIN])
+    if is_json_array(head):
+        return bool(_TEXT_KEY.search(head))
+    lines = head.splitlines()
+    return any(map(_TEXT_HEADER.search, lines if is_workbook(name) else lines[:HEADER_WITHIN]))
 
 
 def protocol_of(source: Source) -> Protocol | None:
@@ -35,14 +39,10 @@ def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
         raise InputError(f"{unknown[0]!r} is no field of a table. The fields are {', '.join(maker.fields)}.")
     annotators = Annotators(reading.report, reading.annotators)
     for source in sources:
-        if not source.name.lower().endswith(WORKBOOKS):
+        if source.named or not source.name.lower().endswith(OTHER_WORKBOOKS):
             yield from _items(source, maker, annotators, headers, reading)
-        elif source.named:
-            raise InputError(
-                "this is a workbook. Save its sheet as CSV (UTF-8) and import that.", source.name
-            )
         else:
-            reading.report.warn("workbooks were passed over; save their sheets as CSV", source.name)
+            reading.report.warn("workbooks were passed over; save them as .xlsx or CSV", source.name)
 
 
 def _items(
@@ -53,7 +53,7 @@ def _items(
     keys: dict[str, str] = {}
     documents: dict[str, str] = {}
     unread: set[str] = set()
-    for line, row in read_rows(source, (), maker.fields, headers):
+    for line, row in read_rows(source, (), maker.fields, headers, report):
         where = f"{source.name}, line {line}"
         if not row.keys() & TEXT_FIELDS:
             found = ", ".join(repr(name[:40]) for name in list(row)[:20])

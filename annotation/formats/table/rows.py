@@ -1,4 +1,4 @@
-"""The one reader of people's tables: CSV, TSV, semicolon-separated and JSONL."""
+"""The one reader of people's tables: CSV, TSV, Excel workbooks, JSONL and JSON arrays."""
 
 import csv
 import json
@@ -8,7 +8,11 @@ from itertools import chain, islice
 from typing import Any
 
 from annotation.errors import InputError
+from annotation.formats.json_array import read_array
+from annotation.formats.records import Report
 from annotation.formats.sources import Source
+from annotation.formats.table.quoting import Marks, breaks_a_cell, quotation_marks
+from annotation.formats.table.workbooks import Sheet, is_workbook, open_sheets
 
 Row = dict[str, str]
 
@@ -17,10 +21,13 @@ SEPARATORS = ",\t;|"
 NO_SEPARATOR = "\x1f"
 HEADER_WITHIN = 30
 MAX_COLUMNS = 2000
+MAX_CELL = csv.field_size_limit()
+OTHER_WORKBOOKS = (".xls", ".xlsb", ".ods", ".numbers")
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_JSON_ARRAY = re.compile(r'\s*\[\s*\{\s*"')
+_JSON_ARRAY = re.compile(r'\s*\[\s*(\{\s*["}]|\]\s*$)')
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_TOO_DEEP = "it nests too deeply"
 
 
 def read_rows(
@@ -28,6 +35,7 @@ def read_rows(
     required: Sequence[str],
     optional: Sequence[str] = (),
     headers: Mapping[str, str] | None = None,
+    report: Report | None = None,
 ) -> Iterator[tuple[int, Row]]:
     """Stream a table's rows, each with the number of the line on which it begins.
 
@@ -38,7 +46,8 @@ def read_rows(
     A row has the `required` and `optional` columns under the names given here, and any others under
     their `column_key`. An optional column that the table lacks is absent. Every cell is text with no
     space around it: an empty cell or JSON null is "", and other JSON values are written as JSON.
-    A table that cannot be read raises InputError with its file and line.
+    A table that cannot be read raises InputError with its file and line. `report` gets the doubts
+    that need not stop the reading, such as sheets that were passed over.
     """
     headers = headers or {}
     names = {column_key(name): name for name in (*required, *optional) if name not in headers}
@@ -46,16 +55,30 @@ def read_rows(
     # A column that the user pointed to must be there, even if it is optional.
     needed = {name: headers.get(name, name) for name in (*required, *headers)}
     columns = _Columns(source.name, names, needed)
-    lines = _storable_lines(source)
-    top = list(islice(lines, HEADER_WITHIN))
-    if _JSON_ARRAY.match("".join(top)):
-        message = (
-            "this is a JSON array, but a table has one object a line. `jq -c '.[] | .data // .'` converts it."
-        )
-        raise InputError(message, source.name)
-    if source.name.lower().endswith((".jsonl", ".ndjson")) or "".join(top).lstrip().startswith("{"):
-        return _json_rows(chain(top, lines), columns)
-    return _separated_rows(top, lines, columns)
+    report = report or Report()
+    if source.name.lower().endswith(OTHER_WORKBOOKS):
+        raise InputError("this kind of workbook cannot be read. Save it as .xlsx or CSV.", source.name)
+    if is_workbook(source.name):
+        return _sheet_rows(source, columns, report)
+    head = source.head()
+    if is_json_array(head):
+        return _object_rows(read_array(source, "a JSON array"), columns, in_array=True)
+    if source.name.lower().endswith((".jsonl", ".ndjson")) or head.lstrip().startswith("{"):
+        return _object_rows(_json_lines(source), columns, in_array=False)
+    return _separated_rows(source, columns, report)
+
+
+def is_json_array(head: str) -> bool:
+    return bool(_JSON_ARRAY.match(head))
+
+
+def table_head(source: Source) -> str:
+    """As `Source.head`, but a workbook gives the first rows of its sheets, as TSV."""
+    if not is_workbook(source.name):
+        return source.head()
+    with open_sheets(source) as sheets:
+        tops = [sheet.top(HEADER_WITHIN) for sheet in sheets]
+    return "".join("\t".join(cell[:100] for cell in row) + "\n" for top in tops for row in top if any(row))
 
 
 def column_key(header: str) -> str:
@@ -79,12 +102,13 @@ class _Columns:
     def found(self, header: Iterable[str]) -> set[str]:
         return {self.names[key] for key in map(column_key, header) if key in self.names}
 
-    def name(self, header: Sequence[str], line: int) -> list[str]:
+    def name(self, header: Sequence[str], line: int, within: str = "") -> list[str]:
         """The name of each column; "" for one that is not read."""
         found = self.found(header)
         if missing := [repr(shown) for name, shown in self.needed.items() if name not in found]:
             seen = ", ".join(repr(cell.strip()[:40]) for cell in header[:20] if cell.strip()) or "nothing"
-            raise InputError(f"there is no column {' or '.join(missing)}. Found: {seen}.", self.source, line)
+            message = f"there is no column {' or '.join(missing)}{within}. Found: {seen}."
+            raise InputError(message, self.source, line)
         if len(header) > MAX_COLUMNS:
             raise InputError(f"a table may have {MAX_COLUMNS:,} columns at most.", self.source, line)
         keys = map(column_key, header)
@@ -97,13 +121,59 @@ class _Columns:
 def _storable_lines(source: Source) -> Iterator[str]:
     for number, line in enumerate(source.lines(), 1):
         if "\x00" in line:
-            raise InputError("this is not UTF-8 text. Save it as UTF-8 and try again.", source.name, number)
+            raise source.not_text(number)
         yield line
 
 
-def _separated_rows(top: list[str], rest: Iterator[str], columns: _Columns) -> Iterator[tuple[int, Row]]:
+def _sheet_rows(source: Source, columns: _Columns, report: Report) -> Iterator[tuple[int, Row]]:
+    with open_sheets(source) as sheets:
+        sheet, start, header = _find_sheet(sheets, columns, report)
+        while not header[-1]:
+            header.pop()
+        names = columns.name(header, start)
+        for line, cells in sheet.rows(start + 1, len(header)):
+            if max(map(len, cells)) > MAX_CELL:
+                raise InputError(f"a cell may have {MAX_CELL:,} characters at most.", source.name, line)
+            if _UNSTORABLE.search("".join(cells)):
+                raise InputError("an _x escape here stands for no character of text.", source.name, line)
+            if cells != header:
+                yield line, {name: cell for name, cell in zip(names, cells, strict=True) if name}
+
+
+def _find_sheet(sheets: list[Sheet], columns: _Columns, report: Report) -> tuple[Sheet, int, list[str]]:
+    """The sheet with the most expected columns, the number of its header's row, and that header."""
+    tables = []
+    for sheet in sheets:
+        if rows := [(number, row) for number, row in enumerate(sheet.top(HEADER_WITHIN), 1) if any(row)]:
+            number, header = max(rows, key=lambda r: (len(columns.found(r[1])), sum(map(bool, r[1])) > 1))
+            tables.append((len(columns.found(header)), sheet, number, header))
+    if not tables:
+        raise InputError(f"no sheet has a header within its first {HEADER_WITHIN} rows.", columns.source)
+    most, sheet, number, header = max(tables, key=lambda table: table[0])
+    if most and len(equals := [repr(one.title) for found, one, *_ in tables if found == most]) > 1:
+        raise InputError(
+            f"the sheets {' and '.join(equals[:5])} each hold a table. "
+            "Hide all but one, or put their rows on one sheet.",
+            columns.source,
+        )
+    for _, other, *_ in tables:
+        if other is not sheet:
+            report.warn(f"sheets were passed over for {sheet.title!r}", f"{columns.source}, {other.title!r}")
+    return sheet, number, header
+
+
+def _separated_rows(source: Source, columns: _Columns, report: Report) -> Iterator[tuple[int, Row]]:
+    lines = _storable_lines(source)
+    top = list(islice(lines, HEADER_WITHIN))
     start, separator = _find_header(top, columns)
-    records = _records(chain(top[start:], rest), separator, start + 1, columns.source)
+    marks = Marks.QUOTING
+    if separator == "\t" or (separator == NO_SEPARATOR and source.name.lower().endswith((".tsv", ".tab"))):
+        marks = quotation_marks(islice(source.lines(), start, None))
+    if marks is Marks.LIKELY_QUOTING:
+        report.warn(
+            "quotation marks around whole cells were taken for a spreadsheet's, and removed", source.name
+        )
+    records = _records(chain(top[start:], lines), separator, start + 1, source.name, marks is not Marks.TEXT)
     line, header = next(records, (1, []))
     names = columns.name(header, line)
     for line, cells in records:
@@ -133,7 +203,9 @@ def _find_header(top: Sequence[str], columns: _Columns) -> tuple[int, str]:
     return best
 
 
-def _records(lines: Iterator[str], separator: str, line: int, source: str) -> Iterator[tuple[int, list[str]]]:
+def _records(
+    lines: Iterator[str], separator: str, line: int, source: str, quoted: bool
+) -> Iterator[tuple[int, list[str]]]:
     taken: list[str] = []
 
     def remembered() -> Iterator[str]:
@@ -141,7 +213,11 @@ def _records(lines: Iterator[str], separator: str, line: int, source: str) -> It
             taken.append(text)
             yield text
 
-    reader = csv.reader(remembered(), delimiter=separator, skipinitialspace=True, strict=True)
+    quote = '"' if quoted else None
+    reader = csv.reader(
+        remembered(), delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True
+    )
+    header = ""
     while True:
         try:
             cells = next(reader)
@@ -149,9 +225,7 @@ def _records(lines: Iterator[str], separator: str, line: int, source: str) -> It
             return
         except csv.Error as error:
             if "field limit" in str(error):
-                message = (
-                    f"a cell may have {csv.field_size_limit():,} characters at most. Is a quote left open?"
-                )
+                message = f"a cell may have {MAX_CELL:,} characters at most. Is a quote left open?"
                 raise InputError(message, source, line) from error
             if len(taken) > 1 or separator not in ("\t", NO_SEPARATOR):
                 message = (
@@ -160,6 +234,14 @@ def _records(lines: Iterator[str], separator: str, line: int, source: str) -> It
                 raise InputError(message, source, line) from error
             # Most programs write TSV with no quoting, and a sentence may well begin with a quote.
             cells = taken[0].split(separator)
+        header = header or taken[0]
+        if len(taken) > 1 and separator == "\t" and _are_rows(taken, header, cells):
+            raise InputError(
+                f"a quotation mark opens here and closes in line {line + len(taken) - 1}, which would join "
+                "these rows. If the marks are text, give every line as many tabs as the header has.",
+                source,
+                line,
+            )
         cells = [cell.strip() for cell in cells]
         if any(cells):
             yield line, cells
@@ -167,38 +249,55 @@ def _records(lines: Iterator[str], separator: str, line: int, source: str) -> It
         taken.clear()
 
 
+def _are_rows(lines: list[str], header: str, cells: list[str]) -> bool:
+    """Whether the lines that quotation marks joined into these cells look like rows of their own."""
+    swallowed = any("\t" in cell and "\n" in cell for cell in cells)
+    return swallowed and all("\t" in line for line in lines) and not breaks_a_cell(lines[0], header)
+
+
 def _restored(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def _json_rows(lines: Iterable[str], columns: _Columns) -> Iterator[tuple[int, Row]]:
-    keys: list[str] | None = None
-    names: list[str] = []
-    for line, text in enumerate(lines, 1):
+def _json_lines(source: Source) -> Iterator[tuple[int, Any]]:
+    for line, text in enumerate(_storable_lines(source), 1):
         if not text.strip():
             continue
         try:
             record = json.loads(text.lstrip("\ufeff"))
+        except (ValueError, RecursionError) as error:
+            reason = _TOO_DEEP if isinstance(error, RecursionError) else getattr(error, "msg", error)
+            raise InputError(f"each line must be one JSON object ({reason}).", source.name, line) from error
+        yield line, record
+
+
+def _object_rows(
+    records: Iterable[tuple[int, Any]], columns: _Columns, *, in_array: bool
+) -> Iterator[tuple[int, Row]]:
+    part, within = ("row of the array", " in the JSON array") if in_array else ("line", "")
+    keys: list[str] | None = None
+    names: list[str] = []
+    for line, record in records:
+        try:
             if not isinstance(record, dict):
                 raise ValueError("it is another kind of value")
             cells = [_json_cell(value) for value in record.values()]
         except (ValueError, RecursionError) as error:
-            reason = (
-                "it nests too deeply" if isinstance(error, RecursionError) else getattr(error, "msg", error)
-            )
+            reason = _TOO_DEEP if isinstance(error, RecursionError) else error
             raise InputError(
-                f"each line must be one JSON object ({reason}).", columns.source, line
+                f"each {part} must be one JSON object ({reason}).", columns.source, line
             ) from error
         if any(map(_UNSTORABLE.search, chain(record, cells))):
             raise InputError("a \\u escape here stands for no character of text.", columns.source, line)
         if any(cells):
             if keys != list(record):
                 keys = list(record)
-                names = columns.name(keys, line)
+                names = columns.name(keys, line, within)
             yield line, {name: cell for name, cell in zip(names, cells, strict=True) if name}
 
 
 def _json_cell(value: Any) -> str:
-    if value is None:
+    # pandas writes NaN for an empty cell.
+    if value is None or value != value:
         return ""
     return value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
