@@ -8,6 +8,7 @@ import numpy as np
 
 from qc.stats.dawid_skene import dawid_skene
 from qc.stats.ridit import TIE
+from qc.stats.scales import UNORDERED
 from qc.stats.table import Floats, Ints, Mask, Responses, Table
 
 
@@ -31,7 +32,7 @@ def by_majority(responses: Responses) -> Labels:
 def by_ridit(responses: Responses) -> Labels:
     """The value nearest to the ridit-weighted mean or, where values have no order, with the most weight."""
     items, shares = _shares(responses, responses.weights)
-    if responses.scale.level == "nominal":
+    if responses.scale.level in UNORDERED:
         return _best(items, shares, shares)
     positions = np.array(responses.scale.positions)
     return _best(items, -abs(np.subtract.outer(shares @ positions, positions)), shares)

@@ -4,12 +4,15 @@ Alpha depends on an item only through how often it got each value. Items with th
 pattern, and resampling items comes to drawing how often each pattern occurs.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import krippendorff
 import numpy as np
 from scipy.sparse import csr_array
 
+from qc.stats import distances
 from qc.stats.scales import Level, Scale
 from qc.stats.table import Floats, Ints
 
@@ -45,6 +48,8 @@ class Patterns:
     counts: csr_array
     # How many items have each pattern.
     items: Ints
+    # For MASI: the sets that occur.
+    sets: tuple[frozenset[str], ...] = ()
 
     @classmethod
     def of(cls, counts: csr_array, scale: Scale) -> "Patterns":
@@ -54,7 +59,8 @@ class Patterns:
         # Equal 64-bit sums stand for equal rows, and their order does not depend on that of the items.
         salts = np.random.default_rng(0).integers(2**64, size=len(used), dtype=np.uint64)
         _, first, items = np.unique(counts.astype(np.uint64) @ salts, return_index=True, return_counts=True)
-        return cls(scale.level, np.array(scale.positions)[used], counts[first], items)
+        sets = tuple(scale.sets[code] for code in used) if scale.sets else ()
+        return cls(scale.level, np.array(scale.positions)[used], counts[first], items, sets)
 
     def alphas(self, items: Ints) -> Floats:
         """Alpha for each row of pattern frequencies; NaN where all answers are equal."""
@@ -65,6 +71,8 @@ class Patterns:
         if self.level == "nominal":
             observed = weights @ ((answers**2 - self.counts.power(2).sum(axis=1)) / (answers - 1))
             expected = (n**2 - (totals**2).sum(axis=1)) / (n - 1)
+        elif self.level in ("ratio", "masi"):
+            observed, expected = weights @ (self._within / (answers - 1)), self._pair_sums(totals) / (n - 1)
         else:
             # Squared differences over all pairs, by the variance identity.
             x = spacing(self.level, self.positions, totals)
@@ -74,6 +82,24 @@ class Patterns:
             expected = n * (totals * x**2).sum(axis=1) / (n - 1)
         defined = np.count_nonzero(totals, axis=1) > 1
         return 1 - np.divide(observed, expected, out=np.full(len(n), np.nan), where=defined)
+
+    @cached_property
+    def _pair_sums(self) -> Callable[[Floats | csr_array], Floats]:
+        """Takes rows of value counts, and sums the distances between all pairs of answers in each."""
+        if self.level == "masi":
+            matrix = distances.masi(self.sets)
+            return lambda counts: (counts * (counts @ matrix)).sum(axis=1)
+        points = distances.ratio_points(self.positions)
+        # Centred, so that the difference below loses no digits when values are close together.
+        points -= points[len(points) // 2].copy()
+        lengths = np.einsum("vk,vk->v", points, points)
+        return lambda counts: counts.sum(axis=1) * (counts @ lengths) - ((counts @ points) ** 2).sum(axis=1)
+
+    @cached_property
+    def _within(self) -> Floats:
+        step = _BATCH_CELLS // (len(self.sets) or 100)
+        starts = range(0, len(self.items), step)
+        return np.concatenate([self._pair_sums(self.counts[start : start + step]) for start in starts])
 
     def bootstrap(self, draws: int, seed: int) -> Floats:
         rng = np.random.default_rng(seed)
@@ -110,7 +136,8 @@ def alpha(counts: csr_array, scale: Scale, draws: int = 0, seed: int = 0) -> Alp
 
 
 def _estimate(patterns: Patterns) -> float:
-    if int(patterns.items.sum()) * len(patterns.positions) ** 2 > PACKAGE_CELLS:
+    cells = int(patterns.items.sum()) * len(patterns.positions) ** 2
+    if cells > PACKAGE_CELLS or patterns.level == "masi":
         return float(patterns.alphas(patterns.items[None])[0])
     assert patterns.level != "revision"
     value = krippendorff.alpha(

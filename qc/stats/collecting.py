@@ -2,7 +2,7 @@
 
 import re
 from array import array
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
@@ -11,13 +11,12 @@ from typing import Any
 import numpy as np
 
 from annotation.errors import InputError
+from qc.stats.missing import Marks, is_blank
 from qc.stats.ridit import ridit_scale
-from qc.stats.scales import Level, Scale, meaning, observed_scale
+from qc.stats.scales import Level, Scale, observed_scale
 from qc.stats.table import Floats, Ints, Mask, Responses, Table
 
 MAX_QUESTIONS = 200
-# What R, pandas, SPSS, spreadsheets and databases write for no answer.
-NO_ANSWER = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", ".", "-"}
 BLIND_LEVELS = ("annotation", "screening", "check")
 EXPERT_LEVELS = ("expert", "gold")
 
@@ -36,12 +35,8 @@ def table_of(rows: Iterable[Sequence[Any]], scales: Iterable[Scale] = (), level:
     known = {scale.name: scale for scale in scales}
     for name, values in collector.values.items():
         if name not in known:
-            known[name] = observed_scale(name, (v for v in values if not is_blank(v)), level)
+            known[name] = observed_scale(name, values.keys() - collector.marks.among(values), level)
     return collector.table(list(known.values()))
-
-
-def is_blank(value: Hashable) -> bool:
-    return value is None or value != value or meaning(value) in NO_ANSWER
 
 
 def _numbering() -> defaultdict[Any, int]:
@@ -51,12 +46,16 @@ def _numbering() -> defaultdict[Any, int]:
 class Collector:
     """Takes current answers one by one, in a few dozen bytes each."""
 
-    def __init__(self, source: str | None = None) -> None:
+    def __init__(self, source: str | None = None, marks: Marks | None = None) -> None:
         self.source = source
+        self.marks = marks or Marks()
+        # Ends the message about a repeated answer.
+        self.repeat_advice = "Keep one of the two rows."
         # By question: the code of each value as it was written.
         self.values: dict[str, defaultdict[Any, int]] = {}
         # Once the table is made: the rows that turned out to hold no answer.
         self.blank = 0
+        self._left_out: Counter[Hashable] = Counter()
         self._items, self._annotators, self._questions, self._stages = (_numbering() for _ in range(4))
         self._codes = array("i")
         self._ratings = array("d")
@@ -121,9 +120,7 @@ class Collector:
             places[scale.name] = own[values[own] >= 0]
         self.blank = int((values < 0).sum())
         if self.blank:
-            table.warnings.append(
-                f"Left out, as empty or marked missing like NA: {self.blank:,} of the values."
-            )
+            table.warnings.append(self.marks.left_out(self._left_out))
 
         ridits = _ridits(scales, places, rows["annotator"], np.frombuffer(self._ratings), judgement)
         counted, experts, others = self._uses(rows, pair, rework)
@@ -155,7 +152,7 @@ class Collector:
             first = rows["line"][np.argmax(keys == keys[row])]
             raise InputError(
                 f"this repeats item {item!r}, annotator {annotator!r} and question {question!r}"
-                + (f" from line {first}. Keep one of the two rows." if first else "."),
+                + (f" from line {first}. {self.repeat_advice}" if first else "."),
                 self.source,
                 int(rows["line"][row]),
             )
@@ -169,8 +166,14 @@ class Collector:
             scale = replace(scale, values=tuple(sets))
         else:
             codes = [scale.code(value) for value in spellings]
-        for number, (value, code) in enumerate(zip(spellings, codes, strict=True)):
-            if code is None and not is_blank(value):
+        # A mark that the user named is one even if the scale lists it.
+        doubted = (v for v, code in zip(spellings, codes, strict=True) if code is None or self.marks.named)
+        blanks, counts = self.marks.off_scale(doubted), np.bincount(written)
+        for number, value in enumerate(spellings):
+            if value in blanks:
+                codes[number] = None
+                self._left_out[value] += int(counts[number])
+            elif codes[number] is None:
                 message = f"{value!r:.80} is off the scale of {scale.name!r}, {_described(scale)}."
                 raise InputError(
                     f"{message} {advice}".strip(), self.source, int(lines[np.argmax(written == number)])
@@ -210,6 +213,8 @@ def _kept(value: Any) -> frozenset[int] | None:
 def _described(scale: Scale) -> str:
     if scale.level == "revision":
         return "which takes the indices of the kept tokens"
+    if scale.sets:
+        return "which lacks one of its labels"
     shown = ", ".join(map(str, scale.values[:20])) + (", …" if len(scale.values) > 20 else "")
     return f"which has {shown}" if shown else "which takes numbers"
 

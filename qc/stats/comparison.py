@@ -10,7 +10,7 @@ from sklearn.svm import SVC
 
 from annotation.errors import InputError
 from qc.stats.alpha import alpha
-from qc.stats.scales import MAX_CATEGORIES, observed_scale
+from qc.stats.scales import MAX_CATEGORIES, UNORDERED, observed_scale
 from qc.stats.table import Floats, Ints, Responses, Table
 
 # One model is fitted for each item, so time grows with about the cube of their number.
@@ -58,9 +58,9 @@ def features(responses: Responses, items: int) -> Floats:
     """Each item's ridit-weighted mean answer, from -1 to 1. It is 0 where the question was not asked."""
     scale = responses.scale
     weights = responses.counts(responses.weights, items)
-    if scale.level == "nominal" and not scale.categorical:
+    if scale.level in UNORDERED and not scale.categorical:
         return np.zeros((items, 0))
-    if scale.level == "nominal" and len(scale.values) > 2:
+    if scale.level in UNORDERED and len(scale.values) > 2:
         coding = 2 * np.eye(len(scale.values)) - 1
     else:
         positions = np.array(scale.positions)[:, None]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from qc.stats.alpha import spacing
+from qc.stats.distances import masi, ratio
 from qc.stats.scales import Scale
 from qc.stats.table import Floats, Ints, Responses
 
@@ -68,6 +69,10 @@ def _coincidences(counts: Ints) -> Floats:
 def _distances(scale: Scale, coincidences: Floats) -> Floats:
     if scale.level == "nominal":
         return 1 - np.eye(len(scale.values))
+    if scale.level == "masi":
+        return masi(scale.sets)
+    if scale.level == "ratio":
+        return ratio(np.array(scale.positions))
     x = spacing(scale.level, np.array(scale.positions), coincidences.sum(axis=0))
     return np.subtract.outer(x, x) ** 2
 

@@ -23,11 +23,13 @@ DISPUTED_PER_QUESTION = 200
 DISPUTED_PER_PERSON = 20
 # More than this is likely a column of assignment ids, and a matrix for each would fill the memory.
 MAX_PEOPLE = 20_000
-_TOO_MANY = f"With over {MAX_PEOPLE:,} annotators, figures for single people and aggregation are left out."
+_TOO_MANY = "With over {:,} annotators, figures for single people and aggregation are left out."
 
 
-def report(table: Table, draws: int = DRAWS, seed: int = 0) -> Json:
+def report(table: Table, draws: int = DRAWS, seed: int = 0, max_people: int | None = None) -> Json:
     """Questions are listed, not keyed, since PostgreSQL keeps no order among the keys of stored JSON."""
+    max_people = MAX_PEOPLE if max_people is None else max_people
+    people = len(table.annotators) <= max_people
     everything = list(table.questions.values())
     scaled = [responses for responses in everything if responses.scale.level != "revision"]
     return {
@@ -37,25 +39,21 @@ def report(table: Table, draws: int = DRAWS, seed: int = 0) -> Json:
         "answers": sum(map(len, everything)),
         "items": _distinct([responses.item for responses in everything]),
         "annotators": _distinct([responses.annotator for responses in everything]),
-        "questions": [_question(table, responses, draws, seed) for responses in scaled],
-        "mereology": [_question(table, r, draws, seed) for r in mereology(table)],
+        "questions": [_question(table, responses, draws, seed, people) for responses in scaled],
+        "mereology": [_question(table, r, draws, seed, people) for r in mereology(table)],
         "revisions": [_revision(table, r) for r in everything if r.scale.level == "revision"],
         "durations": [
             _duration(table, r) for r in scaled if r.scale.lower and r.scale.categorical and len(r)
         ],
-        "warnings": table.warnings + ([] if _few_people(table) else [_TOO_MANY]),
+        "warnings": table.warnings + ([] if people else [_TOO_MANY.format(max_people)]),
     }
-
-
-def _few_people(table: Table) -> bool:
-    return len(table.annotators) <= MAX_PEOPLE
 
 
 def _distinct(codes: list[Ints]) -> int:
     return len(np.unique(np.concatenate(codes))) if codes else 0
 
 
-def _question(table: Table, responses: Responses, draws: int, seed: int) -> Json:
+def _question(table: Table, responses: Responses, draws: int, seed: int, people: bool) -> Json:
     scale = responses.scale
     points = alpha_by_threshold(responses, draws, seed)
     figures = {
@@ -64,7 +62,7 @@ def _question(table: Table, responses: Responses, draws: int, seed: int) -> Json
         "answers": len(responses),
         **asdict(points[0] if points else alpha(responses.counts(), scale, draws, seed)),
         "thresholds": [{"threshold": threshold, **asdict(point)} for threshold, point in points.items()],
-        "experts": _experts(table, scale.name, draws, seed),
+        "experts": _experts(table, scale.name, draws, seed) if people else None,
         "labels": [],
         "majorities": None,
         "confusion": [],
@@ -80,14 +78,14 @@ def _question(table: Table, responses: Responses, draws: int, seed: int) -> Json
             disagreement = Disagreement(responses)
             figures["confusion"] = (disagreement.confusion.round(2) + 0.0).tolist()
             figures["disputed"] = _disputed(table, disagreement.items(), DISPUTED_PER_QUESTION)
-            if _few_people(table):
+            if people:
                 figures["people"] = _people(table, responses, disagreement)
                 figures["aggregation"] = _aggregation(responses.shared())
     return figures
 
 
 def _experts(table: Table, name: str, draws: int, seed: int) -> Json | None:
-    if name not in table.experts or not _few_people(table):
+    if name not in table.experts:
         return None
     experts, others = table.experts[name]
     return {

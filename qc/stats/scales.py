@@ -2,20 +2,24 @@
 
 import re
 import unicodedata
-from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
 from annotation.errors import InputError
 from annotation.protocols import Protocol
 
-Level = Literal["nominal", "ordinal", "interval", "revision"]
+Level = Literal["nominal", "ordinal", "interval", "ratio", "masi", "revision"]
+# The levels at which values must be numbers, and those at which they have no order.
+NUMERIC = ("interval", "ratio")
+UNORDERED = ("nominal", "masi")
 
 # Figures that grow with the square of the scale, such as confusion matrices, stop here.
 MAX_CATEGORIES = 40
 
 _NUMBER = re.compile(r"[+-]?(\d{1,15}([.,]\d*)?|[.,]\d+)(e[+-]?\d{1,2})?", re.ASCII)
+_WHOLE = re.compile(r"(?<=\d)\.0+$")
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u2060\ufeff"))
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
@@ -32,6 +36,10 @@ class Scale:
     parents: tuple[str, ...] = ()
     # For an upper bound: the column of the lower one, whose confidence rating it shares.
     lower: str = ""
+    # Where answers are sets of labels: the set that each value stands for.
+    sets: tuple[frozenset[str], ...] = ()
+    # The place of each value as it was written, where that was settled for a whole table.
+    spellings: Mapping[Any, int | None] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def names(self) -> list[str]:
@@ -44,17 +52,26 @@ class Scale:
     @property
     def positions(self) -> list[float]:
         """Where each value lies when means are taken."""
-        return [float(v) for v in (self.values if self.level == "interval" else range(len(self.values)))]
+        return [float(v) for v in (self.values if self.level in NUMERIC else range(len(self.values)))]
 
     def code(self, value: Hashable) -> int | None:
         """The place of a value or its label on the scale, however it is spelled."""
+        if value in self.spellings:
+            return self.spellings[value]
         return self._codes.get(str(value), self._codes.get(meaning(value)))
 
     def at_level(self, level: Level | None) -> "Scale":
         if level is None or self.level == "revision":
             return self
-        if level == "interval" and any(isinstance(value, str) for value in self.values):
-            raise InputError(f"The interval level needs numbers, but the values of {self.name!r} are words.")
+        if self.sets and level not in UNORDERED:
+            raise InputError(f"The values of {self.name!r} are sets, whose level is masi or nominal.")
+        if level == "masi" and not self.sets:
+            # Between single labels, MASI is the nominal distance.
+            level = "nominal"
+        if level in NUMERIC and any(isinstance(value, str) for value in self.values):
+            raise InputError(f"The {level} level needs numbers, but the values of {self.name!r} are words.")
+        if level == "ratio" and (least := min(self.values, default=0)) < 0:
+            raise InputError(f"The ratio level takes no negative numbers, but {self.name!r} has {least}.")
         return replace(self, level=level)
 
     @cached_property
@@ -85,11 +102,52 @@ def meaning(value: Hashable) -> Any:
     return int(number) if number.is_integer() else number
 
 
+def code_of(value: Hashable, whole: bool = True) -> Any:
+    """As `meaning`, but a number keeps its digits: 1.10 is not 1.1, and 01 is not 1.
+
+    With `whole`, 1.0 is still 1, as pandas and spreadsheets write it.
+    """
+    meant = meaning(value)
+    if not isinstance(value, str) or isinstance(meant, str):
+        return meant
+    digits = folded(value).replace("\u2212", "-").replace(",", ".").removeprefix("+")
+    digits = _WHOLE.sub("", digits) if whole else digits
+    # 1E2 may be a code, but only programs write 1E+2.
+    return meant if digits == str(meant) or "e+" in digits or "e-" in digits else digits
+
+
+def codes_of(values: Iterable[Hashable]) -> dict[Hashable, Any]:
+    """`code_of` for one question's values. Where 1.10 stands beside 1.1, 1.0 is not 1 either."""
+    codes = {value: code_of(value) for value in values}
+    numbers = {value: m for value in codes if not isinstance(m := meaning(value), str)}
+    if any(isinstance(number, float) for number in numbers.values()):
+        exact = {value: code_of(value, whole=False) for value in numbers}
+        decimals = {value for value, code in exact.items() if "." in str(code)}
+        if len({exact[value] for value in decimals}) > len({numbers[value] for value in decimals}):
+            return codes | exact
+    return codes
+
+
 def observed_scale(name: str, values: Iterable[Hashable], level: Level = "nominal") -> Scale:
-    """The scale of the values that occur: numbers in their order, then words in the alphabet's."""
-    spellings = {meaning(value): value for value in sorted(values, key=str, reverse=True)}
-    ordered = sorted(spellings, key=lambda meant: (isinstance(meant, str), meant))
-    return Scale(name, tuple(spellings[m] if isinstance(m, str) else m for m in ordered), level)
+    """The scale of the values that occur: numbers in their order, then words in the alphabet's.
+
+    Where values have no order, those that look like numbers are codes.
+    """
+    values = sorted(set(values), key=str, reverse=True)
+    keys = codes_of(values) if level in UNORDERED else {value: meaning(value) for value in values}
+    spellings = {key: value for value, key in keys.items()}
+    ordered = sorted(spellings, key=lambda key: (isinstance(m := meaning(key), str), m, str(key)))
+    shown = tuple(spellings[key] if isinstance(key, str) else key for key in ordered)
+    if level not in UNORDERED:
+        return Scale(name, shown, level)
+    places = {key: code for code, key in enumerate(ordered)}
+    return Scale(name, shown, level, spellings={value: places[key] for value, key in keys.items()})
+
+
+def listed(values: Iterable[Any], most: int = 8) -> str:
+    """For a message."""
+    shown = [f"{value!r:.60}" for value in values]
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if len(shown) > most else "")
 
 
 def protocol_scales(protocol: Protocol) -> list[Scale]:

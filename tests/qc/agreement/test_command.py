@@ -10,6 +10,7 @@ from annotation.formats.records import GoldRecord
 from annotation.protocols import parse_protocol
 from tests.shared import shared
 from tests.support.agreement import answered_study, judged, two_good_and_a_contrary
+from tests.support.formats import workbook
 from tests.support.studies import INDEPENDENT, REQUIRED, add_items, make_study, sample_item
 
 OWN = b"""
@@ -147,6 +148,46 @@ def test_a_table_needs_no_database_and_can_be_written_out(tmp_path):
         assert "'=a" in [row["annotator"] for row in csv.DictReader(people)]
 
 
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("codebook-codes.csv", 0.1667),
+        ("label-sets.jsonl", 1),
+        ("none-among-numbers.csv", 1),
+        ("minus-is-a-label.csv", 0.6667),
+        ("own-round-column.csv", 0.125),
+        ("column-per-coder.csv", 0.4444),
+    ],
+)
+def test_tables_from_other_tools_give_their_known_alphas(name, expected):
+    assert round(agreement(shared(f"../cases/{name}"))["questions"]["value"]["alpha"], 4) == expected
+
+
+@pytest.mark.parametrize("name", ["t.xlsx", "t.json", "t.csv"])
+def test_a_table_may_be_a_workbook_an_array_or_in_another_encoding(tmp_path, name):
+    rows = [("item", "Zoë", "Bob"), (1, "sí", "sí"), (2, "no", "no"), (3, "sí", "no"), (4, "-", "n/s")]
+    content = {
+        "t.xlsx": workbook(Answers=rows),
+        "t.json": json.dumps([dict(zip(rows[0], row, strict=True)) for row in rows[1:]]).encode(),
+        "t.csv": "".join(";".join(map(str, row)) + "\n" for row in rows).encode("cp1252"),
+    }
+    (tmp_path / name).write_bytes(content[name])
+    result = agreement(tmp_path / name, "--encoding", "cp1252", "--missing", "-", "--missing", "n/s")
+    question = result["questions"]["value"]
+    assert (question["alpha"], question["labels"]) == (pytest.approx(4 / 9), ["no", "sí"])
+
+
+@pytest.mark.parametrize(("level", "cells"), [("masi", ("a;b", "a", "b")), ("ratio", ("0", "1", "3"))])
+def test_every_table_and_plot_is_written_at_the_ratio_and_masi_levels(tmp_path, level, cells):
+    x, y, z = cells
+    (tmp_path / "t.csv").write_text(f"item,A,B,C\n1,{x},{x},{y}\n2,{y},{z},{x}\n3,{z},{z},{z}\n")
+    arguments = (tmp_path / "t.csv", "--level", level)
+    people = agreement(*arguments, "-o", tmp_path / "out")["questions"]["value"]["people"]
+    assert (tmp_path / "out/confusion.svg").exists()
+    without = agreement(*arguments, "--coders", "A,B")["questions"]["value"]["alpha"]
+    assert next(p for p in people if p["annotator"] == "c")["alpha_without"] == pytest.approx(without)
+
+
 def test_outside_labels_are_compared(db, tmp_path):
     answered_study([judgements[:2] for judgements in two_good_and_a_contrary()])
     (tmp_path / "labels.csv").write_text("item,label\n" + "".join(f"item-{n},{n % 2}\n" for n in range(13)))
@@ -163,6 +204,8 @@ def test_outside_labels_are_compared(db, tmp_path):
         (["study", "--seed", "-1"], "negative"),
         (["study", "--scale", "a,b"], "for tables"),
         (["study", "--level", "interval"], "needs numbers"),
+        (["study", "--no-missing"], "--no-missing is for tables"),
+        (["study", "--level", "ratio"], "needs numbers"),
         (["x.csv", "--column", "who"], "NAME=HEADER"),
     ],
 )

@@ -5,11 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qc.stats import alpha as module
+from qc.stats import distances
 from qc.stats.alpha import NO_PAIRS, NO_VARIATION, Patterns, alpha
 from qc.stats.collecting import table_of
 from qc.stats.scales import Scale
 
-LEVELS = st.sampled_from(["nominal", "ordinal", "interval"])
+LEVELS = st.sampled_from(["nominal", "ordinal", "interval", "ratio"])
 # Items, each a list of answers. The first keeps alpha defined.
 ITEMS = st.lists(st.lists(st.sampled_from([0, 1, 2, 5, 9]), min_size=1, max_size=5), max_size=20).map(
     lambda items: [[0, 1], *items]
@@ -35,7 +36,7 @@ def published(spell=int):
 
 @pytest.mark.parametrize("package_cells", [module.PACKAGE_CELLS, 0])
 @pytest.mark.parametrize(
-    ("level", "expected"), [("nominal", 0.7434), ("ordinal", 0.8154), ("interval", 0.8491)]
+    ("level", "expected"), [("nominal", 0.7434), ("ordinal", 0.8154), ("interval", 0.8491), ("ratio", 0.7974)]
 )
 def test_the_published_example_holds_for_small_and_large_tables(level, expected, package_cells, monkeypatch):
     monkeypatch.setattr(module, "PACKAGE_CELLS", package_cells)
@@ -107,3 +108,18 @@ def test_the_interval_matches_resampling_items_through_the_package():
 def test_the_seed_decides_the_interval():
     first, again, other = (measure(published(), draws=200, seed=seed) for seed in (1, 1, 2))
     assert first == again != other
+
+
+@given(st.lists(st.floats(1e-6, 1e9) | st.just(0.0), max_size=8))
+def test_the_points_of_the_ratio_level_lie_at_its_distances(values):
+    values = np.array([1.0, *values])
+    points = distances.ratio_points(values)
+    squares = ((points[:, None] - points) ** 2).sum(axis=2)
+    assert squares == pytest.approx(distances.ratio(values), abs=1e-9)
+
+
+def test_ratio_alpha_keeps_its_digits_when_values_lie_close_together(monkeypatch):
+    rows = published(lambda value: 10**7 + int(value))
+    exact = measure(rows, "ratio").alpha
+    monkeypatch.setattr(module, "PACKAGE_CELLS", 0)
+    assert measure(rows, "ratio").alpha == pytest.approx(exact, abs=1e-6)

@@ -1,3 +1,4 @@
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -5,26 +6,29 @@ from django.core.management import CommandParser
 
 from annotation.actions.studies import find_study
 from annotation.errors import InputError
-from annotation.formats.sources import Source
+from annotation.formats.sources import Source, check_encoding
 from annotation.management import base
 from annotation.models import Study
-from annotation.protocols import load_protocol
+from qc.stats.options import MEASUREMENTS, TableOptions
 
 if TYPE_CHECKING:
     from qc.stats.table import Table
 
 MAX_DRAWS = 100_000
-COLUMNS = ("item", "annotator", "question", "value", "confidence")
+FOR_TABLES = ("protocol", "scale", "column", "coders", "ignore", "missing", "no_missing", "sets")
 
 
 class Command(base.Command):
-    help = "Krippendorff's alpha and more, for a study or for a table with item, annotator and value columns."
+    help = (
+        "Krippendorff's alpha and more, for a study, or for a table with item, annotator and value columns "
+        "or with a column for each coder."
+    )
     needs_database = False
 
     def add_arguments(self, parser: CommandParser) -> None:
         add = parser.add_argument
         add("source", metavar="STUDY|TABLE")
-        add("--level", choices=["nominal", "ordinal", "interval"], help="of measurement, for every question")
+        add("--level", choices=MEASUREMENTS, help="of measurement, for every question")
         add("--bootstrap", type=int, default=1000, metavar="N", help="draws for intervals; 0 for none (1000)")
         add("--seed", type=int, default=0, metavar="N")
         add(
@@ -52,6 +56,17 @@ class Command(base.Command):
             metavar="NAME=HEADER",
             help="for a table with other headers, as in annotator=WorkerId",
         )
+        add("--coders", metavar="A,B,C", help="for a table with a column for each coder: their headers")
+        add("--ignore", metavar="A,B", help="for a table: the headers of columns that are not to be read")
+        add(
+            "--missing",
+            action="append",
+            metavar="A,B",
+            help="for a table: all of its marks for no answer, as in --missing=-,None,99",
+        )
+        add("--no-missing", action="store_true", help="for a table: only an empty cell is no answer")
+        add("--sets", metavar="SEPARATOR", help="for a table: what stands between labels in a cell, or none")
+        add("--encoding", metavar="E", help="of the table and of --compare, such as cp1252 or utf-16 (UTF-8)")
 
     def run(self, **options: Any) -> dict[str, Any]:
         from qc.stats.report import report
@@ -88,36 +103,26 @@ def _study(name: str) -> Study | None:
     return find_study(name)
 
 
-def _source(path: Path) -> Source:
+def _source(path: Path, encoding: str | None) -> Source:
     if not path.exists() or path.is_dir():
         raise InputError("there is no such file.", str(path))
-    return Source(path.name, path.stat().st_size, lambda: path.open("rb"))
+    return Source(path.name, path.stat().st_size, lambda: path.open("rb"), encoding=check_encoding(encoding))
 
 
 def _study_table(study: Study, options: dict[str, Any]) -> "Table":
     from qc.agreement.tables import study_table
 
-    if given := [name for name in ("protocol", "scale", "column") if options[name]]:
-        raise InputError(f"--{given[0]} is for tables. A study has its own protocol.")
+    if given := [name for name in FOR_TABLES if options[name]]:
+        raise InputError(f"--{given[0].replace('_', '-')} is for tables. A study has its own protocol.")
     return study_table(study, rework=options["rework"], level=options["level"], names=options["names"])
 
 
 def _file_table(options: dict[str, Any]) -> "Table":
-    from qc.stats.reading import read_table
-
-    headers = {name: header for name, _, header in (pair.partition("=") for pair in options["column"])}
-    if not (headers.keys() <= set(COLUMNS) and all(headers.values())):
-        raise InputError(f"--column takes NAME=HEADER, where NAME is one of {', '.join(COLUMNS)}.")
-    if options["scale"] and options["protocol"]:
-        raise InputError("Give --scale or --protocol, not both.")
-    return read_table(
-        _source(Path(options["source"])),
-        protocol=load_protocol(options["protocol"]) if options["protocol"] else None,
-        level=options["level"],
-        values=options["scale"].split(",") if options["scale"] else (),
-        rework=options["rework"],
-        headers=headers,
-    )
+    typed = {field.name: options[field.name] for field in fields(TableOptions)}
+    # Either spelling will do: --missing a,b or --missing a --missing b.
+    if isinstance(typed["missing"], list):
+        typed["missing"] = ",".join(typed["missing"])
+    return TableOptions(**typed).read(_source(Path(options["source"]), options["encoding"]))
 
 
 def _comparison(study: Study | None, table: "Table", options: dict[str, Any]) -> dict[str, Any]:
@@ -125,7 +130,7 @@ def _comparison(study: Study | None, table: "Table", options: dict[str, Any]) ->
     from qc.stats.comparison import compare
     from qc.stats.reading import read_labels
 
-    labels = read_labels(_source(options["compare"]))
+    labels = read_labels(_source(options["compare"], options["encoding"]))
     return compare(
         table, labels_by_key(study, labels) if study else labels, options["bootstrap"], options["seed"]
     )
