@@ -1,6 +1,6 @@
 from django.urls import include, path, re_path
 
-from frontend.agreement import downloads, views
+from frontend.agreement import downloads, tables, views
 
 app_name = "agreement"
 pages = [
@@ -12,4 +12,14 @@ pages = [
     path("<slug:name>.csv", downloads.sheet, name="sheet"),
     re_path(r"^(?P<name>[a-z]+)\.(?P<file_format>svg|pdf)$", downloads.plot, name="plot"),
 ]
-urlpatterns = [path("studies/<slug:slug>/agreement/", include(pages))]
+one_table = [
+    path("", tables.result, name="table"),
+    path("state/", tables.state, name="table-state"),
+    path("delete/", tables.delete, name="table-delete"),
+    re_path(r"^(?P<name>[a-z-]+)\.(?P<file_format>csv|svg|pdf|json)$", tables.download, name="table-file"),
+]
+urlpatterns = [
+    path("studies/<slug:slug>/agreement/", include(pages)),
+    path("agreement/", tables.upload, name="tables"),
+    path("agreement/<slug:token>/", include(one_table)),
+]
