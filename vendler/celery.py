@@ -12,6 +12,7 @@ from typing import Any
 from celery import Celery, signals
 from django.conf import settings
 from django.db import Error
+from kombu.transport.redis import Channel
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "vendler.settings")
 
@@ -21,6 +22,10 @@ logger = logging.getLogger(__name__)
 MAX_WAITING_HINTS = 10
 SEND_SECONDS = 2
 
+# Kombu gives a worker's unstarted messages back when its connection ends. If Redis has gone, that kills the
+# worker or, without `ack_emulation`, dumps them into a file. They are dropped instead: `tick` sends new ones.
+Channel.do_restore = False
+
 app = Celery("vendler", broker=settings.REDIS_URL)
 app.conf.update(
     task_default_queue="default",
@@ -28,7 +33,7 @@ app.conf.update(
     task_ignore_result=True,
     task_publish_retry=False,
     broker_connection_max_retries=None,
-    broker_transport_options={"socket_connect_timeout": SEND_SECONDS},
+    broker_transport_options={"socket_connect_timeout": SEND_SECONDS, "ack_emulation": False},
     worker_prefetch_multiplier=1,
     # It affects no task here, and spares the log a warning at each lost connection.
     worker_cancel_long_running_tasks_on_connection_loss=True,
