@@ -5,13 +5,16 @@ from typing import IO, Any
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
-from rest_framework import exceptions, parsers, views
+from rest_framework import exceptions, parsers, renderers, views
 from rest_framework.response import Response
 
 from annotation.errors import InvalidAnswer, VendlerError
 
 
 def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
+    # The schema's view would otherwise answer in YAML.
+    request = context["request"]
+    request.accepted_renderer, request.accepted_media_type = renderers.JSONRenderer(), "application/json"
     if isinstance(error, InvalidAnswer):
         return Response(error.errors, error.status)
     if isinstance(error, VendlerError):
