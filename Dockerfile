@@ -10,8 +10,13 @@ ENV PYTHONUNBUFFERED=1 \
 COPY requirements.txt /src/
 RUN pip install --requirement /src/requirements.txt
 
-# "transformers" adds PyTorch, for fine-tuning.
+# "transformers" adds PyTorch, for fine-tuning, at the versions that are tested.
 ARG EXTRAS=""
+COPY requirements-transformers.txt /src/
+RUN if [ -n "$EXTRAS" ]; then \
+        pip install --constraint /src/requirements.txt --requirement "/src/requirements-$EXTRAS.txt"; \
+    fi
+
 COPY . /src/
 RUN pip install "/src${EXTRAS:+[$EXTRAS]}"
 

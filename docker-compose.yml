@@ -48,6 +48,8 @@ services:
   worker:
     <<: *vendler
     command: celery -A vendler.celery worker --queues default --concurrency 2 --hostname default@%h --without-mingle --without-gossip
+    # A worker that is told to stop finishes its jobs first. Docker's default would kill it after 10 seconds.
+    stop_grace_period: 2m
     healthcheck:
       <<: *worker-health
       test: celery -A vendler.celery inspect ping --timeout 10 --destination default@$$HOSTNAME
@@ -56,6 +58,7 @@ services:
   bulk:
     <<: *vendler
     command: celery -A vendler.celery worker --queues bulk --concurrency 2 --hostname bulk@%h --without-mingle --without-gossip
+    stop_grace_period: 10m
     healthcheck:
       <<: *worker-health
       test: celery -A vendler.celery inspect ping --timeout 10 --destination bulk@$$HOSTNAME
@@ -64,6 +67,7 @@ services:
   training:
     <<: *vendler
     command: celery -A vendler.celery worker --queues training --concurrency 1 --max-memory-per-child 500000 --hostname training@%h --without-mingle --without-gossip
+    stop_grace_period: 10m
     healthcheck:
       <<: *worker-health
       test: celery -A vendler.celery inspect ping --timeout 10 --destination training@$$HOSTNAME

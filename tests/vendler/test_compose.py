@@ -8,6 +8,7 @@ import tomllib
 import httpx
 import pytest
 from django.conf import settings
+from packaging.requirements import Requirement
 
 from tests.shared import ROOT
 from tests.support.services import wait_for
@@ -77,8 +78,38 @@ def test_the_image_gets_every_package_and_nothing_private_and_drops_root():
         "README.md",
         "pyproject.toml",
         "requirements.txt",
+        "requirements-transformers.txt",
     }
     assert re.findall(r"^USER (.*)", (ROOT / "Dockerfile").read_text(), re.MULTILINE) == ["vendler"]
+
+
+@pytest.mark.parametrize("extras", ["", "transformers"])
+def test_the_image_installs_the_pinned_versions_before_vendler(extras):
+    """The Dockerfile's own lines in a shell, with a pip that prints its arguments."""
+    copied, installed = set(), set()
+    for line in (ROOT / "Dockerfile").read_text().replace("\\\n", " ").splitlines():
+        copied.update(re.findall(r"^COPY (\S+) /src/", line))
+        if line.startswith("RUN") and "pip install" in line:
+            script = f'pip() {{ echo "$@"; }}; {line.removeprefix("RUN")}'
+            call = subprocess.check_output(["/bin/sh", "-c", script], env={"EXTRAS": extras}, text=True)
+            assert set(re.findall(r"/src/(\S+)", call)) <= copied
+            if "." not in copied:
+                installed.update(re.findall(r"--requirement /src/(\S+)", call))
+    assert installed == {"requirements.txt", *(["requirements-transformers.txt"] if extras else [])}
+    assert call.split() == ["install", "/src[transformers]" if extras else "/src"]
+
+
+def test_each_extra_has_pins_for_what_it_asks():
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
+    for extra, wanted in extras.items():
+        pins = dict(re.findall(r"^(\S+)==(\S+)", (ROOT / f"requirements-{extra}.txt").read_text(), re.M))
+        assert all(pins[one.name] in one.specifier for one in map(Requirement, wanted))
+
+
+def test_every_worker_has_minutes_to_finish_its_jobs():
+    workers = [one for one in compose_services().values() if " worker " in one.get("command", "")]
+    assert len(workers) == len(settings.JOB_QUEUES)
+    assert all(re.fullmatch(r"[1-9]\d*m", worker["stop_grace_period"]) for worker in workers)
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ from vendler.celery import MAX_WAITING_HINTS, send
 pytestmark = pytest.mark.full_stack
 
 ITEMS, REPLICAS, ANNOTATORS, UPLOADED = 30, 3, 5, ROWS_A_TRANSACTION // 2 + 100
-CASES = ("web", "workers", "redis", "postgres", "stalled", "busy")
+CASES = ("web", "workers", "redis", "postgres", "stalled", "busy", "stopped")
 
 # Holds any import after its first batch for as long as a test holds the lock.
 GATE = """
@@ -250,3 +250,13 @@ def test_a_long_import_holds_up_no_short_job_and_waiting_jobs_do_not_fill_redis(
         assert scene.manager.get(f"jobs/{waiting}/").json()["stranded"] is False
         stack.sql("DELETE FROM annotation_job WHERE queue = 'training'")
     scene.assert_every_job_is_done()
+
+
+def test_a_worker_that_is_told_to_stop_finishes_its_job_first(stack):
+    scene, worker = Scene(stack, "stopped"), stack.running["bulk"]
+    with scene.import_half_way():
+        worker.terminate()
+        wait_for(lambda: "Warm shutdown" in stack.log, what="the worker to take the signal")
+    assert worker.wait(60) == 0
+    assert ("import", "done", 1) in scene.rows("kind, state, attempts", "job", "stopped-upload")
+    stack.launch("bulk")
