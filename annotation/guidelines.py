@@ -1,12 +1,14 @@
-"""Guidelines are written in Markdown."""
+"""Guidelines and consent texts are written in Markdown."""
 
+from django.utils.html import linebreaks
 from django.utils.safestring import SafeString, mark_safe
-from markdown_it import MarkdownIt
 
-# This preset escapes raw HTML and refuses script links.
-_markdown = MarkdownIt("js-default").disable("image")
+from annotation import markup
 
 
 def render_guidelines(text: str) -> SafeString:
-    # A table's alignment comes as a style attribute, which the content security policy forbids.
-    return mark_safe(_markdown.render(text).replace(' style="text-align:', ' class="align-'))
+    """Never fails. A text past the limits, which may be older than they are, is shown as it was typed."""
+    rendered = markup.render(text)
+    if rendered.excess:
+        return mark_safe(f'<div class="scroll" tabindex="0">{linebreaks(text, autoescape=True)}</div>')
+    return mark_safe(rendered.html)

@@ -6,10 +6,11 @@ from typing import Any
 
 from django import template
 from django.utils.html import format_html, format_html_join
-from django.utils.safestring import SafeString
+from django.utils.safestring import SafeString, mark_safe
 
 from annotation.guidelines import render_guidelines
 from annotation.jobs import lacks_worker
+from annotation.markup import render_own
 from annotation.models import Item
 from annotation.protocols import Protocol, Question
 from frontend.navigation import menu
@@ -18,6 +19,11 @@ register = template.Library()
 register.simple_tag(menu)
 register.filter("markdown", render_guidelines)
 register.filter(lacks_worker)
+
+
+@register.filter
+def own_markdown(text: str) -> SafeString:
+    return mark_safe(render_own(text))
 
 
 @register.filter

@@ -8,6 +8,8 @@ from django.db.models import F
 
 from annotation import hooks, jobs
 from annotation.errors import Conflict, InputError, NotFound
+from annotation.guidelines import render_guidelines
+from annotation.markup import check_markdown
 from annotation.models import Guidelines, Member, Role, Study, User
 from annotation.models.studies import MAX_REPLICAS
 from annotation.protocols import Protocol
@@ -43,7 +45,8 @@ def create_study(
         study = Study.objects.create(slug=slug, title=title or slug, protocol_json=frozen, **settings)
     except IntegrityError as error:
         raise Conflict(f"A study called {slug!r} already exists.") from error
-    Guidelines.objects.create(study=study, version=1, text=protocol.guidelines)
+    # Not checked against the limits here: an export's guidelines must open, whatever they hold.
+    _add_guidelines(study, protocol.guidelines)
     if manager:
         Member.objects.create(study=study, user=manager, name=manager.username, role=Role.MANAGER)
     mark_changed(study)
@@ -63,15 +66,20 @@ def update_study(study: Study, **settings: Any) -> None:
     mark_changed(study)
 
 
-@transaction.atomic
 def edit_guidelines(study: Study, text: str) -> Guidelines:
     """Add a version. Earlier ones stay, since judgements name the version that they were made under."""
-    current = lock_study(study).current_guidelines()
-    if text.strip().splitlines() == current.text.strip().splitlines():
-        return current
-    study.guidelines_version = current.version + 1
-    study.save(update_fields=["guidelines_version"])
-    return Guidelines.objects.create(study=study, version=study.guidelines_version, text=text)
+    check_markdown(text, "the guidelines")
+    with transaction.atomic():
+        current = lock_study(study).current_guidelines()
+        if text.strip().splitlines() == current.text.strip().splitlines():
+            return current
+        study.guidelines_version = current.version + 1
+        study.save(update_fields=["guidelines_version"])
+        return _add_guidelines(study, text)
+
+
+def _add_guidelines(study: Study, text: str) -> Guidelines:
+    return study.guidelines.create(version=study.guidelines_version, text=text, html=render_guidelines(text))
 
 
 def lock_study(study: Study) -> Study:

@@ -12,7 +12,6 @@ from annotation.actions import answers, queue
 from annotation.api import serializers
 from annotation.api.auth import caller_in_study, caller_of_lease
 from annotation.api.payloads import item_payload, lease_payload
-from annotation.guidelines import render_guidelines
 from annotation.models import Judgement, Lease, Role, Slot
 from annotation.progress import study_status
 
@@ -46,7 +45,7 @@ def status(request: Request, slug: str) -> Response:
 def guidelines(request: Request, slug: str) -> Response:
     """The current guidelines."""
     current = caller_in_study(request, slug).member.study.current_guidelines()
-    return Response({"version": current.version, "html": render_guidelines(current.text)})
+    return Response({"version": current.version, "html": current.rendered})
 
 
 @extend_schema(request=None, responses={200: serializers.Lease, 204: None})

@@ -2,7 +2,9 @@ from functools import lru_cache
 
 from django.db import models
 from django.utils import timezone
+from django.utils.safestring import SafeString, mark_safe
 
+from annotation.guidelines import render_guidelines
 from annotation.protocols import Protocol
 
 MAX_REPLICAS = 100
@@ -46,7 +48,13 @@ class Guidelines(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="guidelines")
     version = models.PositiveIntegerField()
     text = models.TextField()
+    # Rendered at saving. Empty in versions from release 0.1.
+    html = models.TextField(blank=True)
     created = models.DateTimeField(default=timezone.now)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "version"], name="one_text_per_version")]
+
+    @property
+    def rendered(self) -> SafeString:
+        return mark_safe(self.html) if self.html else render_guidelines(self.text)

@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from annotation import markup
 from annotation.errors import InputError
 from annotation.protocols.places import KeyPath, key_lines
 from annotation.protocols.schema import Mark, Mistakes, Option, Protocol, Question, Reading
@@ -63,10 +64,13 @@ def parse_protocol(content: bytes, source: str) -> Protocol:
     except UnicodeDecodeError as error:
         raise InputError("this is not UTF-8 text. Save it as UTF-8 and try again.", source) from error
     try:
-        return Protocol.model_validate(_parse_toml(text, source))
+        protocol = Protocol.model_validate(_parse_toml(text, source))
     except ValidationError as error:
         mistakes = [mistake for details in error.errors() for mistake in _in_plain_words(details)]
         raise InputError(_listing(mistakes, key_lines(text + "\n"), source)) from error
+    if excess := markup.render(protocol.guidelines).excess:
+        raise InputError(_listing([(("guidelines",), excess)], key_lines(text + "\n"), source))
+    return protocol
 
 
 def _parse_toml(text: str, source: str) -> dict[str, Any]:
