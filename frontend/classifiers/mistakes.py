@@ -1,6 +1,6 @@
 """The list of likely mistakes, from which the manager sends items to the expert."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -34,20 +34,33 @@ def open_mistakes(study: Study) -> QuerySet[Prediction]:
     return found.order_by("-doubt", "pk")
 
 
+class Listed(NamedTuple):
+    shown: QuerySet[Prediction]
+    # How many more there are on items that the manager may have to review blind.
+    held_back: int
+
+
+def listed_mistakes(member: Member) -> Listed:
+    """What the list holds for this manager, and so what its link counts and what they can send."""
+    found = open_mistakes(member.study)
+    # Even a place on this list would tell a reviewer something.
+    hidden = hidden_items(member, list(found.values_list("item", flat=True)))
+    return Listed(found.exclude(item__in=hidden), found.filter(item__in=hidden).count())
+
+
 @manager_view
 def mistakes(request: HttpRequest, member: Member) -> HttpResponse:
     study = member.study
     if request.method == "POST":
-        _send(request, study)
+        _send(request, member)
         return redirect("classifiers:mistakes", study.slug)
-    found = open_mistakes(study)
-    # Even a place on this list would tell a reviewer something.
-    found = found.exclude(item__in=hidden_items(member, list(found.values_list("item", flat=True))))
+    found, held_back = listed_mistakes(member)
     found = found.select_related("item__sentence", "item__second_sentence")
     page = Paginator(found, PAGE).get_page(request.GET.get("page"))
     records, settle = StudyRecords(study).items([one.item_id for one in page]), settler(study)
     context = {
         "page": page,
+        "held_back": held_back,
         "rows": [_row(study.protocol, one, settle(records[one.item_id])) for one in page],
         "named": len(targets(study.protocol)) > 1,
         "trained": study.versions.exists(),
@@ -57,12 +70,14 @@ def mistakes(request: HttpRequest, member: Member) -> HttpResponse:
     return render(request, "classifiers/mistakes.html", context)
 
 
-def _send(request: HttpRequest, study: Study) -> None:
-    listed = open_mistakes(study).values_list("item", flat=True)
+def _send(request: HttpRequest, member: Member) -> None:
+    listed = listed_mistakes(member).shown.values_list("item", flat=True)
     ticked = set(request.POST.getlist("item"))
     if chosen := [item for item in listed if str(item) in ticked]:
-        sent = send_to_expert(study, chosen)
+        sent = send_to_expert(member.study, chosen)
         messages.success(request, f"Sent {sent:,} item{pluralize(sent)} to the expert.")
+    elif ticked:
+        messages.warning(request, "Nothing was sent: the ticked items are no longer on this list.")
     else:
         messages.warning(request, "Tick the items to send first.")
 

@@ -16,7 +16,7 @@ from annotation.models import Job, Member, Study
 from frontend.access import manager_view
 from frontend.agreement.downloads import CONTENT_TYPES, KEEP_PLOTS_SECONDS
 from frontend.classifiers.forms import ScheduleForm
-from frontend.classifiers.mistakes import open_mistakes
+from frontend.classifiers.mistakes import listed_mistakes
 from frontend.tags import spaced
 from learning.classifiers import schedule
 from learning.classifiers.models import Version
@@ -50,7 +50,7 @@ def page(request: HttpRequest, member: Member, number: int | None = None) -> Htt
         "fewest": FEWEST_LABELS,
         "job": _last_run(study),
         "page": Paginator(study.versions.order_by("-number"), VERSIONS).get_page(request.GET.get("page")),
-        "mistakes": open_mistakes(study).count(),
+        "mistakes": listed_mistakes(member),
         **(_scores(version, request.GET.get("question", "")) if version else {}),
     }
     return render(request, "classifiers/page.html", context, status=400 if form.errors else 200)

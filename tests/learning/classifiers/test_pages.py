@@ -80,3 +80,13 @@ def test_a_likely_mistake_goes_to_the_expert_and_leaves_the_list(study, manager)
 def test_an_item_that_awaits_the_managers_blind_audit_is_not_listed(study, manager):
     Slot.objects.create(study=study, item=study.items.get(key="pair-9"), level=Level.AUDIT, position=0)
     assert listed(signed_in(manager)) == {"pair-4"}
+
+
+def test_the_link_counts_what_the_list_holds_and_both_say_what_is_held_back(study, manager):
+    client, items = signed_in(manager), study.items.filter(key__in=["pair-4", "pair-9"])
+    for held, item in enumerate(items, 1):
+        Slot.objects.create(study=study, item=item, level=Level.AUDIT, position=held)
+        link = f'<span class="badge">{len(listed(client))}</span> <span class="muted">and {held} held back'
+        assert link in client.get(PAGE).text
+    page = client.post(f"{PAGE}mistakes/", {"item": item.pk}, follow=True).text
+    assert ("2 are held back" in page, "Nothing was sent" in page, "No likely" in page) == (True, True, False)
