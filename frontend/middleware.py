@@ -1,10 +1,12 @@
 """What holds for every page: limits on requests, a content security policy, and errors in words."""
 
 from collections.abc import Callable
+from typing import Any
 
 from django.conf import settings
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.db.models import BigIntegerField
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 
@@ -30,8 +32,16 @@ class Guards:
             response = error_page(request, "An address cannot hold a NUL character.", 400)
         else:
             response = self.get_response(request)
+        if isinstance(response, HttpResponseNotAllowed) and request.method == "GET":
+            # As after signing in again on the way to a button's address.
+            page = error_page(request, "This address only takes a form. Go back, and use its button.", 405)
+            page["Allow"], response = response["Allow"], page
         response.headers.setdefault("Content-Security-Policy", POLICY)
         return response
+
+    def process_view(self, request: HttpRequest, view: Any, args: Any, kwargs: dict[str, Any]) -> None:
+        if any(isinstance(value, int) and value > BigIntegerField.MAX_BIGINT for value in kwargs.values()):
+            raise Http404  # No row has such a number, and SQLite refuses to look for one.
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not isinstance(error, VendlerError):

@@ -15,6 +15,8 @@ class Entry(NamedTuple):
     label: str
     route: str
     roles: tuple[str, ...] = MANAGERS
+    # Also in the header of the work page, which has no menu. Its own tools lead to the guidelines and inbox.
+    beside_work: bool = False
 
 
 MENU = [
@@ -26,7 +28,7 @@ MENU = [
     Entry("People", "Members", "studies:people"),
     Entry("People", "Crowd", "batches:list"),
     Entry("Trust", "Quality", "quality:dashboard"),
-    Entry("Trust", "Gold", "quality:gold", (Role.MANAGER, Role.EXPERT)),
+    Entry("Trust", "Gold", "quality:gold", (Role.MANAGER, Role.EXPERT), beside_work=True),
     Entry("Trust", "Agreement", "agreement:page"),
     Entry("Trust", "Models", "classifiers:page"),
     Entry("Data", "Import", "studies:import"),
@@ -43,4 +45,4 @@ def menu(member: Member, path: str) -> list[dict[str, object]]:
         if member.role in entry.roles
     ]
     current = max((url for _, url in links if path.startswith(url)), key=len, default=None)
-    return [{"group": e.group, "label": e.label, "url": url, "current": url == current} for e, url in links]
+    return [entry._asdict() | {"url": url, "current": url == current} for entry, url in links]

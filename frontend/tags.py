@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from django import template
+from django.template.defaulttags import CsrfTokenNode
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 
@@ -13,12 +14,21 @@ from annotation.jobs import lacks_worker
 from annotation.markup import render_own
 from annotation.models import Item
 from annotation.protocols import Protocol, Question
+from frontend import resending
 from frontend.navigation import menu
 
 register = template.Library()
 register.simple_tag(menu)
 register.filter("markdown", render_guidelines)
 register.filter(lacks_worker)
+
+
+@register.simple_tag(takes_context=True)
+def csrf_token(context: template.RequestContext) -> SafeString:
+    """Django's tag, and the page's id. In its place, so that no form can forget the id."""
+    field = '{}<input type="hidden" name="{}" value="{}" autocomplete="off">'
+    token = CsrfTokenNode().render(context)
+    return format_html(field, token, resending.FIELD, resending.page_id(context.request))
 
 
 @register.filter

@@ -1,10 +1,12 @@
 """Inviting people, their links and tokens, roles and departures."""
 
 import secrets
+import unicodedata
 from dataclasses import dataclass
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from annotation.actions.queue import give_back
@@ -23,9 +25,22 @@ class Invited:
     secret: str
 
 
+def folded(username: str) -> str:
+    """What is left of a username when case does not count."""
+    return unicodedata.normalize("NFKC", username).strip().casefold()
+
+
+def find_user(username: str) -> User | None:
+    """The account of this name, in whatever case it is typed. SQLite's `iexact` knows only A to Z."""
+    if exact := User.objects.filter(username=username).first():
+        return exact
+    wanted, names = folded(username), User.objects.order_by("pk").values_list("pk", "username")
+    return next((User.objects.get(pk=pk) for pk, name in names if folded(name) == wanted), None)
+
+
 @transaction.atomic
-def invite(study: Study, name: str, role: str | None = None) -> Invited:
-    """Add a member, or give one a new link in place of their unused ones."""
+def invite(study: Study, name: str, role: str | None = None, *, secret: str = "") -> Invited:
+    """Add a member, or give one a new link in place of their unused ones. The secret is random by default."""
     name = " ".join(name.split())
     if not 0 < len(name) <= 150 or not name.isprintable():
         raise InputError("A name has 1 to 150 printable characters.")
@@ -46,7 +61,7 @@ def invite(study: Study, name: str, role: str | None = None) -> Invited:
         member.save(update_fields=["origin"])
         update_member(member, role=role)
     member.invitations.filter(used=None).delete()
-    return Invited(member, _new_link(member=member))
+    return Invited(member, _new_link(secret, member=member))
 
 
 def sign_in_link(user: User, *, reusable: bool = False) -> str:
@@ -55,8 +70,8 @@ def sign_in_link(user: User, *, reusable: bool = False) -> str:
     return _new_link(user=user, reusable=reusable)
 
 
-def _new_link(**fields: object) -> str:
-    secret = secrets.token_urlsafe(24)
+def _new_link(secret: str = "", **fields: object) -> str:
+    secret = secret or secrets.token_urlsafe(24)
     Invitation.objects.create(digest=digest(secret), expires=timezone.now() + LINK_LIFETIME, **fields)
     return secret
 
@@ -74,6 +89,33 @@ def find_invitation(secret: str) -> Invitation:
     return invitation
 
 
+def used_by(secret: str, user: User) -> Invitation | None:
+    """The link, if it has been used and led to this account."""
+    used = Invitation.objects.filter(digest=digest(secret), used__isnull=False)
+    return used.filter(Q(user=user) | Q(member__user=user)).first()
+
+
+def link_restores_account(member: Member) -> bool:
+    """Whether the member's link may set their account's password: only if that opens no other study.
+
+    A study from which they were removed counts, since they can be brought back.
+    """
+    others = Member.objects.filter(user=member.user_id).exclude(pk=member.pk)
+    return member.user_id is not None and not others.exists()
+
+
+@transaction.atomic
+def restore_account(invitation: Invitation, user: User) -> None:
+    """Use up a member's link to save their account with a new password, which ends every older way in."""
+    member = invitation.member
+    _lock_user(user)
+    if not member or member.user_id != user.pk or not link_restores_account(member):
+        raise Conflict("This account is also in other studies, so this link cannot set its password.")
+    accept_invitation(invitation, user)
+    user.invitations.all().delete()
+    _end_earlier_tokens(member, invitation)
+
+
 @transaction.atomic
 def accept_invitation(invitation: Invitation, user: User) -> None:
     """Use up the link, and give its member's place to the user."""
@@ -85,17 +127,26 @@ def accept_invitation(invitation: Invitation, user: User) -> None:
         if member.study.members.filter(user=user).exclude(pk=member.pk).exists():
             raise Conflict("You already take part in this study under another name.")
         if member.user_id not in (None, user.pk):
-            member.tokens.filter(created__lt=invitation.expires - LINK_LIFETIME).delete()
+            _end_earlier_tokens(member, invitation)
         member.user = user
         member.save(update_fields=["user"])
         _let_manager_create_studies(member)
 
 
+def _lock_user(user: User) -> None:
+    """Until the transaction ends, the account joins no study: a new member's row waits for this lock."""
+    User.objects.select_for_update().get(pk=user.pk)
+
+
+def _end_earlier_tokens(member: Member, invitation: Invitation) -> None:
+    member.tokens.filter(created__lt=invitation.expires - LINK_LIFETIME).delete()
+
+
 @transaction.atomic
-def new_token(member: Member, *, replace: bool = False) -> str:
+def new_token(member: Member, *, replace: bool = False, secret: str = "") -> str:
     if replace:
         member.tokens.all().delete()
-    secret = secrets.token_hex(20)
+    secret = secret or secrets.token_hex(20)
     Token.objects.create(member=member, digest=digest(secret))
     return secret
 
@@ -120,6 +171,15 @@ def update_member(member: Member, *, role: str | None = None, status: str | None
     give_back(Lease.objects.filter(member=member))
     _let_manager_create_studies(member)
     mark_changed(member.study)
+
+
+@transaction.atomic
+def bring_back(member: Member) -> None:
+    """Undo a removal. Anyone else stays as they are, so that asking twice does not admit a candidate."""
+    lock_study(member.study)
+    member.refresh_from_db(fields=["status"])
+    if member.status == Member.Status.REMOVED:
+        update_member(member, status=Member.Status.ACTIVE)
 
 
 def _let_manager_create_studies(member: Member) -> None:

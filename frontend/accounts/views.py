@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import cast
 
 from django.contrib import messages
@@ -5,16 +6,17 @@ from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST
 
-from annotation.actions.people import accept_invitation, find_invitation, new_token
+from annotation.actions import people
 from annotation.models import Invitation, Member, User
+from annotation.models.people import digest
 from annotation.progress import member_progress
 from frontend.access import study_view
 from frontend.accounts.forms import JoinForm, free_username
+from frontend.shown_once import Showing
 
 
 def _memberships(user: User) -> QuerySet[Member]:
@@ -34,33 +36,59 @@ def home(request: HttpRequest) -> HttpResponse:
 @never_cache
 def join(request: HttpRequest, secret: str) -> HttpResponse:
     """Only a POST uses up a single-use link, since mail scanners and chat previews open links too."""
-    invitation = find_invitation(secret)
+    visitor = request.user if isinstance(request.user, User) else None
+    if visitor and (used := people.used_by(secret, visitor)):
+        return _onward(used)
+    invitation = people.find_invitation(secret)
     if invitation.user and invitation.reusable:
         return _enter(request, invitation, invitation.user)
-    member, user = invitation.member, request.user
-    if (
-        member
-        and isinstance(user, User)
-        and not user.memberships.filter(study=member.study).exclude(pk=member.pk)
-    ):
+    member = invitation.member
+    restorable = bool(member and people.link_restores_account(member))
+    context = {"invited": member, "holder": member and member.user, "restorable": restorable}
+    if member and visitor and not visitor.memberships.filter(study=member.study).exclude(pk=member.pk):
         if request.method == "POST":
-            return _enter(request, invitation, user)
-        return render(request, "accounts/join.html", {"invited": member})
-    initial = {"username": free_username(member.name)} if member else {}
-    form = JoinForm(
-        request.POST if request.method == "POST" else None, instance=invitation.user, initial=initial
-    )
+            return _enter(request, invitation, visitor)
+        return render(request, "accounts/join.html", context)
+    data = request.POST if request.method == "POST" else None
+    # Under another name, someone else takes over the place, with an account of their own.
+    restoring = member and restorable and (data is None or _names_account(data, member))
+    if member and restoring:
+        form = JoinForm(data, instance=User.objects.get(memberships=member), reset=True)
+    else:
+        initial = {"username": free_username(member.name)} if member else {}
+        form = JoinForm(data, instance=invitation.user, initial=initial)
     if form.is_valid():
-        return _enter(request, invitation, form.save(commit=False))
-    return render(request, "accounts/join.html", {"invited": member, "form": form})
+        accept = people.restore_account if restoring else people.accept_invitation
+        return _enter(request, invitation, form.save(commit=False), accept)
+    return render(request, "accounts/join.html", context | {"form": form})
 
 
-def _enter(request: HttpRequest, invitation: Invitation, user: User) -> HttpResponse:
-    accept_invitation(invitation, user)
+def _names_account(data: QueryDict, member: Member) -> bool:
+    return people.folded(data.get("username", "")) == people.folded(cast(User, member.user).username)
+
+
+def _enter(
+    request: HttpRequest,
+    invitation: Invitation,
+    user: User,
+    accept: Callable[[Invitation, User], None] = people.accept_invitation,
+) -> HttpResponse:
+    member = invitation.member
+    earlier = member.user if member else None
+    accept(invitation, user)
     login(request, user, backend="django.contrib.auth.backends.ModelBackend")
-    if member := invitation.member:
-        return redirect("studies:overview", member.study.slug)
-    return redirect("home")
+    if earlier and earlier.pk != user.pk and earlier.memberships.exists():
+        messages.warning(
+            request,
+            f"This study is now with the account {user.username}. "
+            f"The other studies of {earlier.username} stay with that account.",
+        )
+    return _onward(invitation)
+
+
+def _onward(invitation: Invitation) -> HttpResponse:
+    member = invitation.member
+    return redirect("studies:overview", member.study.slug) if member else redirect("home")
 
 
 @never_cache
@@ -71,6 +99,8 @@ def account(request: HttpRequest) -> HttpResponse:
     form = form_class(user, request.POST or None)
     form.fields["new_password1"].help_text = "At least 8 characters."
     form.fields["new_password2"].help_text = ""
+    for field in form.fields.values():
+        field.widget.render_value = True  # A slip in one field does not empty the others.
     if form.is_valid():
         update_session_auth_hash(request, form.save())
         messages.success(request, "Your password is set.")
@@ -79,6 +109,15 @@ def account(request: HttpRequest) -> HttpResponse:
 
 
 @study_view()
-@require_POST
 def token(request: HttpRequest, member: Member) -> HttpResponse:
-    return render(request, "accounts/token.html", {"token": new_token(member, replace=True)})
+    showing = Showing(request)
+    secret = showing.secret(f"token {member.pk}")
+
+    def draw() -> HttpResponse:
+        shown = member.tokens.filter(digest=digest(secret), created__gt=showing.since).exists()
+        return render(request, "accounts/token.html", {"token": secret if shown else None})
+
+    if request.method != "POST":
+        return draw()
+    people.new_token(member, replace=True, secret=secret)
+    return showing.reply(request.path, draw)

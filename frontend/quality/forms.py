@@ -9,6 +9,7 @@ from django import forms
 from django.template.defaultfilters import pluralize
 
 from annotation.models import Study
+from frontend.forms import RowNumberField
 from qc.loop.plan import Plan
 
 # By group, then setting: the label, and the help. A label that ends in "%" is a share.
@@ -149,4 +150,5 @@ class PanelForm(forms.Form):
 
 
 class ExplanationForm(forms.Form):
+    item = RowNumberField()
     explanation = forms.CharField(required=False, max_length=2000)

@@ -12,6 +12,7 @@ from annotation.actions.answers import resolve_flags
 from annotation.models import Item, Judgement, Lease, Level, Member, Study
 from annotation.records import StudyRecords
 from frontend.access import manager_view
+from frontend.forms import RowNumberField
 from qc.blindness import hidden_items
 from qc.final_labels import settler
 from qc.loop.models import Referral
@@ -37,8 +38,8 @@ class SearchForm(forms.Form):
             ("gold", "With a gold answer"),
         ],
     )
-    member = forms.IntegerField(required=False, widget=forms.HiddenInput)
-    after = forms.IntegerField(required=False)
+    member = RowNumberField(required=False)
+    after = RowNumberField(required=False)
 
 
 def _search(study: Study, query: dict[str, Any]) -> QuerySet[Item]:
@@ -110,7 +111,8 @@ def item_list(request: HttpRequest, member: Member) -> HttpResponse:
         for item in items[:PAGE]
     ]
     context = {"form": form, "rows": rows, "after": ids[PAGE - 1] if len(ids) > PAGE else None}
-    context |= {"further": end, "window": WINDOW}
+    whose = study.members.filter(pk=form.cleaned_data.get("member") or 0).first()
+    context |= {"further": end, "window": WINDOW, "whose": whose}
     return render(request, "studies/items.html", context)
 
 

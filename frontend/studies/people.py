@@ -4,13 +4,14 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_POST
 
 from annotation import summaries
-from annotation.actions.people import Invited, invite, update_member
-from annotation.errors import InputError
-from annotation.models import Member, Role
+from annotation.actions.people import LINK_LIFETIME, bring_back, invite, link_restores_account, update_member
+from annotation.errors import InputError, VendlerError
+from annotation.models import Invitation, Member, Role, Study
+from annotation.models.people import digest
 from frontend.access import manager_view
+from frontend.shown_once import PARAMETER, Showing
 from frontend.studies.forms import InviteForm
 
 STATUS_AFTER = {"remove": Member.Status.REMOVED, "admit": Member.Status.ACTIVE}
@@ -18,25 +19,56 @@ STATUS_AFTER = {"remove": Member.Status.REMOVED, "admit": Member.Status.ACTIVE}
 
 @manager_view
 def people(request: HttpRequest, member: Member) -> HttpResponse:
-    form, invited = InviteForm(request.POST or None), []
+    form, showing = InviteForm(request.POST or None), Showing(request)
     if form.is_valid():
         names = form.cleaned_data["names"]
         if there := member.study.members.filter(name__in=names, origin=Member.Origin.INVITED).first():
             form.add_error("names", f"{there.name} is already a member. “New link” below invites them again.")
         else:
-            with transaction.atomic():
-                invited = [invite(member.study, name, form.cleaned_data["role"]) for name in names]
-            form = InviteForm()
-    return _page(request, member, form, invited)
+            try:
+                return _invite(request, member, names, form.cleaned_data["role"])
+            except VendlerError as error:
+                form.add_error("names", str(error))
+    return _page(request, member, form, showing)
 
 
-def _page(request: HttpRequest, member: Member, form: InviteForm, invited: list[Invited]) -> HttpResponse:
+def _invite(request: HttpRequest, member: Member, names: list[str], role: str | None = None) -> HttpResponse:
+    showing = Showing(request)
+    with transaction.atomic():
+        for name in names:
+            invite(member.study, name, role, secret=showing.secret(name))
+    path = reverse("studies:people", args=[member.study.slug])
+    return showing.reply(path, lambda: _page(request, member, InviteForm(), showing))
+
+
+def _address(request: HttpRequest, member: Member) -> str:
+    """Of the page that the form was on, with its links if it showed any."""
+    return reverse("studies:people", args=[member.study.slug], query=request.GET)
+
+
+def _links(request: HttpRequest, study: Study, showing: Showing) -> list[dict[str, object]]:
+    """Those that are still good: a link that was used or replaced is of no use to anyone."""
+    fresh = Invitation.objects.filter(
+        member__study=study, used=None, expires__gt=showing.since + LINK_LIFETIME
+    ).exclude(member__status=Member.Status.REMOVED)
+    links: list[dict[str, object]] = []
+    for invitation in fresh.select_related("member__user").order_by("pk"):
+        person = invitation.member
+        if person and digest(secret := showing.secret(person.name)) == invitation.digest:
+            url = request.build_absolute_uri(reverse("join", args=[secret]))
+            restores = person.user and link_restores_account(person)
+            links.append({"person": person, "url": url, "restores": restores})
+    return links
+
+
+def _page(request: HttpRequest, member: Member, form: InviteForm, showing: Showing) -> HttpResponse:
     page = Paginator(member.study.members.order_by("-origin", "name"), 100).get_page(request.GET.get("page"))
     counted = summaries.figures(member.study, "members")
     counts, otherwise = dict(counted.data or ()), None if counted.data is None else 0
     context = {
         "form": form,
-        "links": [(i.member, request.build_absolute_uri(reverse("join", args=[i.secret]))) for i in invited],
+        "links": _links(request, member.study, showing) if showing.label else [],
+        "had_links": request.method == "GET" and PARAMETER in request.GET,
         "page": page,
         "rows": [(person, counts.get(person.pk, otherwise)) for person in page],
         "roles": Role,
@@ -46,17 +78,20 @@ def _page(request: HttpRequest, member: Member, form: InviteForm, invited: list[
 
 
 @manager_view
-@require_POST
 def change(request: HttpRequest, member: Member, member_id: int) -> HttpResponse:
     person = get_object_or_404(member.study.members, pk=member_id)
+    if request.method != "POST":
+        return redirect(_address(request, member))
     action, role = request.POST.get("action", ""), request.POST.get("role")
     if action == "link":
-        return _page(request, member, InviteForm(), [invite(member.study, person.name)])
-    if action in STATUS_AFTER:
+        return _invite(request, member, [person.name])
+    if action == "bring-back":
+        bring_back(person)
+    elif action in STATUS_AFTER:
         update_member(person, status=STATUS_AFTER[action])
     elif role in Role.values:
         update_member(person, role=role)
     else:
         raise InputError("Choose a role.")
     messages.success(request, f"{person.name}: {person.role}, {person.status}.")
-    return redirect("home") if person == member else redirect("studies:people", member.study.slug)
+    return redirect("home") if person == member else redirect(_address(request, member))

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.core.management import CommandParser
 
-from annotation.actions.people import sign_in_link
+from annotation.actions.people import find_user, sign_in_link
 from annotation.errors import InputError
 from annotation.links import join_url
 from annotation.management import base
@@ -17,7 +17,7 @@ class Command(base.Command):
         parser.add_argument("username")
 
     def run(self, **options: Any) -> dict[str, Any]:
-        user = User.objects.filter(username__iexact=options["username"]).first()
+        user = find_user(options["username"])
         created = user is None
         if user is None:
             user = User(username=options["username"], may_create_studies=True)

@@ -1,9 +1,18 @@
 // Small behaviours that any page can ask for with a data attribute.
-import { h, sleep } from "./dom.js";
+import { byId, h, sleep } from "./dom.js";
+import { hasChosenFiles, keepTyped, noteSent } from "./forms.js";
 
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
+  noteSent(event);
+});
+
+// Enter would press the form's first button, wherever the field is.
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.isComposing || !event.target.dataset?.enter) return;
+  event.preventDefault();
+  byId(event.target.dataset.enter).click();
 });
 
 document.addEventListener("change", ({ target }) => {
@@ -29,8 +38,19 @@ async function follow(box) {
     box.querySelector("[data-stranded]").hidden = !job.stranded;
   }
   // In a busy study figures are always a little old, and reloading would never end.
-  if ("quiet" in box.dataset) box.replaceChildren(h("a", { href: "" }, "Newer figures are ready. Show them"));
-  else location.reload();
+  if ("quiet" in box.dataset) offerReload(box, "Newer figures are ready. Show them");
+  else if (hasChosenFiles()) offerReload(box, "This has ended. Show the result");
+  else reload();
+}
+
+function reload(event) {
+  event?.preventDefault();
+  keepTyped();
+  location.reload();
+}
+
+function offerReload(box, words) {
+  box.replaceChildren(h("a", { href: "", onclick: reload }, words));
 }
 
 document.querySelectorAll("[data-job]").forEach(follow);
