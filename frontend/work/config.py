@@ -7,7 +7,7 @@ from django.templatetags.static import static
 
 from annotation.api.payloads import item_payload
 from annotation.guidelines import render_guidelines
-from annotation.models import Item, Member, Sentence
+from annotation.models import Item, Lease, Member, Sentence
 from annotation.protocols import Protocol
 
 PREVIEW_WORDS = "The sailors who mended the sails left the harbour at dawn"
@@ -23,9 +23,16 @@ def work_config(
         "protocol": member.study.protocol.model_dump(),
         "study": member.study.slug,
         "member": member.pseudonym,
+        "guidelines": {"current": member.study.guidelines_version, "known": _known_guidelines(member)},
         "headers": dict(headers or {}),
         "extensions": [static(path) for path in extensions],
     }
+
+
+def _known_guidelines(member: Member) -> int | None:
+    """The version of the member's last answer, or else of the first item that they were shown."""
+    versions = member.leases.values_list("guidelines_version", flat=True)
+    return versions.filter(outcome=Lease.Outcome.ANSWERED).order_by("ended").last() or versions.first()
 
 
 def preview_config(protocol: Protocol) -> dict[str, Any]:

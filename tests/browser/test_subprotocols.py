@@ -55,9 +55,9 @@ def test_switching_branch_midway_drops_its_answers_and_confidences(work_on):
     page = work_on(study)
     press(page, *"n5y4y33", *["ArrowUp"] * 7, "y", "Enter")
     assert exported(study) == {}
-    press(page, *"n1w52", "Enter")
+    press(page, *"3n1w52", "Enter")
     assert exported(study) == {
-        "natural_parts": ("1", "5"),
+        "natural_parts": ("1", "3"),
         "telic": ("1", "4"),
         "part_similarity": ("0", "1"),
         "avg_part_duration_lbound": ("4", "2"),

@@ -4,13 +4,11 @@ import pytest
 from playwright.sync_api import expect
 
 from annotation.models import Flag, Judgement
-from tests.support.browser import assert_accessible, press, shown_lease
+from tests.support.browser import WORK, assert_accessible, press, shown_lease, stored
 from tests.support.services import wait_for
 from tests.support.studies import INDEPENDENT, OPTIONAL, REQUIRED
 
 pytestmark = pytest.mark.django_db(transaction=True)
-
-WORK = "/studies/study/work/"
 
 
 @pytest.fixture
@@ -21,10 +19,6 @@ def open_page(visit, annotator):
         return page
 
     return ready
-
-
-def stored():
-    return list(Judgement.objects.filter(standing="current").order_by("pk").values_list("answers", flat=True))
 
 
 def token(page, index):

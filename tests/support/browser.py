@@ -1,14 +1,21 @@
 """The Chromium found on PATH, driven by Playwright."""
 
+import time
+from contextlib import contextmanager
+
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from django.conf import settings
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.services import program
+from annotation.models import Judgement
+from tests.support.services import program, wait_for
 from tests.support.studies import signed_in
 
 expect.set_options(timeout=30_000)
+
+WORK = "/studies/study/work/"
+PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
 
 
 @pytest.fixture(scope="session")
@@ -56,6 +63,18 @@ def visit(live_server, new_page):
     return open_page
 
 
+@pytest.fixture
+def at_work(visit):
+    """`at_work(member)` opens the annotator's page, and waits for its first item."""
+
+    def ready(member, **options):
+        page = visit(member, f"/studies/{member.study.slug}/work/", **options)
+        shown_lease(page)
+        return page
+
+    return ready
+
+
 def assert_accessible(page):
     violations = Axe().run(page).response["violations"]
     serious = [v for v in violations if v["impact"] in ("serious", "critical")]
@@ -74,3 +93,49 @@ def press(page, *keys):
         page.wait_for_selector(".work:not([aria-busy=true])")
         page.keyboard.press(key)
     page.wait_for_selector(".work:not([aria-busy=true])")
+
+
+def stored(field="answers"):
+    """Of the current judgements, oldest first."""
+    return list(Judgement.objects.filter(standing="current").order_by("pk").values_list(field, flat=True))
+
+
+def reload(page):
+    page.reload()
+    return shown_lease(page)
+
+
+@contextmanager
+def slow(page, pattern):
+    """A slow network: the next request that matches gets through only when the block ends."""
+    held = []
+    page.route(pattern, lambda route: held.append(route), times=1)
+    yield
+    wait_for(lambda: page.evaluate("true") and held)[0].continue_()
+
+
+def double_click(page, target):
+    """Click or tap twice, 150 ms apart, with the page quick enough to have changed in between.
+
+    The events carry their own times, so that a busy machine cannot stretch the gap.
+    """
+    page.wait_for_timeout(550)  # Or the first half would be the second of an earlier click.
+    target.scroll_into_view_if_needed()
+    box = target.bounding_box()
+    point = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+    touch, devtools = page.evaluate("navigator.maxTouchPoints"), page.context.new_cdp_session(page)
+    start = time.time()
+    for count, moment in ((1, start), (2, start + 0.15)):
+        page.wait_for_timeout(max(moment - time.time(), 0) * 1000)
+        if touch:
+            wobbled = {**point, "x": point["x"] + 5 * count}
+            for kind, points in (("touchStart", [wobbled]), ("touchEnd", [])):
+                event = {"type": kind, "touchPoints": points, "timestamp": moment}
+                devtools.send("Input.dispatchTouchEvent", event)
+        else:
+            for kind in ("mousePressed", "mouseReleased"):
+                event = {"type": kind, "button": "left", "clickCount": count, "timestamp": moment}
+                devtools.send("Input.dispatchMouseEvent", event | point)
+        page.evaluate("new Promise(requestAnimationFrame)")
+        page.wait_for_selector(".work:not([aria-busy=true]), dialog[open]")
+    devtools.detach()

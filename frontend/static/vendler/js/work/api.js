@@ -8,9 +8,14 @@ export class Refusal extends Error {
   }
 }
 
-/** `onWaiting(true)` is called when a request has to be tried again, and `onWaiting(false)` when it got through. */
+const FAULT = "The server met an error. Try again, or skip the item and tell the manager.";
+
+/**
+ * `onWaiting(true)` is called when a request has to be tried again, and `onWaiting(false)` when that is over.
+ * A server that is away is waited for without end. One that fails on this very request gets only so many `tries`.
+ */
 export function client(headers, onWaiting) {
-  return async function request(method, path, body) {
+  return async function request(method, path, body, tries = 5) {
     for (let wait = 250; ; wait = Math.min(wait * 2, 5000)) {
       try {
         const reply = await fetch(`/api/v1/${path}`, {
@@ -19,10 +24,11 @@ export function client(headers, onWaiting) {
           body: body && JSON.stringify(body),
           signal: AbortSignal.timeout(30_000),
         });
-        if (reply.status < 500 && reply.status !== 429) {
+        if (reply.status === 500 ? --tries === 0 : reply.status < 500 && reply.status !== 429) {
           const text = await reply.text();
           if (wait > 250) onWaiting(false);
           if (reply.ok) return text ? JSON.parse(text) : null;
+          if (reply.status === 500) throw new Refusal(500, { detail: FAULT });
           throw new Refusal(reply.status, text.startsWith("{") ? JSON.parse(text) : { detail: reply.statusText });
         }
       } catch (error) {

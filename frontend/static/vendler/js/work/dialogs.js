@@ -1,5 +1,7 @@
 // Guidelines, history and comments, each over the page.
-import { h, kbd } from "../dom.js";
+import { byId, h, kbd } from "../dom.js";
+import { thisTab } from "./config.js";
+import { forgetKeys } from "./keys.js";
 import { marked, summary } from "./text.js";
 
 export function openDialog(title, key, ...content) {
@@ -7,8 +9,27 @@ export function openDialog(title, key, ...content) {
   const dialog = h("dialog", { "aria-label": title, "data-key": key, onclose: () => dialog.remove() },
     h("div", { class: "heading" }, h("h2", {}, title), close), content);
   document.body.append(dialog);
+  keepText(dialog, title);
+  forgetKeys();
   dialog.showModal();
   return dialog;
+}
+
+/** What is typed in a dialog outlasts a reload, for the same dialog about the same words. */
+function keepText(dialog, title) {
+  const field = dialog.querySelector("textarea");
+  if (!field) return;
+  const about = (dialog.querySelector(".words") ?? byId("sentence")).innerHTML;
+  const kept = thisTab.get("text");
+  if (kept?.title === title && kept.about === about) field.value = kept.text;
+  field.addEventListener("input", () => thisTab.set("text", { title, about, text: field.value }));
+  dialog.addEventListener("close", () => thisTab.delete("text"));
+}
+
+/** The title of the dialog that holds unsent text about the item on screen, if there is one. */
+export function unsentText() {
+  const kept = thisTab.get("text");
+  return kept?.text && kept.about === byId("sentence").innerHTML ? kept.title : undefined;
 }
 
 export function showGuidelines(html) {
@@ -33,17 +54,19 @@ export function askForText(title, label, action) {
   });
 }
 
-/** `load(offset)` gives the next entries; `reopen(entry)` is called with the one that is chosen. */
+/** `load(offset)` gives the next entries; `reopen(entry, offset)` is called with the one that is chosen. */
 export async function showHistory(protocol, load, reopen) {
   const list = h("div", { class: "history" });
-  const row = (entry) =>
-    h("button", { type: "button", disabled: !entry.changeable, onclick: () => (dialog.close(), reopen(entry)) },
+  const row = (entry, offset) =>
+    h("button", { type: "button", disabled: !entry.changeable, onclick: () => (dialog.close(), reopen(entry, offset)) },
       h("span", { class: "words", dir: "auto" }, marked(protocol, entry.item)),
       h("small", {}, entry.answers ? summary(protocol, entry.item, entry.answers) : "Skipped",
         !entry.changeable && " (can no longer be changed)"));
   const extend = async () => {
-    const entries = await load(list.children.length);
-    list.append(...entries.map(row));
+    const offset = list.children.length;
+    const entries = await load(offset);
+    if (offset !== list.children.length) return; // Asked for twice on a slow line.
+    list.append(...entries.map((entry, n) => row(entry, offset + n)));
     more.hidden = entries.length < 30;
   };
   const more = h("button", { type: "button", onclick: extend }, "Show older");

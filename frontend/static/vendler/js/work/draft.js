@@ -4,7 +4,7 @@ export class Draft {
   constructor(protocol, item, { answers = {}, confidence = {} } = {}) {
     Object.assign(this, { protocol, item }, structuredClone({ answers, confidence }));
     this.settle();
-    this.step = this.steps[0];
+    this.step = this.missing ?? this.steps[0];
   }
 
   isAsked(question) {
@@ -23,8 +23,13 @@ export class Draft {
     });
   }
 
+  /** The first step that has no value yet. */
+  get missing() {
+    return this.steps.find((step) => this.valueOf(step) === undefined);
+  }
+
   get complete() {
-    return this.steps.every((step) => this.valueOf(step) !== undefined);
+    return !this.missing;
   }
 
   isAt(question, part) {
@@ -51,6 +56,9 @@ export class Draft {
   set(step, value) {
     const { question, part } = step;
     const changed = this.valueOf(step) !== value;
+    // A confidence belongs to the answer that it was given for.
+    const replaced = part === "lower" || (part === "value" && changed);
+    if (replaced && question.name in this.answers) delete this.confidence[question.name];
     if (part === "confidence") this.confidence[question.name] = value;
     else if (part === "lower") this.answers[question.name] = [value];
     else if (part === "upper") this.answers[question.name] = inOrder(question, this.answers[question.name][0], value);
@@ -63,8 +71,10 @@ export class Draft {
     const steps = this.steps;
     const later = steps.slice(steps.findIndex((s) => s.question === question && s.part === part) + 1);
     const empty = (s) => this.valueOf(s) === undefined;
-    const toConfirm = (s) => s.part === "revision" && !(changed && this.suggestion(s.question).automatic);
-    this.step = later.find((s) => empty(s) || toConfirm(s)) ?? steps.find(empty);
+    const toConfirm = (s) =>
+      s.part === "revision" ? !(changed && this.suggestion(s.question).automatic) : s.question === question;
+    // With nothing missing the steps come in order, so that a reopened item can be typed over from its start.
+    this.step = later.find((s) => empty(s) || toConfirm(s)) ?? this.missing ?? later.find((s) => s.part !== "revision");
   }
 
   /** Drop abandoned branches with their confidences, and open revisions at their suggestion. */
@@ -85,7 +95,7 @@ export class Draft {
     let to = Math.max(at + by, 0);
     // An upper bound is given right after its lower one.
     if (steps[to]?.part === "upper") to += by;
-    this.step = steps[to] ?? (this.complete ? undefined : this.step);
+    this.step = steps[to] ?? this.step;
   }
 }
 

@@ -1,30 +1,57 @@
 // The page's keyboard: tools first, then the sheet.
+//
+// A key pressed during a request waits for its end. It is dropped if that brings an item or a dialog
+// that the person could not have been looking at.
 import { byId, h, kbd } from "../dom.js";
 
+const WAITS = /^(.|Enter|Backspace|Escape|Home|End|Arrow\w+)$/;
 const tools = new Map();
+const waiting = [];
+let currentSheet, isBusy;
 
-/** Add a button with a key to the toolbar, and return the button. A hidden button's key is off. */
-export function addTool(key, label, action) {
+/**
+ * Add a button with a key to the toolbar, and return the button. A hidden button's key is off.
+ * `anyItem` says that the tool does the same whichever item is on screen.
+ */
+export function addTool(key, label, action, { anyItem = false } = {}) {
   const button = h("button", { type: "button", "aria-keyshortcuts": key, onclick: action }, kbd(key), " ", label);
-  tools.set(key, button);
+  tools.set(key, { button, anyItem });
   byId("tools").append(button);
   return button;
 }
 
-export function listen(currentSheet) {
+/** Drop the waiting keys, and return them. */
+export const forgetKeys = () => waiting.splice(0).map(({ key }) => key);
+
+/** The same, unless they begin with a tool such as Undo, and so are not meant for the item that comes next. */
+export const forgetItemKeys = () => (tools.get(waiting[0]?.key)?.anyItem ? [] : forgetKeys());
+
+export function useWaitingKeys() {
+  while (waiting.length && !isBusy()) use(waiting.shift());
+}
+
+/** Return whether the key meant anything. */
+function use({ key, shift }) {
+  const button = tools.get(key)?.button;
+  if (!button || button.hidden) return currentSheet()?.press(key, shift);
+  button.click();
+  return true;
+}
+
+export function listen(sheet, busy = () => false) {
+  [currentSheet, isBusy] = [sheet, busy];
   addEventListener("keydown", (event) => {
     const { target } = event;
     if (event.ctrlKey || event.metaKey || event.altKey || target.closest("input, textarea, select")) return;
     // On some layouts, such as the French, the top row gives digits only with Shift.
     const key = /^Digit\d$/.test(event.code) ? event.code.at(-1) : event.key.length === 1 ? event.key.toLowerCase() : event.key;
+    const control = (key === "Enter" || key === " ") && target.closest("a, button, summary");
+    // A key that is held down must not label items that nobody has read, nor press whatever gets the focus.
+    if (event.repeat && !key.startsWith("Arrow")) return control ? event.preventDefault() : undefined;
     const dialog = document.querySelector("dialog[open]");
     if (dialog) return dialog.dataset.key === key ? dialog.close() : undefined;
-    if ((key === "Enter" || key === " ") && target.closest("a, button, summary")) return;
-    // A key that is held down must not label items that nobody has read.
-    if (event.repeat && !key.startsWith("Arrow")) return;
-    const tool = tools.get(key);
-    if (tool && !tool.hidden) tool.click();
-    else if (!currentSheet()?.press(key, event.shiftKey)) return;
-    event.preventDefault();
+    if (control && !(isBusy() && control.closest("#item"))) return;
+    const press = { key, shift: event.shiftKey };
+    if (isBusy() ? WAITS.test(key) && waiting.push(press) : use(press)) event.preventDefault();
   });
 }

@@ -1,34 +1,52 @@
 // The annotator's page: fetch an item, take its answer, show the next.
 import { byId, h } from "../dom.js";
 import { Refusal, client } from "./api.js";
-import { askForText, showGuidelines, showHistory } from "./dialogs.js";
-import { addTool, listen } from "./keys.js";
+import { config, prefix, study, thisTab } from "./config.js";
+import { askForText, showGuidelines, showHistory, unsentText } from "./dialogs.js";
+import { addTool, forgetItemKeys, forgetKeys, listen, useWaitingKeys } from "./keys.js";
+import { guidelinesAre, guidelinesRead, say, sayAlso, warn } from "./notices.js";
+import { outbox } from "./outbox.js";
+import { guardPointer, pageChanged } from "./pointer.js";
+import { Progress } from "./progress.js";
 import { Sheet } from "./sheet.js";
 import { store } from "./store.js";
 import { summary } from "./text.js";
 
-const config = JSON.parse(byId("config").textContent);
-const { protocol } = config;
-const study = `studies/${config.study}`;
-const outbox = store(`vendler:${config.study}:${config.member}:outbox:`);
-const drafts = store(`vendler:${config.study}:${config.member}:draft:`);
-const work = document.querySelector(".work");
 const LEVELS = { expert: "Expert review", final_check: "Final check" };
+const ANSWERED_ELSEWHERE = "You had already answered that item in another tab, and that answer stands. Press h to change it.";
+// By the standing of an answer that does not count.
+const UNCOUNTED = {
+  surplus: "Your answer is kept, but it came too late to count: the item had moved on.",
+  superseded: "You have since changed your answer to that item in another tab, and the later answer stands. Press h to see it.",
+  excluded: "Your answer to that item has been set aside, and does not count.",
+};
+
+const { protocol } = config;
+const work = document.querySelector(".work");
 const listeners = { ready: [], item: [], sending: [], answered: [], idle: [] };
-
-let lease, sheet, shownAt, guidelinesVersion, idleTimer;
-let progress = { answered: 0, left: 0, skipped: 0 };
-let undone = 0; // How far back repeated undos have walked.
-let busy = false;
-
-const say = (message) => (byId("status").textContent = message);
-const warn = (message) => Object.assign(byId("alert"), { textContent: message, hidden: !message });
-const request = client(config.headers, (waiting) =>
-  warn(waiting ? "The server cannot be reached. Trying again: your answer is sent as soon as it is back." : ""),
+const { request, leftOver } = outbox(
+  client(config.headers, (waiting) => {
+    forgetKeys();
+    warn(waiting ? "The server cannot be reached. Trying again: your work is sent as soon as it is back." : "");
+  }),
 );
+const progress = new Progress(request);
+const drafts = store(`${prefix}draft:`);
+const seen = new Set(); // The items that this page has shown.
+
+let lease, sheet, shownAt, idleTimer;
+let undone = 0; // How far back in the history repeated undos have walked.
+let busy = false;
+let keysDropped = false;
 
 async function emit(event, ...values) {
   for (const listener of listeners[event]) await listener(...values);
+}
+
+function explain(error) {
+  if (!(error instanceof Refusal)) throw error;
+  forgetKeys();
+  warn(error.status === 401 ? "You are signed out. Reload the page to sign in; your answer is kept." : error.message);
 }
 
 /** Run one exchange with the server at a time, and put a refusal into words. */
@@ -38,127 +56,143 @@ async function act(action) {
   try {
     await action();
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    warn(error.status === 401 ? "You are signed out. Reload the page to sign in; your answer is kept." : error.message);
+    explain(error);
+    if (!lease && error.status === 500) lookLater();
   } finally {
-    work.ariaBusy = busy = false;
+    if (keysDropped) sayAlso("What you pressed before this item appeared was not used.");
+    work.ariaBusy = busy = keysDropped = false;
+    useWaitingKeys();
   }
 }
 
-function drawProgress() {
-  const { answered, left } = progress;
-  Object.assign(byId("bar"), { max: answered + left || 1, value: answered });
-  const count = (n) => n.toLocaleString("en");
-  byId("progress").textContent = `${count(answered)} answered · ${count(left)}${left >= 10_000 ? "+" : ""} left`;
-}
-
-async function refreshProgress() {
-  progress = await request("GET", `${study}/progress/`);
-  drawProgress();
-}
-
-async function show(next) {
+/** `undo` is given if the lease reopens an earlier one: `{of, undone, draft}`. */
+async function show(next, undo) {
   clearTimeout(idleTimer);
   lease = next;
   sheet = undefined;
-  if (!lease) await showIdle();
-  byId("item").hidden = skipTool.hidden = flagTool.hidden = !lease;
-  byId("idle").hidden = Boolean(lease);
+  undone = undo?.undone ?? 0;
+  // The draft of an undo lives and dies with it, so that an abandoned change never looks like the answer.
+  if (undo) thisTab.set("undo", undo);
+  else thisTab.delete("undo");
+  try {
+    if (!lease) await showIdle();
+  } finally {
+    byId("item").hidden = skipTool.hidden = flagTool.hidden = !lease;
+    byId("idle").hidden = Boolean(lease);
+  }
+  const dropped = undo && seen.has(lease.item.id) ? [] : forgetItemKeys();
   if (!lease) return;
-  if (lease.guidelines > guidelinesVersion) warn("The guidelines have changed. Press g to read them.");
-  guidelinesVersion = Math.max(lease.guidelines, guidelinesVersion ?? 0);
+  keysDropped = dropped.some((key) => key.length === 1);
+  seen.add(lease.item.id);
+  guidelinesAre(lease.guidelines);
   byId("level").textContent = LEVELS[lease.level] ?? lease.level[0].toUpperCase() + lease.level.slice(1);
   byId("item").dataset.lease = lease.lease;
   byId("aside").replaceChildren();
   shownAt = performance.now();
-  sheet = new Sheet(protocol, lease.item, drafts.get(lease.lease) ?? lease.previous, {
-    onChange: (body) => drafts.set(lease.lease, body),
+  const changing = undo && lease.previous;
+  sheet = new Sheet(protocol, lease.item, (changing ? undo.draft : drafts.get(lease.lease)) ?? lease.previous, {
+    onChange: (draft) => (changing ? thisTab.set("undo", { ...undo, draft }) : drafts.set(lease.lease, draft)),
     onSubmit: (body) => act(() => submit(body)),
   });
+  scrollTo(0, 0);
+  pageChanged();
   await emit("item", lease);
 }
 
 async function showIdle() {
-  await refreshProgress();
-  const { paused, skipped, answered } = progress;
-  const revisit = () => act(() => request("POST", `${study}/revisit/`).then(refreshProgress).then(next));
+  await progress.recount();
+  const { paused, skipped, answered } = progress.counts;
+  const revisit = () => act(() => request("POST", `${study}/revisit/`).then(next));
   byId("idle").replaceChildren(
     h("h2", {}, paused ? "This study is paused" : answered ? "All done for now" : "Nothing to answer yet"),
     h("p", {}, `${answered ? "Your answers are saved. " : ""}New work appears here by itself.`),
     skipped && !paused ? h("button", { class: "primary", onclick: revisit }, `Return to ${skipped} skipped`) : "",
   );
-  idleTimer = setTimeout(lookAgain, 10_000);
-  await emit("idle", byId("idle"), progress);
+  lookLater();
+  await emit("idle", byId("idle"), progress.counts);
+  if (!byId("item").hidden) pageChanged();
 }
 
 // An unwatched tab must not take items that others could answer.
-function lookAgain() {
-  if (document.hidden || busy) idleTimer = setTimeout(lookAgain, 1000);
-  else act(() => next().then(() => lease && refreshProgress()));
+function lookLater(ms = 10_000) {
+  clearTimeout(idleTimer);
+  idleTimer = setTimeout(() => (document.hidden || busy || document.querySelector("dialog[open]") ? lookLater(1000) : act(next)), ms);
 }
 
-const next = async () => show(await request("POST", `${study}/next/`));
+async function next() {
+  await show(await request("POST", `${study}/next/`));
+  if (lease) await progress.recount();
+}
 
-/** The answer stays in the outbox until the server has taken or refused it. */
-async function send(id, body) {
-  outbox.set(id, body);
-  try {
-    const reply = await request("POST", `leases/${id}/answer/`, body);
-    outbox.delete(id);
-    drafts.delete(id);
-    if (reply.surplus) warn("Your answer is kept, but it came too late to count: the item had moved on.");
-    return reply;
-  } catch (error) {
-    if (![401, 403].includes(error.status)) outbox.delete(id);
+/** Wait for the reply to what ends a lease. There is none if another tab had answered it. */
+async function ended(id, sending) {
+  const reply = await sending.catch((error) => {
     if (error.status !== 409) throw error;
-    drafts.delete(id);
-    warn("You had already answered that item in another tab, and that answer stands. Press h to change it.");
+  });
+  drafts.delete(id);
+  const warning = reply ? UNCOUNTED[reply.surplus ? "surplus" : reply.standing] : ANSWERED_ELSEWHERE;
+  if (warning) {
+    forgetKeys();
+    say("");
+    warn(warning);
   }
+  return reply;
+}
+
+/** Answer or skip the item on screen. */
+function end(action, body) {
+  warn("");
+  thisTab.delete("undo"); // From here on a reload finishes the request, and must not reopen the item.
+  progress.sending();
+  return ended(lease.lease, request("POST", `leases/${lease.lease}/${action}/`, body));
 }
 
 async function submit(given) {
-  warn("");
   const body = { ...given, seconds: Math.round(performance.now() - shownAt) / 1000 };
   await emit("sending", lease, body);
-  const reply = await send(lease.lease, body);
-  undone = 0;
-  if (!reply) return next();
-  say(`Saved: ${summary(protocol, lease.item, body.answers)}`);
-  if (!lease.previous) {
-    progress.answered++;
-    if (progress.left < 10_000) progress.left = Math.max(progress.left - 1, reply.next ? 1 : 0);
-    drawProgress();
-    // Colleagues take items too, and passing a test opens new ones.
-    if (progress.answered % 25 === 0 || reply.next?.level !== lease.level) refreshProgress();
-  }
+  say("");
+  const reply = await end("answer", body);
+  if (!reply || ["superseded", "excluded"].includes(reply.standing)) return next();
+  if (!reply.surplus) say(`Saved: ${summary(protocol, lease.item, body.answers)}`);
+  progress.answered(lease, !lease.previous && !reply.surplus, reply.next);
   await emit("answered", lease, reply);
   await show(reply.next);
 }
 
-async function reopen(entry) {
-  warn("");
-  await show(await request("POST", `leases/${entry.lease}/undo/`));
-  say(entry.answers ? "Your earlier answer stands until you give another. Press s to keep it." : "You had skipped this item.");
+async function skip() {
+  const kept = lease.previous;
+  const reply = await end("skip");
+  if (!reply) return next();
+  await show(reply.next);
+  say(kept ? "Your earlier answer stands." : "Skipped. Press u to go back to it.");
+  if (lease) progress.recountSoon();
 }
 
 const history = (offset) => request("GET", `${study}/history/?offset=${offset}`);
 
-async function undo() {
-  const [entry] = await history(undone);
-  if (!entry) return say("There is nothing to undo.");
-  await reopen(entry);
-  if (entry.answers) undone++; // A skip that is undone leaves the history.
+async function openUndo(undo) {
+  await show(await request("POST", `leases/${undo.of}/undo/`), undo);
+  say(lease.previous ? "Your earlier answer stands until you give another. Press s to keep it." : "You had skipped this item.");
 }
 
-async function skip() {
+async function reopen(entry, offset) {
   warn("");
-  const kept = lease.previous;
-  const reply = await request("POST", `leases/${lease.lease}/skip/`);
-  drafts.delete(lease.lease);
-  undone = 0;
-  await show(reply.next);
-  say(kept ? "Your earlier answer stands." : "Skipped. Press u to go back to it.");
-  refreshProgress();
+  // A skip that is undone leaves the history.
+  await openUndo({ of: entry.lease, undone: entry.answers ? offset + 1 : offset });
+  if (!entry.answers) progress.recountSoon();
+}
+
+async function undo() {
+  const entries = await history(undone);
+  const passed = entries.findIndex((entry) => entry.changeable);
+  if (passed !== 0) forgetKeys();
+  if (passed < 0) {
+    undone += entries.length;
+    if (entries.length) warn("Your last answers have gone to review or do not count, and can no longer be changed.");
+    return say("There is nothing to undo.");
+  }
+  await reopen(entries[passed], undone + passed);
+  if (passed) warn("This is an earlier item: what you did after it can no longer be changed.");
 }
 
 async function flag() {
@@ -169,20 +203,38 @@ async function flag() {
   say("Flagged. You can still answer the item, or skip it.");
 }
 
-addTool("g", "Guidelines", () => act(async () => showGuidelines((await request("GET", `${study}/guidelines/`)).html)));
-addTool("u", "Undo", () => act(undo));
-addTool("h", "History", () => act(() => showHistory(protocol, history, (entry) => act(() => reopen(entry)))));
+async function readGuidelines() {
+  const { version, html } = await request("GET", `${study}/guidelines/`);
+  guidelinesRead(version);
+  showGuidelines(html);
+}
+
+async function sendLeftOver() {
+  for (const { lease: id, action, send } of leftOver()) {
+    const sending = ["answer", "skip"].includes(action) ? ended(id, send()) : send();
+    await sending.catch((error) => error.status === 404 || explain(error));
+  }
+}
+
+async function start() {
+  for (const path of config.extensions) await (await import(path)).default(page);
+  await sendLeftOver();
+  await emit("ready").catch(explain);
+  const open = thisTab.get("undo");
+  if (open) await openUndo(open).catch(explain);
+  await (lease ? progress.recount() : next());
+  if (unsentText()) say(`Your text in “${unsentText()}” is not sent yet. It is there when you open that again.`);
+}
+
+addTool("g", "Guidelines", () => act(readGuidelines), { anyItem: true });
+addTool("u", "Undo", () => act(undo), { anyItem: true });
+addTool("h", "History", () => act(() => showHistory(protocol, history, (...chosen) => act(() => reopen(...chosen)))), { anyItem: true });
 const skipTool = addTool("s", "Skip", () => act(skip));
 const flagTool = addTool("f", "Flag", () => act(flag));
-listen(() => (busy ? undefined : sheet));
+listen(() => sheet, () => busy);
+guardPointer();
 
 // What extensions, such as review and crowd work, build on. Listeners are awaited in turn.
 const page = { config, request, act, next, say, warn, addTool, on: (event, listener) => listeners[event].push(listener) };
 
-act(async () => {
-  for (const path of config.extensions) await (await import(path)).default(page);
-  for (const id of outbox.leases()) await send(id, outbox.get(id)).catch((error) => warn(error.message));
-  await emit("ready");
-  await next();
-  if (lease) await refreshProgress();
-});
+act(start);

@@ -1,10 +1,12 @@
 // Trying a protocol on a sample sentence. Nothing is sent or stored.
 import { byId } from "../dom.js";
+import { config } from "./config.js";
 import { showGuidelines } from "./dialogs.js";
 import { addTool, listen } from "./keys.js";
+import { guardPointer } from "./pointer.js";
 import { Sheet } from "./sheet.js";
 
-const { protocol, item, guidelines } = JSON.parse(byId("config").textContent);
+const { protocol, item, guidelines } = config;
 let sheet;
 
 function start() {
@@ -22,4 +24,5 @@ byId("bar").hidden = true;
 byId("item").hidden = false;
 addTool("g", "Guidelines", () => showGuidelines(guidelines));
 listen(() => sheet);
+guardPointer();
 start();

@@ -17,14 +17,22 @@ export class RevisionEditor {
     this.nodes = [
       tokens,
       h("p", { "aria-live": "polite" }, h("span", { class: "muted" }, `${mark.label} will read: `), this.preview),
-      h("small", { class: "hints" }, kbd("←"), " ", kbd("→"), " move · ", kbd("Space"), " strike or keep · ",
-        kbd("Shift"), " and an arrow: several · ", kbd("a"), " keep all · ", kbd("r"), " back to the suggestion"),
+      h("div", { class: "row" },
+        this.shortcut("a", "Keep all"),
+        this.shortcut("r", "Back to the suggestion"),
+        h("small", { class: "hints" }, kbd("←"), " ", kbd("→"), " move · ", kbd("Space"), " strike or keep · ",
+          kbd("Shift"), " and an arrow: several")),
     ];
     this.paint();
   }
 
   get kept() {
     return this.draft.answers[this.question.name];
+  }
+
+  shortcut(key, label) {
+    const attributes = { type: "button", class: "small", "aria-keyshortcuts": key, onclick: () => this.press(key) };
+    return h("button", attributes, kbd(key), " ", label);
   }
 
   button(index) {

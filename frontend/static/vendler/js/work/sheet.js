@@ -15,12 +15,14 @@ export class Sheet {
     // With a single thing to choose, the choice itself is the answer.
     const chosen = protocol.questions.filter(({ kind }) => kind !== "revision");
     this.oneKey = chosen.length === 1 && chosen[0].kind !== "range" && !protocol.questions.some((q) => q.confidence);
+    // Its keys work at every step, so a reopened cut can have the editor's at once.
+    if (this.oneKey && this.draft.complete) this.draft.step = this.draft.steps.at(-1);
     showPassage(protocol, item);
     this.draw();
   }
 
   get body() {
-    return { answers: this.draft.answers, confidence: this.draft.confidence };
+    return structuredClone({ answers: this.draft.answers, confidence: this.draft.confidence });
   }
 
   choose(step, value) {
@@ -32,7 +34,7 @@ export class Sheet {
 
   submit() {
     if (this.draft.complete) return this.onSubmit(this.body);
-    this.draft.step = this.draft.steps.find((step) => this.draft.valueOf(step) === undefined);
+    this.draft.step = this.draft.missing;
     this.draw();
   }
 
@@ -47,12 +49,21 @@ export class Sheet {
       draft.move(by);
       this.draw();
     } else {
-      const step = this.oneKey ? draft.steps[0] : draft.step;
-      const option = step && optionsOf(step).find((option) => option.key === key);
-      if (!option) return false;
-      this.choose(step, option.value);
+      const optionAt = (step) => optionsOf(step).find((option) => option.key === key);
+      const step = this.listening.find(optionAt);
+      if (!step) return false;
+      this.choose(step, optionAt(step).value);
     }
     return true;
+  }
+
+  /** The steps that an option's key may be meant for. Until the next question has the keys, they mend the last. */
+  get listening() {
+    const { step, steps } = this.draft;
+    if (this.oneKey) return [steps[0]];
+    const { question, part } = step ?? steps.at(-1);
+    const answer = steps.find((other) => other.question === question);
+    return part === "confidence" ? [{ question, part }, answer] : [step ?? answer];
   }
 
   draw() {
@@ -96,6 +107,7 @@ export class Sheet {
           class: n > ranks[0] && n < ranks[1] && "between",
           "aria-pressed": chosen.includes(option.value),
           "aria-keyshortcuts": option.key,
+          "data-twice": part === "upper" && n === ranks[0], // The most may be the same as the least.
           title: !explained && (option.help || null),
           onclick: () => this.choose({ question, part }, option.value),
         },

@@ -1,21 +1,23 @@
-// What must survive a reload: answers on their way, and the one being given.
+// What must survive a reload: requests on their way, and the answer being given.
 
-/** A map by lease id in the browser's storage. Frames with cookies blocked have none, and keep nothing. */
-export function store(prefix) {
+/**
+ * A map in the browser's storage, mostly by lease id. With "sessionStorage" it belongs to one tab.
+ * Frames with cookies blocked have no storage, and keep nothing.
+ */
+export function store(prefix, area = "localStorage") {
   const attempt = (action, otherwise) => {
     try {
-      return action();
+      return action(window[area]);
     } catch {
       return otherwise;
     }
   };
-  const get = (lease) => attempt(() => JSON.parse(localStorage.getItem(prefix + lease)) ?? undefined);
   return {
-    get,
-    set: (lease, value) => attempt(() => localStorage.setItem(prefix + lease, JSON.stringify(value))),
-    delete: (lease) => attempt(() => localStorage.removeItem(prefix + lease)),
+    get: (key) => attempt((storage) => JSON.parse(storage.getItem(prefix + key)) ?? undefined),
+    set: (key, value) => attempt((storage) => storage.setItem(prefix + key, JSON.stringify(value))),
+    delete: (key) => attempt((storage) => storage.removeItem(prefix + key)),
     leases: () =>
-      attempt(() => Object.keys(localStorage), [])
+      attempt(Object.keys, [])
         .filter((key) => key.startsWith(prefix))
         .map((key) => key.slice(prefix.length)),
   };
