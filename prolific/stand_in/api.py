@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 Json = dict[str, Any]
 Row = TypeVar("Row")
 
+WORKSPACE = "stand-in"
 ROUTES = {
+    f"GET workspaces/{WORKSPACE}/balance/": "balance",
     "POST study-cost-calculator/": "cost",
     "GET studies/": "list_studies",
     "POST studies/": "create_study",
@@ -48,6 +50,7 @@ MOVES = {
     ("PAUSED", "START"): "ACTIVE",
     ("ACTIVE", "STOP"): "COMPLETED",
     ("PAUSED", "STOP"): "COMPLETED",
+    ("AWAITING REVIEW", "STOP"): "COMPLETED",
 }
 
 
@@ -62,6 +65,9 @@ class Api:
     def __init__(self, server: "ProlificStandIn") -> None:
         self.server, self.market = server, server.market
         self._bonuses: dict[str, list[tuple[Submission, int]]] = {}
+
+    def balance(self, query: Json) -> Reply:
+        return Reply.of({"currency_code": self.server.currency, "available_balance": self.server.balance})
 
     def cost(self, body: Json) -> Reply:
         return Reply.of({"total_cost": with_fees(body["reward"]) * body["total_available_places"]})
@@ -96,8 +102,9 @@ class Api:
             if more < 0 or len(body) > 1:
                 raise refusal("Of a published study only the places can change, and only upward.")
             self._charge(with_fees(study.fields["reward"]) * more)
-            study.status = "ACTIVE" if study.status == "COMPLETED" else study.status
+            study.status = "ACTIVE" if study.status in ("COMPLETED", "AWAITING REVIEW") else study.status
         study.fields |= body
+        study.follow_places()
         return Reply.of(study.describe())
 
     def move_study(self, body: Json, key: str) -> Reply:
@@ -107,6 +114,7 @@ class Api:
         if body["action"] == "PUBLISH":
             self._charge(with_fees(study.fields["reward"]) * study.fields["total_available_places"])
         study.status = MOVES[study.status, body["action"]]
+        study.follow_places()
         return Reply.of(study.describe())
 
     def list_submissions(self, query: Json) -> Reply:
@@ -133,7 +141,8 @@ class Api:
                     raise refusal("The message must have at least 100 characters.")
                 if body.get("rejection_category") not in Prolific.rejection_categories:
                     raise refusal("rejection_category is not valid.")
-                submission.status, submission.message = "REJECTED", body["message"]
+                submission.message = body["message"]
+                self.market.move(submission, "REJECTED")
             case action, status:
                 raise refusal(f"{action} is not possible: {submission.participant} is {status}.")
         return self.get_submission({}, key)

@@ -7,7 +7,7 @@ from typing import Any
 
 from crowd.money import divide_up
 
-TAKING_A_PLACE = ("ACTIVE", "AWAITING REVIEW", "APPROVED")
+HANDED_IN = ("AWAITING REVIEW", "APPROVED")
 
 
 class NotPossible(Exception):
@@ -53,8 +53,18 @@ class Study:
 
     @property
     def free_places(self) -> int:
-        taken = sum(submission.status in TAKING_A_PLACE for submission in self.submissions)
-        return self.fields["total_available_places"] - taken
+        return self.fields["total_available_places"] - self.count("ACTIVE", *HANDED_IN)
+
+    def count(self, *statuses: str) -> int:
+        return sum(submission.status in statuses for submission in self.submissions)
+
+    def follow_places(self) -> None:
+        """A full study awaits review. A place that is then freed pauses it, until it is started again."""
+        full = self.count(*HANDED_IN) >= self.fields["total_available_places"]
+        if self.status == "ACTIVE" and full:
+            self.status = "AWAITING REVIEW"
+        elif self.status == "AWAITING REVIEW" and not full:
+            self.status = "PAUSED"
 
     def describe(self) -> dict[str, Any]:
         return {**self.fields, "id": self.id, "status": self.status}
@@ -72,7 +82,8 @@ class Market:
         own = [submission for submission in study.submissions if submission.participant == participant]
         if own and own[-1].status == "ACTIVE":
             return own[-1]
-        if len(own) == study.fields.get("submissions_config", {}).get("max_submissions_per_participant", 1):
+        limits = study.fields.get("submissions_config", {})
+        if len(own) == limits.get("max_submissions_per_participant", 1):
             raise NotPossible("You have already taken part in this study.")
         for rule in study.fields.get("filters", []):
             listed = any(participant in self.groups[group] for group in rule["selected_values"])
@@ -80,19 +91,29 @@ class Market:
                 raise NotPossible("You are not eligible for this study.")
         if study.status != "ACTIVE" or study.free_places <= 0:
             raise NotPossible("This study has no place left.")
+        if 0 < limits.get("max_concurrent_submissions", -1) <= study.count("ACTIVE"):
+            raise NotPossible("As many people as this study allows are at work. Try again later.")
         submission = Submission(study, participant, now)
         study.submissions.append(submission)
         self.submissions[submission.id] = submission
         return submission
 
     def complete(self, submission: Submission, code: str) -> None:
-        submission.status, submission.code = "AWAITING REVIEW", code
+        submission.code = code
+        if submission.status == "TIMED-OUT":
+            return
+        self.move(submission, "AWAITING REVIEW")
         for known in submission.study.fields["completion_codes"]:
             if known["code"] == code and {"action": "AUTOMATICALLY_APPROVE"} in known["actions"]:
                 self.approve(submission)
 
+    def move(self, submission: Submission, status: str) -> None:
+        submission.status = status
+        submission.study.follow_places()
+
     def approve(self, submission: Submission) -> None:
-        submission.status = "APPROVED"
+        """On Prolific's site, a researcher can also pay someone who timed out."""
+        self.move(submission, "APPROVED")
         self.paid.append((submission.participant, "reward", submission.study.fields["reward"]))
 
     def pass_time(self, now: datetime) -> None:
@@ -102,3 +123,5 @@ class Market:
                 submission.status = "TIMED-OUT"
             if submission.status == "AWAITING REVIEW" and age > timedelta(days=21):
                 self.approve(submission)
+        for study in self.studies.values():
+            study.follow_places()

@@ -7,7 +7,7 @@ from http.cookies import SimpleCookie
 from crowd.money import display
 from crowd.stand_in import Fault, Reply, Request, StandIn
 from prolific.platform import ID
-from prolific.stand_in.api import ROUTES, Api, refusal
+from prolific.stand_in.api import ROUTES, WORKSPACE, Api, refusal
 from prolific.stand_in.market import Market, NotPossible, Study, Submission
 
 API = "/api/v1/"
@@ -21,6 +21,7 @@ class ProlificStandIn(StandIn):
 
     def __init__(self, balance: int = 50_000, port: int = 0) -> None:
         super().__init__(balance, port)
+        self.currency = "GBP"
         self.market = Market()
         self.api = Api(self)
 
@@ -30,9 +31,9 @@ class ProlificStandIn(StandIn):
             "PROLIFIC_API_URL": self.url + API,
             "PROLIFIC_COMPLETE_URL": f"{self.url}/submissions/complete",
             "PROLIFIC_API_TOKEN": TOKEN,
-            "PROLIFIC_WORKSPACE_ID": "stand-in",
+            "PROLIFIC_WORKSPACE_ID": WORKSPACE,
             "PROLIFIC_PROJECT_ID": "stand-in",
-            "PROLIFIC_CURRENCY": "GBP",
+            "PROLIFIC_CURRENCY": self.currency,
         }
 
     def operation(self, request: Request) -> str | None:
@@ -55,6 +56,7 @@ class ProlificStandIn(StandIn):
 
     def start(self, study: Study, participant: str) -> Submission:
         with self.lock:
+            self.market.pass_time(self.now())
             return self.market.start(study, participant, self.now())
 
     def visit(self, request: Request) -> Reply:
@@ -75,7 +77,10 @@ class ProlificStandIn(StandIn):
                         303, headers={"Location": submission.url, "Set-Cookie": f"{COOKIE}={submission.id}"}
                     )
                 case "GET", "/submissions/complete", _:
-                    self.market.complete(self._active(request), values.get("cc", "NOCODE"))
+                    submission = self._unsubmitted(request)
+                    self.market.complete(submission, values.get("cc", "NOCODE"))
+                    if submission.status == "TIMED-OUT":
+                        raise NotPossible("Your time ran out. The researcher can still pay you.")
                     return self.page("Submission complete", "<p>The researcher can now review it.</p>")
                 case "GET", "/", _:
                     return self._studies(participant)
@@ -83,16 +88,16 @@ class ProlificStandIn(StandIn):
             return self.page(str(error), "", 400)
         return self.page("There is no such page.", "", 404)
 
-    def _active(self, request: Request) -> Submission:
+    def _unsubmitted(self, request: Request) -> Submission:
         cookie = SimpleCookie(request.headers.get("Cookie", "")).get(COOKIE)
         submission = self.market.submissions.get(cookie.value if cookie else "")
-        if submission is None or submission.status != "ACTIVE":
+        if submission is None or submission.status not in ("ACTIVE", "TIMED-OUT"):
             raise NotPossible("You have no study in progress.")
         return submission
 
     def _studies(self, participant: str) -> Reply:
         rows = "".join(
-            f"<tr><td>{escape(study.fields['name'])}<td>{display(study.fields['reward'], 'GBP')}"
+            f"<tr><td>{escape(study.fields['name'])}<td>{display(study.fields['reward'], self.currency)}"
             f'<td>{study.free_places}<td><form method="post" action="/start?study={study.id}&amp;'
             f'participant={participant}"><button>Take part</button></form>'
             for study in self.market.studies.values()
@@ -102,6 +107,6 @@ class ProlificStandIn(StandIn):
         return self.page(
             "Studies",
             f'<form><label>Participant id <input name="participant" value="{participant}"></label> '
-            f"<button>Switch</button></form><p>Earned: {display(earned, 'GBP')}</p>"
+            f"<button>Switch</button></form><p>Earned: {display(earned, self.currency)}</p>"
             f"<table><tr><th>Study<th>Reward<th>Places<th>{rows}</table>",
         )
