@@ -7,10 +7,12 @@ class CrowdConfig(AppConfig):
     def ready(self) -> None:
         from annotation import hooks, jobs
         from crowd import sync
+        from crowd.actions import batches
         from crowd.open_link import OpenLink
         from crowd.platforms import PLATFORMS
 
         PLATFORMS[OpenLink.name] = OpenLink()
         jobs.handlers["batch"] = jobs.Handler("crowd.sync:run")
         jobs.handlers["leave-group"] = jobs.Handler("crowd.actions.erasure:leave_group")
+        hooks.after_change.append(batches.follow_study)
         hooks.tick.append(sync.tick)

@@ -1,5 +1,7 @@
 """Workers have no account and no cookie. A signed token stands for one attempt."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -14,7 +16,7 @@ from annotation.errors import NotAllowed, NotFound
 from annotation.models import Lease, Role
 from crowd.actions import lists
 from crowd.actions.attempts import attempts, resume
-from crowd.models import UNCONFIRMED, Attempt
+from crowd.models import UNCONFIRMED, Attempt, Posting
 
 TOKEN_LIFETIME = timedelta(days=7)
 SALT = "crowd.attempt.1"
@@ -26,8 +28,29 @@ def token_for(attempt: Attempt) -> str:
 
 
 def attempt_of(token: str) -> Attempt:
+    return _attempt(token, TOKEN_LIFETIME)
+
+
+def attempt_to_show(token: str) -> Attempt:
+    """At an open link the token is the only way to a completion code, so for that it does not expire."""
+    attempt = _attempt(token, None)
+    return attempt if attempt.finished and not attempt.batch.platform.has_api else attempt_of(token)
+
+
+def own_attempts(posting: Posting, worker: str, tokens: Iterable[str]) -> list[Attempt]:
+    """Of the attempts that a browser remembers, those under this name. Others may use the browser too."""
+    identity, found = posting.batch.platform.identity(worker), set()
+    for token in tokens:
+        with suppress(NotFound):
+            attempt = attempt_to_show(token)
+            if (attempt.posting, attempt.worker.identity) == (posting, identity):
+                found.add(attempt)
+    return sorted(found, key=lambda attempt: -attempt.pk)
+
+
+def _attempt(token: str, max_age: timedelta | None) -> Attempt:
     try:
-        pk, key = signing.TimestampSigner(salt=SALT, sep=".").unsign(token, max_age=TOKEN_LIFETIME).split("-")
+        pk, key = signing.TimestampSigner(salt=SALT, sep=".").unsign(token, max_age=max_age).split("-")
         return attempts().get(pk=pk, key__startswith=key, worker__erased=None)
     except (signing.BadSignature, Attempt.DoesNotExist):
         raise NotFound(

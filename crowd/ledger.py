@@ -1,8 +1,9 @@
 """What a batch has cost, what it may still cost, and what its workers earn."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from django.db.models import Count, F, Sum
+from django.db.models import Count, F, Q, Sum
 
 from crowd.models import CONFIRMED, Attempt, Batch, Payment
 from crowd.money import hourly_pay
@@ -22,6 +23,14 @@ class Pay:
         return self.hourly < self.minimum
 
 
+@dataclass(frozen=True)
+class Places:
+    taken: int
+    free: int
+    # Lists that were paid, or let in, on the platform's own site after every place was taken.
+    beyond: int
+
+
 def attempt_counts(batch: Batch) -> dict[str, int]:
     found = dict(batch.attempts.values_list("state").annotate(Count("pk")))
     return {state: found.get(state, 0) for state in Attempt.State.values}
@@ -30,6 +39,12 @@ def attempt_counts(batch: Batch) -> dict[str, int]:
 def place_taking_states(batch: Batch) -> list[str]:
     reopened = Attempt.State.REJECTED if batch.platform.reopens_rejected else None
     return [state for state in CONFIRMED if state != reopened]
+
+
+def places(batch: Batch) -> Places:
+    lists = batch.attempts.filter(state__in=place_taking_states(batch)).count()
+    taken = min(lists, batch.places)
+    return Places(taken, batch.places - taken, lists - taken)
 
 
 def spent(batch: Batch) -> dict[str, int]:
@@ -41,11 +56,22 @@ def spent(batch: Batch) -> dict[str, int]:
 
 def committed(batch: Batch) -> int:
     """The most that the batch can come to without another decision of the manager's."""
-    places = batch.places
-    if batch.state == Batch.State.CLOSED and not batch.postings.filter(done=False).exists():
-        places = batch.attempts.filter(state__in=place_taking_states(batch)).count()
-    bonuses = batch.payments.filter(kind=Payment.Kind.BONUS).exclude(state=Payment.State.CANCELLED)
-    return places * batch.list_cost + bonuses.aggregate(sum=Sum(F("amount") + F("fee"), default=0))["sum"]
+    lists = batch.attempts.filter(Q(state=Attempt.State.SUBMITTED) | Q(decision=Attempt.Decision.APPROVE))
+    unpaid = lists.count()
+    if batch.state != Batch.State.CLOSED or batch.postings.filter(done=False).exists():
+        unpaid += places(batch).free
+    booked = batch.payments.exclude(state=Payment.State.CANCELLED)
+    return unpaid * batch.list_cost + booked.aggregate(sum=Sum(F("amount") + F("fee"), default=0))["sum"]
+
+
+def lines(batch: Batch) -> Iterator[Payment]:
+    """An unpaid link has a line of no amount for each accepted list, so that people can be credited."""
+    if batch.reward:
+        yield from batch.payments.select_related("attempt__worker__member").order_by("pk").iterator()
+        return
+    for attempt in batch.attempts.filter(state=Attempt.State.APPROVED).select_related("worker__member"):
+        when = attempt.finished or attempt.touched
+        yield Payment(attempt=attempt, kind=Payment.Kind.REWARD, amount=0, fee=0, created=when)
 
 
 def pay(batch: Batch) -> Pay | None:

@@ -65,10 +65,14 @@ class Batch(models.Model):
     # The lists that were asked for, and those on offer, which the budget may make fewer.
     wanted = models.PositiveIntegerField()
     places = models.PositiveIntegerField(default=0)
+    # Whether `wanted` was worked out from the open items, and so follows an edit of the draft.
+    fitted = models.BooleanField(default=False)
     minutes = models.PositiveSmallIntegerField()
     days = models.PositiveSmallIntegerField(default=7)
     lists_per_worker = models.PositiveIntegerField(null=True)
     at_once = models.PositiveIntegerField(default=100)
+    # How many people the open items could keep busy at the launch, if that is known.
+    lists_at_launch = models.PositiveIntegerField(null=True)
     auto_approve = models.BooleanField(default=False)
     countries = models.JSONField(default=list)
     min_approval = models.PositiveSmallIntegerField(null=True)
@@ -97,6 +101,16 @@ class Batch(models.Model):
     @property
     def platform(self) -> Platform:
         return PLATFORMS[self.platform_name]
+
+    @property
+    def effective_state(self) -> str:
+        """The state that workers meet and the platform is to have. A paused study pauses its batches."""
+        return self.State.PAUSED if self.state == self.State.OPEN and self.study.paused else self.state
+
+    @property
+    def workers_at_once(self) -> int:
+        """Any more would find no room or no item."""
+        return min(self.at_once, self.lists_at_launch or self.at_once)
 
     @property
     def is_stand_in(self) -> bool:
@@ -165,7 +179,7 @@ class Worker(models.Model):
 
     study = models.ForeignKey(Study, models.CASCADE, db_index=False, related_name="workers")
     platform_name = models.CharField(max_length=20)
-    # The platform's id, or the name typed at an open link. Empty once erased.
+    # The platform's id, or what the spellings of a name at an open link share. Empty once erased.
     identity = models.CharField(max_length=100, blank=True)
     member = models.OneToOneField(Member, models.CASCADE, related_name="worker")
     group = models.ForeignKey(Group, models.SET_NULL, null=True, related_name="workers")
@@ -202,7 +216,9 @@ class Attempt(models.Model):
     posting = models.ForeignKey(Posting, models.CASCADE, db_index=False, related_name="attempts")
     worker = models.ForeignKey(Worker, models.CASCADE, related_name="attempts")
     key = models.CharField(max_length=64)
-    # The platform's id for it. Empty once erased.
+    # The worker's id as they gave it this time. Empty once erased.
+    given_id = models.CharField(max_length=100, blank=True)
+    # The platform's id for it. Once erased, it is kept only while money depends on it.
     submission = models.CharField(max_length=64, blank=True)
     return_to = models.TextField(blank=True)
     # Shown at an open link, where no platform confirms the work.
@@ -233,6 +249,10 @@ class Attempt(models.Model):
     @property
     def member(self) -> Member:
         return self.worker.member
+
+    @property
+    def shown_id(self) -> str:
+        return self.given_id or self.worker.identity
 
     @property
     def seconds(self) -> float | None:
@@ -284,5 +304,11 @@ class Payment(models.Model):
             )
         ]
 
+    @property
+    def is_owed(self) -> bool:
+        return (self.kind, self.state) == (self.Kind.REWARD, self.State.DUE)
+
 
 UNSETTLED = (Payment.State.DUE, Payment.State.SENDING, Payment.State.UNKNOWN)
+# The reward of someone who finished after the platform's time ran out. Vendler cannot send it.
+OWED = Q(kind=Payment.Kind.REWARD, state=Payment.State.DUE)

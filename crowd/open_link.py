@@ -1,5 +1,6 @@
 """A link that anyone may open, for a class or a platform without an adapter."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 
 from annotation.errors import InputError
@@ -23,9 +24,12 @@ class OpenLink(Platform):
     def minimum_hourly(self, currency: str) -> tuple[int, str]:
         return 600 if currency == "GBP" else 800, "a common floor for paid studies"
 
-    def arrival(self, query: Mapping[str, str]) -> Arrival | None:
+    def identity(self, worker: str) -> str:
         # People type their name a little differently each time.
-        worker = " ".join(query.get("worker", "").split()).casefold()
-        if len(worker) > 100 or not worker.isprintable():
+        return unicodedata.normalize("NFC", " ".join(worker.split())).casefold()
+
+    def arrival(self, query: Mapping[str, str]) -> Arrival | None:
+        worker = " ".join(query.get("worker", "").split())
+        if max(len(worker), len(self.identity(worker))) > 100 or not worker.isprintable():
             raise InputError("A name or id has 100 printable characters at most.")
         return Arrival(worker) if worker else None

@@ -64,6 +64,8 @@ class Offer:
     group: str = ""
     countries: Sequence[str] = ()
     min_approval: int | None = None
+    # The most people who may work at the same time, where the platform can limit that.
+    at_once: int | None = None
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,8 @@ class Arrival:
     posting: str = ""
     # Where the finished work is handed back, if the address says so.
     return_to: str = ""
+    # In place of a submission at an open link: a secret that is new with each showing of the form.
+    ticket: str = ""
 
 
 @dataclass(frozen=True)
@@ -110,6 +114,10 @@ class Client(ABC):
     @abstractmethod
     def balance(self) -> int | None:
         """Cents available, where the platform tells."""
+
+    def currency(self) -> str | None:
+        """The account's, where accounts differ. The platform reads every amount in it."""
+        return None
 
     @abstractmethod
     def fee(self, reward: int, places: int) -> int:
@@ -190,6 +198,8 @@ class Platform(ABC):
     lists_unsubmitted = False
     # Whether a rejected worker's place goes to someone else.
     reopens_rejected = True
+    # Whether a posting that is full waits for review: a freed place pauses it, and only a stop ends it.
+    holds_when_full = False
     rejection_categories: Sequence[str] = ()
 
     @property
@@ -215,6 +225,14 @@ class Platform(ABC):
     def split(self, places: int, per_item: int) -> list[int]:
         """The places of each posting."""
         return [places]
+
+    def least_bonus_fee(self, amount: int, reward: int, reward_fee: int) -> int:
+        """Never too high, so that a bonus which fits the budget is tried. A reward's fee is rounded up."""
+        return amount * max(reward_fee - 1, 0) // reward
+
+    def identity(self, worker: str) -> str:
+        """What all the spellings of one worker's id share."""
+        return worker
 
     def check_feedback(self, feedback: str, category: str) -> None:  # noqa: B027
         """Raise InputError if the platform would refuse this rejection."""

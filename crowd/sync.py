@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from functools import partial
 
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import Exists, F, OuterRef, Q, Sum
 from django.utils import timezone
 
 from annotation import jobs
@@ -20,6 +20,7 @@ from crowd.actions import batches, bonuses, reviews
 from crowd.actions.attempts import attempts, lapse, lapse_idle
 from crowd.models import (
     CONFIRMED,
+    OWED,
     UNCONFIRMED,
     UNSETTLED,
     Attempt,
@@ -30,7 +31,8 @@ from crowd.models import (
     Worker,
     attempt_key,
 )
-from crowd.platforms import Client, Offer, OutcomeUnknown, Refused, StopBatch, TryLater
+from crowd.money import display
+from crowd.platforms import Client, Offer, OutcomeUnknown, Refused, Status, StopBatch, TryLater
 
 Step = Callable[[], object]
 State = Batch.State
@@ -125,19 +127,19 @@ class _Sync:
         self.batch = batch
         self.client: Client = platform.client()
         self.group: Group | None = None
+        self.funds_checked = False
 
     def steps(self) -> Iterator[Step]:
         batch = self.batch
         if batch.state == State.DRAFT:
             yield from [self._quote] * (batch.fee is None and not batch.problem)
             return
-        if batch.state != State.OPEN:
-            missing = Q(remote_id="", first_sent__isnull=False)
+        if batch.effective_state != State.OPEN:
+            missing = Q(remote_id="", first_sent__isnull=False, done=False)
             look_again = Q(polled=None) | Q(
                 polled__lt=min(_after(-_poll_seconds()), batch.state_since + LISTING_LAG)
             )
-            behind = ~Q(remote_state=batch.state) | (missing & look_again)
-            for posting in batch.postings.filter(behind, done=False):
+            for posting in batches.out_of_step(batch) | batch.postings.filter(missing & look_again):
                 yield partial(self._withdraw, posting)
         yield from self._unless_halted(self._payments())
         yield from self._unless_halted(self._grants())
@@ -154,20 +156,42 @@ class _Sync:
             yield partial(bonuses.look_up, payment, self.client)
 
     def _unless_halted(self, steps: Iterator[Step]) -> Iterator[Step]:
-        """The manager may pause the batch between any two calls."""
         for step in steps:
-            self.batch.refresh_from_db(fields=["state", "problem", "closes"])
+            self._refresh()
             if self.batch.problem:
                 return
             yield step
 
+    def _refresh(self) -> None:
+        """The manager may pause the batch or the study between any two calls."""
+        self.batch.refresh_from_db(fields=["state", "problem", "closes"])
+        self.batch.study.refresh_from_db(fields=["paused"])
+
     def _quote(self) -> None:
         batch = self.batch
+        batch.currency = self.client.currency() or batch.currency
         batches.set_quote(batch, self.client.fee(batch.reward, batch.wanted), self.client.balance())
+
+    def _check_funds(self) -> None:
+        """For all that is still to be published, so that a batch does not go out in part."""
+        batch, label = self.batch, self.batch.platform.label
+        if (currency := self.client.currency() or batch.currency) != batch.currency:
+            raise StopBatch(
+                f"This batch was priced in {batch.currency}, but the {label} account is in {currency}. "
+                "Close it, and make a new batch."
+            )
+        places = batch.postings.filter(first_sent=None).aggregate(sum=Sum("places", default=0))["sum"]
+        balance, cost = self.client.balance(), places * batch.list_cost
+        if balance is not None and balance < cost:
+            raise StopBatch(
+                f"The {label} account has too little money: it holds {display(balance, currency)}, and "
+                f"publishing takes {display(cost, currency)}. Add funds to it, then resume the batch."
+            )
+        self.funds_checked = True
 
     def _offers(self) -> Iterator[Step]:
         batch = self.batch
-        if batch.state == State.OPEN:
+        if batch.effective_state == State.OPEN:
             behind = (
                 ~Q(remote_state=State.OPEN)
                 | ~Q(remote_closes=batch.closes)
@@ -178,13 +202,15 @@ class _Sync:
 
     def _offer(self, posting: Posting) -> None:
         batch, row = self.batch, Posting.objects.filter(pk=posting.pk)
-        if batch.state != State.OPEN or not batch.closes:
+        if batch.effective_state != State.OPEN or not batch.closes:
             return
         if posting.remote_id:
             self.client.extend(posting.remote_id, posting.places)
             self.client.reopen(posting.remote_id, batch.closes)
         else:
             repeat = posting.first_sent is not None
+            if not (repeat or self.funds_checked):
+                self._check_funds()
             posting.first_sent = posting.first_sent or timezone.now()
             row.update(first_sent=posting.first_sent, remote_state=State.DRAFT)
             posting.remote_id = self.client.publish(self._describe(posting, posting.first_sent, batch.closes))
@@ -212,10 +238,11 @@ class _Sync:
             group=self._group().remote_id if batch.audience == Batch.Audience.QUALIFIED else "",
             countries=batch.countries,
             min_approval=batch.min_approval,
+            at_once=batch.workers_at_once,
         )
 
     def _withdraw(self, posting: Posting) -> None:
-        state, row = self.batch.state, Posting.objects.filter(pk=posting.pk)
+        state, row = self.batch.effective_state, Posting.objects.filter(pk=posting.pk)
         if posting.first_sent and not posting.remote_id:
             began = timezone.now()
             posting.remote_id = self.client.find(f"vendler-{posting.token}") or ""
@@ -227,14 +254,19 @@ class _Sync:
         row.update(remote_id=posting.remote_id, remote_state=State.DRAFT)
         if posting.remote_id:
             (self.client.pause if state == State.PAUSED else self.client.stop)(posting.remote_id)
-        row.update(remote_state=state, done=state == State.CLOSED and not posting.remote_id)
+        row.update(remote_state=state)
+        if state == State.CLOSED and not posting.remote_id:
+            row.update(done=True)
 
     def _collect(self, posting: Posting) -> None:
         batch, began = self.batch, timezone.now()
-        known, listed = dict(posting.attempts.values_list("key", "state")), set()
+        known, listed = dict(posting.attempts.values_list("key", "state")), {}
+        # Given up on here. If the platform confirms that they were real, they are owed their reward.
+        late = posting.attempts.filter(state=Attempt.State.LAPSED, finished__isnull=False, payments=None)
+        known |= dict.fromkeys(late.values_list("key", flat=True), "")
         for submission in self.client.submissions(posting.remote_id):
             key = attempt_key(submission.id, submission.worker)
-            listed.add(key)
+            listed[key] = submission.status
             state = reviews.STATE_OF.get(submission.status)
             if state and known.get(key) != state and (key in known or submission.status in reviews.HANDED_IN):
                 reviews.record(posting, submission)
@@ -246,33 +278,48 @@ class _Sync:
             ):
                 lapse(attempt)
         states = list(posting.attempts.values_list("state", flat=True))
-        full = sum(map(states.count, ledger.place_taking_states(batch))) >= posting.places
+        statuses = list(listed.values())
+        taken = sum(map(states.count, ledger.place_taking_states(batch)))
+        full = taken >= posting.places and Status.WORKING not in statuses
+        freed = statuses.count(Status.REJECTED) + statuses.count(Status.RETURNED)
+        if taken < posting.places <= taken + statuses.count(Status.WORKING) + freed and freed:
+            self._offer_freed_places(posting)
         # Whoever accepted before the close may take the whole allowed time.
         over = posting.remote_state == State.CLOSED and batch.state_since + 2 * batch.allowed_time < began
-        done = (full or over) and Attempt.State.SUBMITTED not in states
+        owed = batch.payments.filter(OWED, attempt__posting=posting).exists()
+        done = (full or over) and Attempt.State.SUBMITTED not in states and not owed
         Posting.objects.filter(pk=posting.pk, places=posting.places).update(polled=began, done=done)
+
+    def _offer_freed_places(self, posting: Posting) -> None:
+        """The posting may have been full, and so have paused itself when a place was freed."""
+        batch = self.batch
+        self._refresh()
+        if batch.platform.holds_when_full and batch.effective_state == State.OPEN and batch.closes:
+            self.client.reopen(posting.remote_id, batch.closes)
 
     def _payments(self) -> Iterator[Step]:
         for attempt in attempts().filter(batch=self.batch).exclude(decision=""):
             yield partial(self._carry_out, attempt)
-        for payment in self.batch.payments.filter(state__in=[Payment.State.DUE, Payment.State.SENDING]):
+        unsent = self.batch.payments.filter(state__in=[Payment.State.DUE, Payment.State.SENDING])
+        for payment in unsent.exclude(OWED):
             yield partial(bonuses.send, payment, self.client)
 
     def _carry_out(self, attempt: Attempt) -> None:
-        row = Attempt.objects.filter(pk=attempt.pk)
+        row, posting = Attempt.objects.filter(pk=attempt.pk), Posting.objects.filter(pk=attempt.posting_id)
         try:
             if attempt.decision == Attempt.Decision.APPROVE:
                 self.client.approve(attempt.submission, overturn=attempt.state == Attempt.State.REJECTED)
                 reviews.settle(attempt, Attempt.State.APPROVED)
             elif attempt.decision == Attempt.Decision.REJECT:
                 self.client.reject(attempt.submission, attempt.feedback, attempt.category)
+                posting.update(polled=None)  # The next look offers the place again.
                 reviews.settle(attempt, Attempt.State.REJECTED)
             else:
                 self.client.request_return(attempt.submission, attempt.feedback)
-                row.update(decision="", note="The worker has been asked to return it.")
+                row.update(decision="", note=reviews.RETURN_REQUESTED)
         except Refused as error:
             row.update(decision="", note=str(error))
-            Posting.objects.filter(pk=attempt.posting_id).update(polled=None)
+            posting.update(polled=None)
 
     def _grants(self) -> Iterator[Step]:
         batch = self.batch

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from annotation.errors import InputError
 from crowd.platforms import Arrival, Client, HandBack, Platform
-from mturk.fees import MAX_CHEAP_ASSIGNMENTS
+from mturk.fees import MAX_CHEAP_ASSIGNMENTS, bonus_fee
 
 ENDPOINT = "https://mturk-requester.us-east-1.amazonaws.com"
 SUBMIT_ORIGINS = "https://www.mturk.com,https://workersandbox.mturk.com"
@@ -53,6 +53,9 @@ class MTurk(Platform):
         size = min(per_item, self.max_places)
         full, rest = divmod(places, size)
         return [size] * full + [rest] * bool(rest)
+
+    def least_bonus_fee(self, amount: int, reward: int, reward_fee: int) -> int:
+        return bonus_fee(amount)
 
     def check_feedback(self, feedback: str, category: str) -> None:
         if len(feedback) > MAX_FEEDBACK or FORBIDDEN_IN_FEEDBACK.search(feedback):

@@ -25,7 +25,7 @@ from crowd.platforms import (
     TryLater,
     timeout_seconds,
 )
-from prolific.platform import PARAMETERS, REQUIRED, Prolific
+from prolific.platform import MINIMUM_HOURLY, PARAMETERS, REQUIRED, Prolific
 
 # Any other status is taken to mean that the participant is still at work.
 STATUSES = {
@@ -61,8 +61,20 @@ class ProlificClient(Client):
                 "PROLIFIC_API_URL or PROLIFIC_API_TOKEN holds a character that it cannot."
             ) from None
 
-    def balance(self) -> None:
-        return None
+    def balance(self) -> int:
+        return round(self._funds()["available_balance"])
+
+    def currency(self) -> str:
+        currency = self._funds()["currency_code"]
+        if currency not in MINIMUM_HOURLY:
+            raise StopBatch(f"The Prolific workspace is in {currency}. Vendler can pay in GBP or USD only.")
+        return currency
+
+    def _funds(self) -> dict[str, Any]:
+        try:
+            return self._call("GET", f"workspaces/{self._workspace}/balance/")
+        except _Missing:
+            raise StopBatch("Prolific has no such workspace. Check PROLIFIC_WORKSPACE_ID.") from None
 
     def fee(self, reward: int, places: int) -> int:
         reply = self._call(
@@ -91,7 +103,7 @@ class ProlificClient(Client):
         self._move(posting, {"ACTIVE": "PAUSE"})
 
     def stop(self, posting: str) -> None:
-        self._move(posting, {"ACTIVE": "STOP", "PAUSED": "STOP"})
+        self._move(posting, dict.fromkeys(["ACTIVE", "PAUSED", "AWAITING REVIEW"], "STOP"))
 
     def _move(self, study: str, actions: dict[str, str]) -> None:
         status = self._call("GET", f"studies/{study}/")["status"]
@@ -168,7 +180,8 @@ class ProlificClient(Client):
             ],
             "project": self._project,
             "filters": [allowed] if offer.group else [],
-            "submissions_config": {"max_submissions_per_participant": offer.lists_per_worker or -1},
+            "submissions_config": {"max_submissions_per_participant": offer.lists_per_worker or -1}
+            | ({"max_concurrent_submissions": offer.at_once} if offer.at_once else {}),
         }
 
     def _pages(self, path: str, **query: str) -> Iterator[dict[str, Any]]:

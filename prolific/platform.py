@@ -28,6 +28,7 @@ class Prolific(Platform):
     review_days = 21
     requests_returns = True
     lists_unsubmitted = True
+    holds_when_full = True
     rejection_categories = (
         "LOW_EFFORT",
         "FAILED_INSTRUCTIONS",
@@ -49,13 +50,12 @@ class Prolific(Platform):
 
     @property
     def currencies(self) -> Sequence[str]:
-        # Amounts are in the account's currency, so a guess would mislabel every one of them.
+        # Only what a new draft starts with: the quote puts in the workspace's own.
         currency = os.environ.get("PROLIFIC_CURRENCY", "").strip().upper()
-        return [currency] if currency in MINIMUM_HOURLY else []
+        return [currency] if currency in MINIMUM_HOURLY else list(MINIMUM_HOURLY)
 
     def missing_settings(self) -> list[str]:
-        missing = [name for name in REQUIRED if not os.environ.get(name)]
-        return missing if self.currencies else [*missing, "PROLIFIC_CURRENCY (GBP or USD)"]
+        return [name for name in REQUIRED if not os.environ.get(name)]
 
     def minimum_hourly(self, currency: str) -> tuple[int, str]:
         return MINIMUM_HOURLY[currency], "Prolific's minimum"

@@ -34,9 +34,15 @@ def attempts() -> QuerySet[Attempt]:
 
 
 def find_attempt(posting: Posting, arrival: Arrival) -> Attempt | None:
-    """At an open link there is none to find: a name is no secret, so it opens nobody's answers."""
-    key = attempt_key(arrival.submission, arrival.worker)
-    return attempts().filter(posting=posting, key=key).first() if arrival.submission else None
+    """A name alone is no secret, so at an open link it takes the ticket of the form that was sent."""
+    if not (arrival.submission or arrival.ticket):
+        return None
+    return attempts().filter(posting=posting, key=_key(posting, arrival), worker__erased=None).first()
+
+
+def _key(posting: Posting, arrival: Arrival) -> str:
+    identity = posting.batch.platform.identity(arrival.worker)
+    return attempt_key(arrival.submission or arrival.ticket or new_token(), identity)
 
 
 def worker_for(batch: Batch, identity: str) -> Worker:
@@ -82,15 +88,22 @@ def _start(posting: Posting, arrival: Arrival) -> Attempt:
     if earlier := find_attempt(posting, arrival):
         return earlier
     check_open(posting, arrival)
-    worker = worker_for(batch, arrival.worker)
+    key = _key(posting, arrival)
+    if posting.attempts.filter(key=key).exists():
+        raise NotAllowed("Your part in this work was erased, so it cannot be opened again.")
+    worker = worker_for(batch, batch.platform.identity(arrival.worker))
     qualification.check_admitted(batch, worker.member)
+    if not batch.platform.has_api:
+        # If the reply to an earlier start was lost, that attempt would hold a place against its own worker.
+        _lapse_all(attempts().filter(batch=batch, worker=worker, state=State.WORKING, slots=None))
     _keep_to_limit(batch, worker)
     _make_room(posting, arrival.submission)
     attempt = Attempt.objects.create(
         batch=batch,
         posting=posting,
         worker=worker,
-        key=attempt_key(arrival.submission or new_token(), arrival.worker),
+        key=key,
+        given_id=arrival.worker,
         submission=arrival.submission,
         return_to=arrival.return_to,
         consented=timezone.now(),
@@ -122,8 +135,9 @@ def _make_room(posting: Posting, submission: str) -> None:
     taken = posting.attempts.filter(state__in=ledger.place_taking_states(batch)).count()
     if taken >= posting.places:
         raise NoRoom("Every place has been taken.")
-    # At an open link, finished work waits for the manager, which may take days.
-    busy = UNCONFIRMED if batch.platform.has_api else [State.WORKING]
+    # Finished work is limited only where it may be made up and stay so. At an open link it waits for the
+    # manager, and a platform that lists who is at work soon exposes it.
+    busy = UNCONFIRMED if batch.platform.has_api and not batch.platform.lists_unsubmitted else [State.WORKING]
     for crowded, most in (
         (attempts().filter(posting=posting, state__in=UNCONFIRMED), posting.places - taken),
         (attempts().filter(batch=batch, state__in=busy), batch.at_once),

@@ -7,6 +7,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from annotation import jobs
@@ -40,9 +41,13 @@ def request_sync(batch: Batch) -> Job | None:
 
 def lists_needed(study: Study, list_length: int, per_item: int) -> int:
     """Each item needs different workers, so the lists come in whole rounds."""
-    unfilled = study.slots.filter(level=Level.ANNOTATION, state=Slot.State.OPEN).count()
-    judgements = max(unfilled + (per_item - study.replicas) * study.item_count(), 0)
+    judgements = _open_judgements(study, per_item)
     return min(divide_up(judgements, list_length * per_item) * per_item, judgements, MAX_PLACES)
+
+
+def _open_judgements(study: Study, per_item: int) -> int:
+    unfilled = study.slots.filter(level=Level.ANNOTATION, state=Slot.State.OPEN).count()
+    return max(unfilled + (per_item - study.replicas) * study.item_count(), 0)
 
 
 @transaction.atomic
@@ -62,6 +67,7 @@ def save_draft(study: Study, platform_name: str, draft: Batch | None = None, **f
         batch.lists_per_worker, batch.per_item = 1, study.replicas
         if not fields.get("wanted"):
             raise InputError("Say how many people should take the test, under “Lists”.")
+    batch.fitted = not fields.get("wanted")
     batch.wanted = fields.get("wanted") or lists_needed(study, batch.list_length, batch.per_item)
     if not batch.wanted:
         raise InputError(
@@ -80,7 +86,7 @@ def set_quote(batch: Batch, fee: int, balance: int | None) -> None:
     batch.fee, batch.places = fee, min(batch.wanted, batch.budget // cost) if cost else batch.wanted
     same = {"reward": batch.reward, "wanted": batch.wanted, "budget": batch.budget}
     draft = Batch.objects.filter(pk=batch.pk, state=State.DRAFT, **same)
-    draft.update(fee=fee, balance=balance, places=batch.places)
+    draft.update(fee=fee, currency=batch.currency, balance=balance, places=batch.places)
 
 
 @transaction.atomic
@@ -112,8 +118,10 @@ def launch(batch: Batch, total: int, site: str, by: Member | None = None) -> Non
         raise Conflict(
             f"Workers cannot use {site}. Set VENDLER_URL to this server's public https:// address."
         )
-    if batch.audience != Batch.Audience.TEST and batch.per_item != study.replicas:
-        update_study(study, replicas=batch.per_item)
+    if batch.audience != Batch.Audience.TEST:
+        batch.lists_at_launch = divide_up(_open_judgements(study, batch.per_item), batch.list_length)
+        if batch.per_item != study.replicas:
+            update_study(study, replicas=batch.per_item)
     batch.site, batch.launched_by = site, by
     batch.closes = timezone.now() + timedelta(days=batch.days)
     _add_postings(batch, batch.places)
@@ -127,10 +135,28 @@ def _add_postings(batch: Batch, places: int) -> None:
 
 
 def _move(batch: Batch, state: str) -> None:
-    # A pause must not wait for a back-off to end.
-    batch.state, batch.state_since, batch.failures = state, timezone.now(), 0
+    if state != batch.state:
+        batch.state, batch.state_since = state, timezone.now()
+    batch.failures = 0  # A pause must not wait for a back-off to end.
     batch.save()
     request_sync(batch)
+
+
+def out_of_step(batch: Batch) -> QuerySet[Posting]:
+    """The postings that the platform is not known to have in the batch's state."""
+    # A full posting admits nobody, so most platforms need not hear of it again.
+    ending = batch.state == State.CLOSED and batch.platform.holds_when_full
+    return batch.postings.filter(Q() if ending else Q(done=False)).exclude(remote_state=batch.effective_state)
+
+
+def follow_study(study: Study) -> None:
+    """Pass a pause of the study, or its end, on to the platforms."""
+    running = Batch.objects.filter(study=study, state=State.OPEN).exclude(endpoint="")
+    for batch in running.select_related("study"):
+        if out_of_step(batch).exists():
+            if batch.study.paused:
+                running.filter(pk=batch.pk).update(state_since=timezone.now(), failures=0)
+            request_sync(batch)
 
 
 @transaction.atomic

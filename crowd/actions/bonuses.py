@@ -9,7 +9,7 @@ from annotation.models import Member
 from crowd import ledger
 from crowd.actions.batches import lock_batch, request_sync
 from crowd.models import Attempt, Batch, Payment, new_token
-from crowd.money import display, divide_up
+from crowd.money import display
 from crowd.platforms import Bonus, Client, OutcomeUnknown, PlatformError, Refused
 
 State = Payment.State
@@ -36,13 +36,14 @@ def grant(attempt: Attempt, amount: int, reason: str, by: Member, token: str = "
         raise Conflict("A bonus goes with work that the platform has approved.")
     if amount < 1 or not reason.strip():
         raise InputError("A bonus needs an amount and a reason.")
-    # An estimate from above. The platform's own figure replaces it.
-    fee = divide_up(amount * ((batch.fee or 0) + 1), batch.reward)
+    # The platform's own figure replaces it, and is checked again before anything is paid.
+    fee = batch.platform.least_bonus_fee(amount, batch.reward, batch.fee or 0)
     if (needed := ledger.committed(batch) + amount + fee) > batch.budget:
         raise Conflict(
             f"With this bonus the batch needs a budget of {display(needed, batch.currency)}. Raise it first."
         )
     request_sync(batch)
+    Attempt.objects.filter(pk=attempt.pk).update(note="")
     return Payment.objects.create(
         batch=batch,
         attempt=attempt,
@@ -84,6 +85,7 @@ def send(payment: Payment, client: Client) -> None:
             row.update(state=State.PAID)
     except Refused as error:
         row.update(state=State.CANCELLED, note=str(error))
+        Attempt.objects.filter(pk=attempt.pk).update(note="The last bonus was not paid.")
     except PlatformError as error:
         if claimed and not repeatable:
             row.update(state=State.UNKNOWN if isinstance(error, OutcomeUnknown) else State.DUE)
@@ -117,6 +119,7 @@ def resolve(payment: Payment, state: str, by: Member) -> None:
     if state not in (State.PAID, State.DUE, State.CANCELLED):
         raise InputError("Say whether the bonus was paid.")
     unknown = Payment.objects.filter(pk=payment.pk, state=State.UNKNOWN)
-    if not unknown.update(state=state, note=f"The outcome was unknown, and {by.name} settled it."):
+    unknown.update(state=state, note=f"The outcome was unknown, and {by.name} settled it.")
+    if not Payment.objects.filter(pk=payment.pk, state=state).exists():
         raise Conflict("This bonus has been settled already.")
     request_sync(payment.batch)

@@ -9,9 +9,10 @@ from annotation.actions.slots import balance_slots
 from annotation.actions.studies import lock_study, mark_changed
 from annotation.errors import Conflict
 from annotation.models import Job, Member
+from crowd.actions import mentions
 from crowd.actions.answers import lock_attempt, set_aside
 from crowd.actions.attempts import attempts
-from crowd.models import UNSETTLED, Attempt, Group, Payment, Worker
+from crowd.models import OWED, UNCONFIRMED, UNSETTLED, Attempt, Group, Payment, Worker
 from crowd.platforms import PLATFORMS, OutcomeUnknown, TryLater
 
 
@@ -21,18 +22,21 @@ def erase(worker: Worker, *, answers: bool = False) -> None:
     study, member = lock_study(worker.study), worker.member
     worker.refresh_from_db()
     update_member(member, status=Member.Status.REMOVED)
-    waiting = worker.attempts.filter(state__in=[Attempt.State.FINISHED, Attempt.State.SUBMITTED])
+    waiting = worker.attempts.filter(state=Attempt.State.SUBMITTED)
     unsent = worker.attempts.exclude(decision="")
-    unpaid = Payment.objects.filter(attempt__worker=worker, state__in=UNSETTLED)
-    if waiting.exists() or unsent.exists() or unpaid.exists():
-        raise Conflict("Settle this person's finished work and bonuses first: paying them needs their id.")
-    for attempt in attempts().filter(worker=worker, state=Attempt.State.WORKING):
+    unpaid = Payment.objects.filter(attempt__worker=worker, state__in=UNSETTLED).exclude(OWED)
+    if not worker.erased and (waiting.exists() or unsent.exists() or unpaid.exists()):
+        raise Conflict("Settle this person's submitted work and bonuses first: paying them needs their id.")
+    ids = [worker.identity]
+    for attempt in attempts().filter(worker=worker, worker__erased=None):
         lock_attempt(attempt)
-        set_aside(attempt, Attempt.State.RETURNED)
+        ids += [attempt.given_id, attempt.submission]
+        # At an open link, finished work still waits for the manager, who knows it by its code.
+        if attempt.state in (UNCONFIRMED if attempt.batch.platform.has_api else [Attempt.State.WORKING]):
+            set_aside(attempt, Attempt.State.RETURNED)
+        forget(attempt)
     if worker.group_id:
         jobs.enqueue("leave-group", study, {"group": worker.group_id, "worker": worker.identity})
-    # Free text may name them too.
-    worker.attempts.update(submission="", code="", feedback="", note="")
     Payment.objects.filter(attempt__worker=worker).update(reason="", note="")
     worker.identity, worker.group, worker.erased = "", None, worker.erased or timezone.now()
     worker.save()
@@ -41,8 +45,19 @@ def erase(worker: Worker, *, answers: bool = False) -> None:
         member.judgements.all().delete()
         member.flags.all().delete()
         balance_slots(study, items)
-        study.summaries.all().delete()
+    mentions.remove(study, ids)
     mark_changed(study)
+
+
+def forget(attempt: Attempt) -> None:
+    """Blank an erased worker's attempt, but for what the manager still needs to decide on it or pay it."""
+    blank = ["given_id", "submission", "code", "feedback", "note"]
+    if attempt.batch.platform.has_api:
+        if attempt.state == Attempt.State.SUBMITTED or attempt.payments.filter(OWED).exists():
+            blank.remove("submission")
+    elif attempt.state == Attempt.State.FINISHED or attempt.payments.exists():
+        blank.remove("code")
+    Attempt.objects.filter(pk=attempt.pk).update(**dict.fromkeys(blank, ""))
 
 
 def leave_group(job: Job) -> None:

@@ -6,11 +6,12 @@ from annotation.actions.studies import lock_study
 from annotation.errors import Conflict, InputError
 from annotation.models import Member
 from crowd import ledger
-from crowd.actions import lists
+from crowd.actions import erasure, lists
 from crowd.actions.answers import count, lock_attempt, set_aside
 from crowd.actions.attempts import attempts, worker_for
 from crowd.actions.batches import request_sync
-from crowd.models import UNCONFIRMED, Attempt, Payment, Posting, attempt_key
+from crowd.models import OWED, UNCONFIRMED, Attempt, Batch, Payment, Posting, attempt_key
+from crowd.money import display
 from crowd.platforms import Status, Submission
 
 State, Decision = Attempt.State, Attempt.Decision
@@ -23,6 +24,7 @@ STATE_OF = {
     Status.TIMED_OUT: State.LAPSED,
 }
 HANDED_IN = (Status.SUBMITTED, Status.APPROVED, Status.REJECTED)
+RETURN_REQUESTED = "The worker has been asked to return it."
 
 
 @transaction.atomic
@@ -36,8 +38,14 @@ def record(posting: Posting, submission: Submission) -> None:
         attempt = Attempt.objects.create(
             batch=posting.batch, posting=posting, worker=worker, key=key, submission=submission.id
         )
-    if attempt:
-        settle(attempt, STATE_OF[submission.status])
+    if attempt is None:
+        return
+    settle(attempt, STATE_OF[submission.status])
+    if attempt.worker.erased:
+        if attempt.state == State.SUBMITTED:  # Unreviewed, it would be paid. A review needs this id.
+            Attempt.objects.filter(pk=attempt.pk).update(submission=submission.id)
+    elif attempt.state == State.LAPSED and attempt.finished and not attempt.payments.exists():
+        _book_reward(attempt, Payment.State.DUE)
 
 
 @transaction.atomic
@@ -45,11 +53,7 @@ def settle(attempt: Attempt, state: str) -> None:
     lock_attempt(attempt)
     # Money that is paid stays paid, and a listing may lag behind a decision of ours.
     stale = attempt.state == State.REJECTED and state != State.APPROVED
-    if (
-        attempt.state in (state, State.APPROVED)
-        or stale
-        or (attempt.worker.erased and state != State.APPROVED)
-    ):
+    if attempt.state in (state, State.APPROVED) or stale:
         return
     batch = attempt.batch
     attempt.decision = attempt.note = ""
@@ -60,15 +64,38 @@ def settle(attempt: Attempt, state: str) -> None:
     else:
         set_aside(attempt, state)
     if state == State.APPROVED and batch.reward:
-        Payment.objects.create(
-            batch=batch,
-            attempt=attempt,
-            kind=Payment.Kind.REWARD,
-            state=Payment.State.PAID,
-            amount=batch.reward,
-            fee=batch.fee or 0,
-            by=attempt.decided_by,
-        )
+        _book_reward(attempt, Payment.State.PAID)
+    else:  # The platform has taken the matter up again.
+        attempt.payments.filter(OWED).update(state=Payment.State.CANCELLED)
+    if attempt.worker.erased:
+        erasure.forget(attempt)
+
+
+def _book_reward(attempt: Attempt, state: str) -> None:
+    batch = attempt.batch
+    line = {
+        "state": state,
+        "amount": batch.reward,
+        "fee": batch.fee or 0,
+        "by": attempt.decided_by,
+        "note": "",
+    }
+    attempt.payments.update_or_create(batch=batch, kind=Payment.Kind.REWARD, defaults=line)
+
+
+@transaction.atomic
+def settle_owed(payment: Payment, state: str, by: Member) -> None:
+    """The manager has paid an owed reward outside the platform, or will not pay it."""
+    if state not in (Payment.State.PAID, Payment.State.CANCELLED):
+        raise InputError("Say whether the reward was paid.")
+    attempt = attempts().get(pk=payment.attempt_id)
+    lock_attempt(attempt)
+    row = Payment.objects.filter(pk=payment.pk)
+    row.filter(OWED).update(state=state, fee=0, by=by, note=f"It was owed, and {by.name} settled it.")
+    if not row.filter(state=state).exists():
+        raise Conflict("This reward has been settled already.")
+    if attempt.worker.erased:
+        erasure.forget(attempt)
 
 
 def _needs_no_review(attempt: Attempt) -> bool:
@@ -76,6 +103,8 @@ def _needs_no_review(attempt: Attempt) -> bool:
     others = attempt.worker.attempts.filter(
         batch=batch, state__in=[State.SUBMITTED, State.APPROVED], finished__isnull=False
     )
+    if attempt.worker.erased:
+        return False
     if not attempt.finished or (batch.lists_per_worker and others.count() >= batch.lists_per_worker):
         return False
     # The last items of a study can be spread over several lists, each of which would earn in full.
@@ -87,19 +116,22 @@ def _needs_no_review(attempt: Attempt) -> bool:
 def choices(attempt: Attempt) -> list[str]:
     """The decisions that are open to the manager."""
     platform = attempt.batch.platform
-    if attempt.decision or attempt.worker.erased:
+    if attempt.decision:
         return []
     if attempt.state == (State.SUBMITTED if platform.has_api else State.FINISHED):
         return [Decision.APPROVE, Decision.REJECT, *[Decision.RETURN] * platform.requests_returns]
-    overturnable = platform.overturns_rejections or not platform.has_api
+    overturnable = (platform.overturns_rejections or not platform.has_api) and not attempt.worker.erased
     return [Decision.APPROVE] if attempt.state == State.REJECTED and overturnable else []
 
 
 @transaction.atomic
 def decide(attempt: Attempt, decision: str, by: Member, feedback: str = "", category: str = "") -> None:
-    """Every rejection comes through here, from a person."""
+    """Every rejection comes through here, from a person. The same decision again changes nothing."""
     lock_attempt(attempt)
+    attempt.worker.refresh_from_db(fields=["erased"])
     platform = attempt.batch.platform
+    if _is_repeat(attempt, decision, feedback):
+        return
     if decision not in choices(attempt):
         raise Conflict(f"That cannot be done: the work of {attempt.member.name} is not waiting for it.")
     if decision != Decision.APPROVE and not feedback.strip():
@@ -108,11 +140,33 @@ def decide(attempt: Attempt, decision: str, by: Member, feedback: str = "", cate
         platform.check_feedback(feedback, category)
     if attempt.state == State.REJECTED and platform.reopens_rejected:
         _check_free_place(attempt.posting)
+    elif attempt.state == State.REJECTED:
+        _check_budget(attempt.batch)
     attempt.decision, attempt.decided_by, attempt.note = decision, by, ""
-    attempt.feedback, attempt.category = feedback, category
+    attempt.feedback, attempt.category = ("", "") if decision == Decision.APPROVE else (feedback, category)
     attempt.save()
     if not request_sync(attempt.batch):
         settle(attempt, State.APPROVED if decision == Decision.APPROVE else State.REJECTED)
+
+
+def _is_repeat(attempt: Attempt, decision: str, feedback: str) -> bool:
+    if attempt.decision:
+        return decision == attempt.decision
+    if decision == Decision.RETURN:
+        return (attempt.note, attempt.feedback) == (RETURN_REQUESTED, feedback)
+    return (decision, attempt.state) in (
+        (Decision.APPROVE, State.APPROVED),
+        (Decision.REJECT, State.REJECTED),
+    )
+
+
+def _check_budget(batch: Batch) -> None:
+    """Bonuses may have taken the money that a rejection set free."""
+    batch.refresh_from_db(fields=["budget", "places", "state"])
+    if (needed := ledger.committed(batch) + batch.list_cost) > batch.budget:
+        raise Conflict(
+            f"With this list the batch needs a budget of {display(needed, batch.currency)}. Raise it first."
+        )
 
 
 def _check_free_place(posting: Posting) -> None:

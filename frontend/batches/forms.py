@@ -79,9 +79,13 @@ class BatchForm(forms.Form):
         initial = (
             {name: getattr(draft, name) for name in self.base_fields} if draft else _defaults(study, platform)
         )
+        if draft and draft.fitted:
+            del initial["wanted"]
         super().__init__(data, initial=initial | {"countries": " ".join(initial.get("countries", ()))})
         self.platform = platform
-        self.fields["currency"] = forms.ChoiceField(choices=[(code, code) for code in platform.currencies])
+        # A draft on a platform has been given its account's currency.
+        currencies = [draft.currency] if draft and platform.has_api else platform.currencies
+        self.fields["currency"] = forms.ChoiceField(choices=[(code, code) for code in currencies])
         unused = [] if platform.filters_workers else ["countries", "min_approval"]
         unused += ["audience"] * (study.plan == Study.Plan.NONE) + ["auto_approve"] * (not platform.has_api)
         for name in unused:

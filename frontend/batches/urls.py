@@ -13,7 +13,7 @@ managers = [
     path("<int:batch_id>/ledger.csv", views.ledger_file, name="ledger"),
     path("<int:batch_id>/approve/", attempts.approve_several, name="approve"),
     path("attempts/<int:attempt_id>/", attempts.attempt_page, name="attempt"),
-    path("payments/<int:payment_id>/", attempts.resolve_bonus, name="resolve"),
+    path("payments/<int:payment_id>/", attempts.resolve_payment, name="resolve"),
 ]
 urlpatterns = [
     path("studies/<slug:slug>/batches/", include(managers)),

@@ -5,7 +5,7 @@ import csv
 from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, Exists, OuterRef, Q, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -15,7 +15,7 @@ from annotation.formats.table.rows import defuse
 from annotation.models import Job, Level, Member
 from crowd import ledger
 from crowd.actions import batches
-from crowd.models import CONFIRMED, UNSETTLED, Attempt, Batch, Payment
+from crowd.models import OWED, UNSETTLED, Attempt, Batch, Payment
 from crowd.money import decimal_text
 from crowd.platforms import PLATFORMS
 from frontend.access import manager_view
@@ -28,18 +28,30 @@ STEERING = {
     "check": batches.check_now,
 }
 
-LEDGER_COLUMNS = ["time", "worker", "attempt", "kind", "state", "currency", "amount", "fee", "reason", "code"]
+LEDGER_COLUMNS = [
+    "time",
+    "worker",
+    "attempt",
+    "kind",
+    "state",
+    "currency",
+    "amount",
+    "fee",
+    "reason",
+    "code",
+    "id",
+]
 
 
 @manager_view
 def batch_list(request: HttpRequest, member: Member) -> HttpResponse:
-    found = member.study.batches.annotate(
-        handed_in=Count("attempts", filter=Q(attempts__state__in=CONFIRMED))
-    )
     paid = Payment.objects.filter(batch__study=member.study, state=Payment.State.PAID)
     spent = dict(paid.values_list("batch").annotate(total=Sum("amount") + Sum("fee")))
     context = {
-        "rows": [(batch, spent.get(batch.pk, 0)) for batch in found.order_by("-pk")],
+        "rows": [
+            (batch, ledger.places(batch), spent.get(batch.pk, 0))
+            for batch in member.study.batches.order_by("-pk")
+        ],
         "platforms": [PLATFORMS[name] for name in sorted(PLATFORMS, key=lambda name: name == "mturk")],
     }
     return render(request, "batches/list.html", context)
@@ -78,20 +90,25 @@ def batch_page(request: HttpRequest, member: Member, batch_id: int) -> HttpRespo
     if batch.state == Batch.State.DRAFT:
         rewards, total = batch.places * batch.reward, batch.places * batch.list_cost
         costs = {"rewards": rewards, "fees": total - rewards, "total": total}
+        if batch.fitted:
+            costs["needed"] = batches.lists_needed(member.study, batch.list_length, batch.per_item)
         return render(request, "batches/draft.html", context | costs)
-    attempts = batch.attempts.select_related("worker__member").order_by("-pk")
+    owed = Exists(Payment.objects.filter(OWED, attempt=OuterRef("pk")))
+    attempts = batch.attempts.select_related("worker__member").annotate(owed=owed).order_by("-pk")
     if state := request.GET.get("state"):
         attempts = attempts.filter(state=state)
     if sought := " ".join(request.GET.get("q", "").split()):
         fields = ("worker__identity", "worker__member__name", "code", "submission")
-        attempts = attempts.filter(Q(*((f"{field}__icontains", sought) for field in fields), _connector=Q.OR))
+        found = Q(*((f"{field}__icontains", sought) for field in fields), _connector=Q.OR)
+        attempts = attempts.filter(found | Q(worker__identity__contains=batch.platform.identity(sought)))
     counts = ledger.attempt_counts(batch)
     waiting = Attempt.State.SUBMITTED if batch.platform.has_api else Attempt.State.FINISHED
     postings = batch.postings.aggregate(all=Count("pk"), published=Count("pk", filter=~Q(remote_id="")))
     details = {
         "counts": counts,
         "has_items": member.study.slots.filter(level=Level.ANNOTATION, state__in=["open", "leased"]).exists(),
-        "taken": sum(counts[state] for state in ledger.place_taking_states(batch)),
+        "places": ledger.places(batch),
+        "behind": batch.platform.has_api and batches.out_of_step(batch).exists(),
         "waiting_state": waiting,
         "waiting": batch.attempts.filter(state=waiting, decision="").count(),
         "spent": ledger.spent(batch),
@@ -126,7 +143,7 @@ def steer(request: HttpRequest, member: Member, batch_id: int) -> HttpResponse:
                 " ".join(f"{form[name].label}: {errors[0]!s}" for name, errors in form.errors.items())
             )
         batches.extend(batch, **form.cleaned_data | {"days": form.cleaned_data["days"] or 0})
-        messages.success(request, "The batch has its new limits.")
+        messages.success(request, "The new limits are saved.")
     elif action in STEERING:
         STEERING[action](batch)
     else:
@@ -141,10 +158,13 @@ def ledger_file(request: HttpRequest, member: Member, batch_id: int) -> HttpResp
     response = HttpResponse(content_type="text/csv; charset=utf-8", headers={"Content-Disposition": name})
     writer = csv.writer(response)
     writer.writerow(LEDGER_COLUMNS)
-    for line in batch.payments.select_related("attempt__worker__member").order_by("pk").iterator():
+    for line in ledger.lines(batch):
         who = [line.created.isoformat(timespec="seconds"), line.attempt.member.pseudonym, line.attempt_id]
         amounts = [batch.currency, decimal_text(line.amount), decimal_text(line.fee)]
-        # At an open link the manager pays, and knows each list by the code that its worker handed in.
-        state, code = (line.state, "") if batch.platform.has_api else ("due from you", line.attempt.code)
-        writer.writerow([*who, line.kind, state, *amounts, defuse(line.reason), code])
+        if batch.platform.has_api:
+            state, payee = "owed" if line.is_owed else line.state, ["", ""]
+        else:  # The manager pays, by the code or the id that each worker gave.
+            state = "due from you" if line.amount else "accepted"
+            payee = [line.attempt.code, defuse(line.attempt.shown_id)]
+        writer.writerow([*who, line.kind, state, *amounts, defuse(line.reason), *payee])
     return response

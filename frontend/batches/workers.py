@@ -1,7 +1,9 @@
 """The worker's pages. They alone may be framed: they read no cookie, so a frame can misuse none."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
+from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -12,12 +14,16 @@ from django.views.decorators.csrf import csrf_exempt
 from annotation.errors import InputError, NotFound, VendlerError
 from crowd import qualification
 from crowd.actions import attempts, lists
-from crowd.auth import attempt_of, token_for
-from crowd.models import Attempt, Batch, Posting
+from crowd.auth import attempt_of, attempt_to_show, own_attempts, token_for
+from crowd.models import Attempt, Batch, Posting, new_token
+from crowd.platforms import Arrival
 from frontend.work.config import work_config
 
 # No form-action: browsers apply it to wherever the platform redirects after the hand-back.
 POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors *"
+
+# As many as a browser remembers.
+MAX_REMEMBERED = 200
 
 View = Callable[[HttpRequest, str], HttpResponse]
 
@@ -28,13 +34,17 @@ def worker_view(view: View) -> View:
         try:
             response = view(request, token)
         except VendlerError as error:
-            context = {"message": str(error), "passing": isinstance(error, attempts.NoRoom)}
-            response = render(request, "batches/workers/refused.html", context, status=error.status)
+            response = _refused(request, error)
         response["Content-Security-Policy"] = POLICY
         response["X-Robots-Tag"] = "noindex"
         return response
 
     return csrf_exempt(xframe_options_exempt(never_cache(framed)))
+
+
+def _refused(request: HttpRequest, error: VendlerError, **context: Any) -> HttpResponse:
+    context |= {"message": str(error), "passing": isinstance(error, attempts.NoRoom)}
+    return render(request, "batches/workers/refused.html", context, status=error.status)
 
 
 @worker_view
@@ -43,11 +53,39 @@ def entry(request: HttpRequest, token: str) -> HttpResponse:
     posting = Posting.objects.select_related("batch__study").filter(token=token).first()
     if posting is None:
         raise NotFound("This link is not valid. Check that it is complete.")
-    batch = posting.batch
-    # At an open link the worker types their name; elsewhere the platform puts the ids into the address.
-    arrival = batch.platform.arrival(request.GET.dict() | request.POST.dict())
-    if arrival and (earlier := attempts.find_attempt(posting, arrival)):
+    arrival = None
+    try:
+        # At an open link the worker types their name; elsewhere the platform puts the ids into the address.
+        arrival = posting.batch.platform.arrival(request.GET.dict() | request.POST.dict())
+        if arrival:
+            arrival = replace(arrival, ticket=request.POST.get("ticket", ""))
+            if page := _way_back(request, posting, arrival):
+                return page
+        return _way_in(request, posting, arrival)
+    except VendlerError as error:
+        return _refused(request, error, batch=posting.batch, posting=posting, arrival=arrival)
+
+
+def _way_back(request: HttpRequest, posting: Posting, arrival: Arrival) -> HttpResponse | None:
+    """To the visitor's own attempt, whether or not the batch still admits anyone."""
+    if earlier := attempts.find_attempt(posting, arrival):
         return redirect("batches:standing", token_for(earlier))
+    own = own_attempts(posting, arrival.worker, request.POST.get("remembered", "").split()[:MAX_REMEMBERED])
+    if "back" not in request.POST:
+        own = [attempt for attempt in own if not attempt.finished][:1]
+    elif not own:
+        raise InputError(
+            "This browser knows no list under that name or id. Check its spelling, or open the personal "
+            "address that was shown under the guidelines."
+        )
+    if len(own) > 1:
+        rows = [(attempt, token_for(attempt)) for attempt in own]
+        return render(request, "batches/workers/own.html", {"batch": posting.batch, "rows": rows})
+    return redirect("batches:standing", token_for(own[0])) if own else None
+
+
+def _way_in(request: HttpRequest, posting: Posting, arrival: Arrival | None) -> HttpResponse:
+    batch = posting.batch
     attempts.check_open(posting, arrival)
     if request.method == "POST":
         if arrival is None or "consent" not in request.POST:
@@ -57,6 +95,7 @@ def entry(request: HttpRequest, token: str) -> HttpResponse:
         "batch": batch,
         "posting": posting,
         "arrival": arrival,
+        "ticket": new_token(),
         "preview": batch.platform.has_api and not arrival,
         "tested": batch.study.plan != "none" and batch.audience != Batch.Audience.QUALIFIED,
     }
@@ -66,7 +105,7 @@ def entry(request: HttpRequest, token: str) -> HttpResponse:
 @worker_view
 def standing(request: HttpRequest, token: str) -> HttpResponse:
     """Where an attempt stands: the guidelines before the work, and the hand-back after it."""
-    attempt = attempt_of(token)
+    attempt = attempt_to_show(token)
     attempts.resume(attempt)
     batch = attempt.batch
     context = {"batch": batch, "posting": attempt.posting, "attempt": attempt, "token": token}
@@ -83,7 +122,11 @@ def standing(request: HttpRequest, token: str) -> HttpResponse:
         return render(request, "batches/workers/guidelines.html", context | details)
     hand_back = batch.platform.hand_back(attempt.submission, attempt.return_to, batch.code)
     tested = attempt.slots.filter(level="screening").exists()
-    details = {"hand_back": hand_back, "test_result": tested and qualification.result(attempt.member)}
+    details = {
+        "hand_back": hand_back,
+        "test_result": tested and qualification.result(attempt.member),
+        "timed_out": attempt.state == Attempt.State.LAPSED and attempt.payments.exists(),
+    }
     return render(request, "batches/workers/end.html", context | details)
 
 

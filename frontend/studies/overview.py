@@ -7,6 +7,7 @@ from annotation import summaries
 from annotation.actions.studies import update_study
 from annotation.models import Member
 from annotation.progress import study_status
+from crowd.templatetags.pausing import crowd_in_pause
 from frontend.access import manager_view, study_view
 
 
@@ -31,7 +32,6 @@ def overview(request: HttpRequest, member: Member) -> HttpResponse:
 def pause(request: HttpRequest, member: Member) -> HttpResponse:
     paused = request.POST.get("paused") == "1"
     update_study(member.study, paused=paused)
-    messages.success(
-        request, "Paused. Items already on screen can still be answered." if paused else "Resumed."
-    )
+    note = f"Paused. Items already on screen can still be answered. {crowd_in_pause(member.study)}"
+    messages.success(request, note.strip() if paused else "Resumed.")
     return redirect("studies:overview", member.study.slug)

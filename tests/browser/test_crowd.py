@@ -6,10 +6,12 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from annotation.actions.studies import update_study
+from crowd.actions import batches
 from crowd.stand_in import Fault
 from mturk.stand_in import MTurkStandIn
 from prolific.stand_in import ProlificStandIn
-from tests.crowd.paid import launch, standings
+from tests.crowd.paid import at_link, launch, on_prolific, standings
 from tests.support.browser import assert_accessible, press, shown_lease
 from tests.support.services import program, wait_for
 
@@ -186,7 +188,8 @@ def test_a_student_resumes_at_the_open_link_and_the_manager_accepts_their_code(
     shown_lease(page)
     press(page, "1")
     page.goto(link)
-    page.get_by_role("link", name="Go back to that list").click()
+    page.get_by_label("Your name").fill("ada")
+    page.get_by_role("button", name="Go back to my list").click()
     page.get_by_role("link", name="Go on with the list").click()
     shown_lease(page)
     press(page, "s", "s")
@@ -203,3 +206,83 @@ def test_a_student_resumes_at_the_open_link_and_the_manager_accepts_their_code(
     desk.get_by_role("button", name="Approve these").click()
     expect(desk.get_by_text("No waiting work has these codes (1): WRONG")).to_be_visible()
     assert standings(study) == ["current"] * 2
+
+
+def send_twice(page, button):
+    """Two clicks that both reach the server, as on a slow network."""
+    page.evaluate(
+        """async (name) => {
+          const button = [...document.querySelectorAll("button")].find((b) => b.textContent.includes(name));
+          await fetch(location.href, { method: "POST", body: new FormData(button.form, button) });
+        }""",
+        button,
+    )
+    page.get_by_role("button", name=button).dblclick()
+
+
+def finish_list(page):
+    page.get_by_role("link", name="Start the list").click()
+    shown_lease(page)
+    press(page, "1")
+    page.get_by_role("link", name="Continue").click()
+
+
+def test_two_people_share_a_phone_and_each_finds_their_own_code_in_a_pause(study, new_page, live_server):
+    batch = launch(study, list_length=1)
+    link, codes = f"{live_server.url}/crowd/{batch.postings.get().token}/", {}
+    page = new_page(viewport={"width": 375, "height": 667})
+    for name in ("Ada", "Ben"):
+        page.goto(link)
+        expect(page.get_by_label("Your name")).to_have_value("")
+        assert not page.locator("a[href*='/crowd/work/']").count()
+        page.get_by_label("Your name").fill(name)
+        send_twice(page, "I agree")
+        finish_list(page)
+        codes[name] = page.locator("#code").inner_text()
+    assert batch.attempts.count() == 2
+
+    def go_back(name):
+        page.goto(link)
+        page.get_by_label("Your name").fill(name)
+        page.get_by_role("button", name="Go back to my list or code").click()
+
+    update_study(study, paused=True)
+    go_back("ada")
+    expect(page.locator("#code")).to_have_text(codes["Ada"])
+    page.get_by_role("button", name="Forget it").click()
+    batches.close(batch)
+    go_back("Ada")
+    expect(page.get_by_text("knows no list")).to_be_visible()
+    assert_accessible(page)
+    go_back("Ben")
+    expect(page.locator("#code")).to_have_text(codes["Ben"])
+
+
+def test_a_browser_that_release_0_1_used_still_leads_back(study, new_page, live_server):
+    batch = launch(study)
+    worker, token, page = at_link(batch), batch.postings.get().token, new_page()
+    worker.answer()
+    page.goto(f"{live_server.url}/crowd/{token}/")
+    entry = [f"vendler:open-link:{token}", json.dumps(worker.reply.url)]
+    page.evaluate("([key, value]) => localStorage.setItem(key, value)", entry)
+    page.reload()
+    page.get_by_label("Your name").fill("Ada")
+    page.get_by_role("button", name="Go back to my list or code").click()
+    expect(page.locator("#code")).to_have_text(worker.attempt.code)
+
+
+def test_a_double_click_hands_in_once(study, new_page, live_server, monkeypatch):
+    page = new_page()
+    with ProlificStandIn() as prolific:
+        for name, value in prolific.environment.items():
+            monkeypatch.setenv(name, value)
+        launch(study, "prolific")
+        worker = on_prolific(prolific)
+    worker.answer()
+    page.goto(live_server.url + worker.reply.url)
+    sent = []
+    # A reply without content leaves the page in place, as a slow one does.
+    page.route("**/submissions/complete*", lambda route: (sent.append(route), route.fulfill(status=204)))
+    page.get_by_role("button", name="Submit to Prolific").click(click_count=2, delay=100)
+    page.reload()
+    assert len(sent) == 1

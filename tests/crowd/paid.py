@@ -1,5 +1,6 @@
 """Batches and workers, driven through the real actions, pages and API."""
 
+import csv
 from urllib.parse import urlsplit
 
 from django.test import Client
@@ -11,7 +12,7 @@ from annotation.models import Job
 from crowd.actions import batches
 from crowd.auth import attempt_of
 from crowd.models import Batch
-from tests.support.studies import REQUIRED
+from tests.support.studies import REQUIRED, signed_in
 
 SETTINGS = {
     "title": "Judge sentences",
@@ -124,6 +125,15 @@ def complete(visitor, batch, **options):
     visitor.submit()
     sync(batch)
     return visitor
+
+
+def desk(manager, path):
+    """The text of a manager's page under Crowd."""
+    return signed_in(manager).get(f"/studies/{manager.study.slug}/batches/{path}").text
+
+
+def ledger_rows(manager, batch):
+    return list(csv.DictReader(desk(manager, f"{batch.pk}/ledger.csv").splitlines()))
 
 
 def standings(study):

@@ -1,5 +1,6 @@
 """Launching, steering and paying, against both stand-ins."""
 
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
@@ -11,6 +12,8 @@ from crowd import ledger
 from crowd import sync as syncing
 from crowd.actions import attempts, batches, bonuses, reviews
 from crowd.models import Batch
+from mturk.fees import bonus_fee
+from prolific.stand_in.market import with_fees
 from tests.crowd.paid import (
     Visitor,
     complete,
@@ -286,3 +289,38 @@ def test_a_bonus_fee_above_the_estimate_is_paid_only_within_the_budget(
     sync(batch)
     bonus.refresh_from_db()
     assert (bonus.state, ledger.spent(batch)["total"] <= batch.budget) == (state, True)
+
+
+@pytest.mark.parametrize("amount", [1, 29, 99, 300])
+@pytest.mark.parametrize("short", [0, 1])
+def test_a_bonus_is_paid_exactly_when_it_fits_the_budget(study, manager, platform, amount, short):
+    batch = launch(study, platform.name, auto_approve=True, wanted=1)
+    worker = complete(platform.visit(), batch)
+    cost = with_fees(amount) if platform.name == "prolific" else amount + bonus_fee(amount)
+    batches.extend(batch, places=1, budget=batch.list_cost + cost - short)
+    with suppress(Conflict):
+        bonuses.grant(worker.attempt, amount, "Careful work.", manager)
+    sync(batch)
+    assert ledger.spent(batch)["total"] == (batch.list_cost if short else batch.budget)
+
+
+def test_the_reward_of_a_rejected_hit_can_go_to_a_bonus_but_is_not_spent_twice(study, manager, mturk):
+    batch = launch(study, "mturk", budget=120)
+    good, poor = (complete(on_mturk(mturk, f"A{hit}", hit), batch) for hit in range(2))
+    reviews.decide(good.attempt, "approve", manager)
+    reviews.decide(poor.attempt, "reject", manager, REASON)
+    sync(batch)
+    bonuses.grant(good.attempt, 50, "Careful work.", manager)
+    with pytest.raises(Conflict, match=r"budget of \$1.80"):
+        reviews.decide(poor.attempt, "approve", manager)
+
+
+@pytest.mark.parametrize(("decision", "call"), [("approve", 1), ("reject", 1), ("return", 0)])
+def test_a_decision_made_again_is_no_error_and_is_sent_once(study, manager, prolific, decision, call):
+    batch = launch(study, "prolific")
+    worker = complete(on_prolific(prolific), batch)
+    for _ in range(2):
+        for _ in range(2):
+            reviews.decide(worker.attempt, decision, manager, REASON, "OTHER")
+        sync(batch)
+    assert (prolific.calls["move_submission"], prolific.calls["request_return"]) == (call, 1 - call)

@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from crowd.models import Batch
 from tests.crowd.paid import SETTINGS, at_link, complete, launch, on_prolific, run_jobs, sync
 from tests.crowd.stand_ins import mturk, prolific  # noqa: F401
-from tests.support.studies import add_member, make_study, signed_in
+from tests.support.studies import add_items, add_member, make_study, sample_item, signed_in
 
 ROOT = "/studies/study/batches"
 FORM = SETTINGS | {"reward": "0,29", "budget": "$10", "days": 7, "at_once": 100}
@@ -148,3 +148,48 @@ def test_the_batch_page_costs_the_same_queries_for_any_number_of_workers(study, 
         counts.append(len(queries))
     assert counts == [counts[0]] * 3
     assert counts[0] <= 20
+
+
+def test_nothing_is_called_approved_before_the_platform_has_approved_it(study, manager, request):
+    stand_in, client = request.getfixturevalue("prolific"), signed_in(manager)
+    batch = launch(study, "prolific")
+    data = {"attempt": complete(on_prolific(stand_in), batch).attempt.pk}
+    text = client.post(f"{ROOT}/{batch.pk}/approve/", data, follow=True).text
+    assert ("Approved: 1" in text, "asks Prolific to approve 1 list" in text) == (False, True)
+
+
+def test_a_code_pasted_again_is_not_called_unknown(study, manager):
+    batch, client = launch(study), signed_in(manager)
+    worker = at_link(batch)
+    worker.answer()
+    for words in ("Approved: 1.", "1 list was approved before."):
+        text = client.post(f"{ROOT}/{batch.pk}/approve/", {"codes": worker.attempt.code}, follow=True).text
+        assert (words in text, "No waiting work" in text) == (True, False)
+
+
+@pytest.mark.parametrize(("typed", "lists"), [("", 3), (2, 2)])
+def test_an_edited_draft_keeps_its_number_of_lists_only_if_that_was_typed(manager, typed, lists):
+    client = signed_in(manager)
+    url = client.post(f"{ROOT}/new/link/", FORM | {"wanted": typed}).url
+    shown = client.get(f"{url}edit/").context["form"]["wanted"].value()
+    client.post(f"{url}edit/", FORM | {"list_length": 1, "wanted": shown or ""})
+    assert Batch.objects.get().places == lists
+
+
+def test_a_draft_says_when_the_open_items_have_changed(study, manager):
+    client = signed_in(manager)
+    url = client.post(f"{ROOT}/new/link/", FORM).url
+    assert "now need" not in client.get(url).text
+    add_items(study, [sample_item(number) for number in range(3, 8)])
+    assert "now need 4 lists, not 2" in client.get(url).text
+
+
+def test_a_rejected_list_and_its_replacement_fill_one_place(study, manager):
+    batch, client = launch(study, wanted=1), signed_in(manager)
+    for name, decision in (("Ada", "reject"), ("Ben", "approve")):
+        worker = at_link(batch, name)
+        worker.answer()
+        client.post(f"{ROOT}/attempts/{worker.attempt.pk}/", {"action": decision, "feedback": "No."})
+    assert "1 of 1" in client.get(f"{ROOT}/").text
+    assert "1 of 1 lists are accepted" in client.get(f"{ROOT}/{batch.pk}/").text
+    assert "No." not in client.get(f"{ROOT}/attempts/{worker.attempt.pk}/").text

@@ -131,3 +131,15 @@ def test_a_study_for_a_group_admits_its_members_only(prolific, api):
     assert submit(prolific, study).participant == PERSON
     with pytest.raises(NotPossible, match="not eligible"):
         submit(prolific, study, "gone")
+
+
+def test_a_full_study_awaits_review_and_a_rejection_pauses_it_until_it_is_started(prolific, api):
+    submission = submit(prolific, api.publish(offer(places=1)))
+    study = submission.study
+    assert study.status == "AWAITING REVIEW"
+    api.reject(submission.id, "x" * 100, "NO_DATA")
+    assert study.status == "PAUSED"
+    api.reopen(study.id, offer().closes)
+    submit(prolific, study.id, "next")
+    api.stop(study.id)
+    assert study.status == "COMPLETED"
