@@ -1,10 +1,11 @@
 """How far a study and a member have come."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 from django.db.models import Count
 
-from annotation.actions.queue import open_levels, reserved_slots, unseen_slots
+from annotation.eligibility import open_levels, reserved_slots, skipped_slots, unseen_slots
 from annotation.models import Judgement, Lease, Level, Member, Slot, Study
 from annotation.models.work import COUNTED
 
@@ -34,15 +35,23 @@ def member_counts(study: Study) -> list[tuple[int, int]]:
     return list(judgements_by_member(study.members.all()).items())
 
 
+def work_left(member: Member) -> Counter[str]:
+    """By level: the answers that the member could give if they took everything, in the order of a claim."""
+    in_hand = member.leases.filter(outcome=Lease.Outcome.LIVE, replaces=None)
+    own = [*in_hand.values_list("slot__level", "item"), *reserved_slots(member).values_list("level", "item")]
+    left, taken = Counter(level for level, _ in own), {item for _, item in own}
+    for level in open_levels(member):
+        # An item counts once, however many of its slots are open: the first answer rules out the others.
+        unseen = unseen_slots(member, level).values_list("item", flat=True).distinct()
+        items = set(unseen[: MOST_COUNTED + len(taken)]) - taken
+        left[str(level)] += len(items)
+        taken |= items
+    return +left
+
+
 def member_progress(member: Member) -> dict[str, int]:
-    waiting = sum(
-        unseen_slots(member, level).values("position").distinct()[:MOST_COUNTED].count()
-        for level in open_levels(member)
-    )
-    held = member.leases.filter(outcome=Lease.Outcome.LIVE, replaces=None).count()
-    skipped = member.leases.filter(outcome=Lease.Outcome.SKIPPED, slot__state=Slot.State.OPEN).count()
     return {
         "answered": member.judgements.filter(standing__in=COUNTED).count(),
-        "left": min(waiting + held + reserved_slots(member).count(), MOST_COUNTED),
-        "skipped": skipped,
+        "left": min(work_left(member).total(), MOST_COUNTED),
+        "skipped": skipped_slots(member).values("item").distinct().count(),
     }

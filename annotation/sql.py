@@ -15,6 +15,7 @@ from django.db import connection, models
 
 M = TypeVar("M", bound=models.Model)
 
+_MARK = re.compile(r"%\((\w+)\)s")
 
 # The names of the statements that each PostgreSQL connection has prepared.
 _prepared: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()
@@ -24,7 +25,7 @@ _prepared: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()
 def _as_prepared(statement: str) -> tuple[str, str, str]:
     """A name for the statement, its PREPARE and its EXECUTE."""
     name = f"vendler_{hashlib.sha256(statement.encode()).hexdigest()[:16]}"
-    marks = list(dict.fromkeys(re.findall(r"%\(\w+\)s", statement)))
+    marks = list(dict.fromkeys(found[0] for found in _MARK.finditer(statement)))
     for number, mark in enumerate(marks, 1):
         statement = statement.replace(mark, f"${number}")
     return name, f"PREPARE {name} AS {statement}", f"EXECUTE {name} ({', '.join(marks)})"
@@ -87,10 +88,13 @@ class Select:
             alias: [_column(field) for field in model._meta.concrete_fields if field.name not in self.defer]
             for alias, model in self.tables.items()
         }
+        return self._statement(tables), tables
+
+    def _statement(self, tables: dict[str, list[Column]]) -> str:
         names = [f'{alias}."{column.name}"' for alias, columns in tables.items() for column in columns]
         locks = self.lock and connection.features.has_select_for_update
         lock = f" FOR NO KEY UPDATE OF {self.lock}" if locks else ""
-        return f"SELECT {', '.join(names)} {self.clauses} LIMIT 1{lock}", tables
+        return f"SELECT {', '.join(names)} {self.clauses} LIMIT 1{lock}"
 
     def first(self, **parameters: Any) -> list[Any]:
         """An instance for each table from the first row. None stands for a missing row or outer join."""
@@ -107,6 +111,30 @@ class Select:
             _instance(self.tables[alias], columns, [next(values) for _ in columns], cursor.db)
             for alias, columns in tables.items()
         ]
+
+
+class Update(Select):
+    """An UPDATE of one row, whose `first` gives the row as it then is."""
+
+    def _statement(self, tables: dict[str, list[Column]]) -> str:
+        [columns] = tables.values()
+        names = ", ".join(f'"{column.name}"' for column in columns)
+        return f"{self.clauses} RETURNING {names}"
+
+
+class Condition(models.Func):
+    """Part of a statement's WHERE clause as a queryset's filter. `alias` is its name for the table."""
+
+    output_field = models.BooleanField()
+
+    def __init__(self, text: str, alias: str, **parameters: Any) -> None:
+        super().__init__("pk")
+        self.text, self.alias, self.parameters = text, alias, parameters
+
+    def as_sql(self, compiler: Any, connection: Any, *args: Any, **kwargs: Any) -> tuple[str, list[Any]]:
+        table = compiler.quote_name_unless_alias(self.source_expressions[0].alias)
+        text = re.sub(rf"\b{self.alias}\.", f"{table}.", self.text)
+        return f"({_MARK.sub('%s', text)})", [self.parameters[name] for name in _MARK.findall(text)]
 
 
 def _column(field: Any) -> Column:

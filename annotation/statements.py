@@ -1,7 +1,8 @@
 """The statements of the answer-and-next cycle. Each is served by one index, whatever the study's size."""
 
+from annotation.eligibility import RESERVED, UNSEEN
 from annotation.models import Item, Judgement, Lease, Member, Sentence, Slot, Study
-from annotation.sql import Select
+from annotation.sql import Select, Update
 
 MEMBER_OF_TOKEN = Select(
     """FROM annotation_token token
@@ -23,6 +24,9 @@ MEMBER_OF_LEASE = Select(
 
 LOCK_MEMBER = Select("FROM annotation_member member WHERE id = %(member)s", lock="member", member=Member)
 
+# Locks the row too.
+COUNT_WRITE = Update("UPDATE annotation_member SET writes = writes + 1 WHERE id = %(member)s", member=Member)
+
 LOCK_LEASE = Select(
     """FROM annotation_lease lease JOIN annotation_slot slot ON slot.id = lease.slot_id
     WHERE lease.id = %(lease)s AND lease.member_id = %(member)s""",
@@ -38,32 +42,12 @@ HELD_LEASE = Select(
     lease=Lease,
 )
 
-# The next two agree with `reserved_slots` and `unseen_slots` in actions.queue.
 RESERVED_SLOT = Select(
-    """FROM annotation_slot slot
-    WHERE reserved_for_id = %(member)s AND state = 'open' AND NOT EXISTS (
-        SELECT 1 FROM annotation_lease
-        WHERE slot_id = slot.id AND member_id + 0 = %(member)s AND outcome = 'skipped'
-    ) ORDER BY position""",
-    lock="slot SKIP LOCKED",
-    slot=Slot,
+    f"FROM annotation_slot slot WHERE {RESERVED} ORDER BY position", lock="slot SKIP LOCKED", slot=Slot
 )
 
-# `OFFSET 0` and `+ 0` make both planners probe by item, where stale statistics would have them read
-# a member's whole history.
 OPEN_SLOT = Select(
-    """FROM annotation_slot slot
-    WHERE study_id = %(study)s AND level = %(level)s AND state = 'open' AND reserved_for_id IS NULL
-    AND position > %(cursor)s
-    AND NOT EXISTS (SELECT 1 FROM annotation_intake WHERE id = slot.intake_id AND NOT done LIMIT 1 OFFSET 0)
-    AND NOT EXISTS (
-        SELECT 1 FROM annotation_lease
-        WHERE item_id = slot.item_id AND member_id + 0 = %(member)s AND outcome <> 'expired' LIMIT 1 OFFSET 0
-    )
-    AND NOT EXISTS (
-        SELECT 1 FROM annotation_judgement
-        WHERE item_id = slot.item_id AND member_id + 0 = %(member)s LIMIT 1 OFFSET 0
-    ) ORDER BY position""",
+    f"FROM annotation_slot slot WHERE position > %(cursor)s AND {UNSEEN} ORDER BY position",
     lock="slot SKIP LOCKED",
     slot=Slot,
 )

@@ -1,15 +1,16 @@
 """Slow figures for pages: computed on the spot for a small study, and by a job for a large one."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from pkgutil import resolve_name
 from typing import Any
 from urllib.parse import urlencode
 
-from django.db.models import Max
 from django.utils import timezone
 
 from annotation import jobs
 from annotation.models import Job, Judgement, Study, Summary
+from annotation.versions import version
 
 
 @dataclass(frozen=True)
@@ -25,13 +26,15 @@ recipes: dict[str, Recipe] = {}
 
 @dataclass(frozen=True)
 class Figures:
-    # None until first computed; outdated while `job` is set.
+    # None until first computed.
     data: Any
     job: Job | None = None
+    # Set if the data is outdated: when the study was as it says.
+    as_of: datetime | None = None
 
 
 def figures(study: Study, name: str, **parameters: Any) -> Figures:
-    key, fingerprint = _key(name, parameters), _fingerprint(study)
+    key, fingerprint = _key(name, parameters), version(study)
     stored = Summary.objects.filter(study=study, key=key).first()
     if stored and stored.fingerprint == fingerprint:
         return Figures(stored.data)
@@ -42,17 +45,17 @@ def figures(study: Study, name: str, **parameters: Any) -> Figures:
     job = jobs.running_or_failed(job_key) or jobs.enqueue(
         "summary", study, {"name": name, **parameters}, key=job_key
     )
-    return Figures(stored.data if stored else None, job)
+    return Figures(stored.data, job, stored.computed) if stored else Figures(None, job)
 
 
 def refresh(study: Study, name: str, **parameters: Any) -> Any:
     # Taken first, so that an answer which arrives meanwhile outdates the result.
-    fingerprint = _fingerprint(study)
+    fingerprint, began = version(study), timezone.now()
     data = resolve_name(recipes[name].path)(study, **parameters)
     Summary.objects.update_or_create(
         study=study,
         key=_key(name, parameters),
-        defaults={"fingerprint": fingerprint, "data": data, "computed": timezone.now()},
+        defaults={"fingerprint": fingerprint, "data": data, "computed": began},
     )
     return data
 
@@ -64,8 +67,3 @@ def refresh_in_job(job: Job) -> None:
 
 def _key(name: str, parameters: dict[str, Any]) -> str:
     return f"{name}?{urlencode(sorted(parameters.items()))}"
-
-
-def _fingerprint(study: Study) -> str:
-    changes = Study.objects.values_list("changes", flat=True).get(pk=study.pk)
-    return f"{changes}:{Judgement.stored.filter(study=study).aggregate(last=Max('pk'))['last']}"

@@ -6,17 +6,18 @@ from functools import partial
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation import hooks, sql, statements
 from annotation.actions.queue import give_back, lock_member, move_slot, open_lease
+from annotation.actions.standings import place_answer
+from annotation.eligibility import skipped_slots
 from annotation.errors import Conflict, InvalidAnswer, NotFound
-from annotation.models import Flag, Item, Judgement, Lease, Level, Member, Slot
-from annotation.models.work import COUNTED
+from annotation.models import Flag, Item, Judgement, Lease, Member, Slot
+from annotation.models.work import COUNTED, RULINGS
 from annotation.protocols import Answers, Confidence, Protocol, check_answers
 from annotation.protocols.revision import Suggestion, suggest_revisions
-
-Standing = Judgement.Standing
 
 
 def suggestions(protocol: Protocol, item: Item) -> dict[str, dict[str, Suggestion]]:
@@ -30,7 +31,7 @@ def suggestions(protocol: Protocol, item: Item) -> dict[str, dict[str, Suggestio
 
 def lock_lease(member: Member, lease_id: int) -> Lease:
     """One of the member's own leases, with the member and the lease locked."""
-    lock_member(member)
+    lock_member(member, writing=True)
     lease, slot = statements.LOCK_LEASE.first(lease=lease_id, member=member.pk)
     if lease is None:
         raise NotFound("You hold no such lease.")
@@ -47,8 +48,12 @@ def answer(
     *,
     seconds: float | None = None,
     explanation: str = "",
+    provisional: bool = False,
 ) -> Judgement:
-    """Store an answer. The same one sent again returns the first judgement; another is a Conflict."""
+    """Store an answer. The same one sent again returns the first judgement; another is a Conflict.
+
+    A `provisional` expert review or adjudication stays pending until its author concludes it.
+    """
     lease = lock_lease(member, lease_id)
     check = partial(_complete, member.study.protocol, lease.item, answers, confidence or {})
     if lease.outcome == Lease.Outcome.ANSWERED:
@@ -58,17 +63,33 @@ def answer(
                 return first
         raise Conflict("This lease already has another answer. Use undo to change it.")
     valid, ratings, notes = check()
-    standing = _supersede(lease.replaces_id) if lease.replaces_id else _fill_slot(lease)
+    if explanation:
+        notes["explanation"] = explanation
+    provisional = provisional and lease.slot.level in RULINGS
+    return store_answer(lease, valid, ratings, notes, seconds=seconds, provisional=provisional)
+
+
+def store_answer(
+    lease: Lease,
+    answers: Answers,
+    confidence: Confidence,
+    notes: dict[str, Any],
+    *,
+    seconds: float | None = None,
+    provisional: bool = False,
+) -> Judgement:
+    """`answer` for a caller that holds the lease's lock, and vouches for the answers."""
+    standing = place_answer(lease, provisional=provisional)
     judgement = Judgement(
-        study=member.study,
+        study=lease.member.study,
         item=lease.item,
-        member=member,
+        member=lease.member,
         lease=lease,
         level=lease.slot.level,
         round=lease.slot.round,
-        answers=valid,
-        confidence=ratings,
-        notes=notes | ({"explanation": explanation} if explanation else {}),
+        answers=answers,
+        confidence=confidence,
+        notes=notes,
         seconds=(timezone.now() - lease.created).total_seconds() if seconds is None else seconds,
         guidelines_version=lease.guidelines_version,
         supersedes_id=lease.replaces_id if standing in COUNTED else None,
@@ -103,45 +124,6 @@ def _complete(
     return valid, ratings, notes
 
 
-def _fill_slot(lease: Lease) -> str:
-    slot, live = lease.slot, lease.outcome == Lease.Outcome.LIVE
-    place = {"item": slot.item_id, "member": lease.member_id, "level": str(slot.level), "round": slot.round}
-    # An import, or another lease on the same item, may have brought the member's answer already.
-    [earlier] = statements.COUNTED_JUDGEMENT.first(**place)
-    if earlier or not live:
-        give_back(lease.member.leases.filter(item=lease.item, slot__level=slot.level, replaces=None))
-    filled = not earlier and (
-        move_slot(slot, Slot.State.LEASED, Slot.State.DONE) if live else _fill_late(lease)
-    )
-    if not filled:
-        return Standing.SURPLUS
-    return Standing.PENDING if lease.provisional else Standing.CURRENT
-
-
-def _fill_late(lease: Lease) -> bool:
-    """Fill the lease's slot if it is still open, or else another that wants the same judgement."""
-    slot = lease.slot
-    if lease.member.judgements.filter(item=lease.item, level=slot.level, standing=Standing.EXCLUDED).exists():
-        return False
-    if move_slot(slot, Slot.State.OPEN, Slot.State.DONE):
-        return True
-    alike = Slot.objects.filter(item=lease.item, level=slot.level, round=slot.round, state=Slot.State.OPEN)
-    for other in alike.filter(level=Level.ANNOTATION, reserved_for=None):
-        if move_slot(other, Slot.State.OPEN, Slot.State.DONE):
-            lease.slot = other
-            lease.save(update_fields=["slot"])
-            return True
-    return False
-
-
-def _supersede(judgement_id: int) -> str:
-    old = Judgement.stored.select_for_update(no_key=True).get(pk=judgement_id)
-    if old.locked or not old.counts:
-        return Standing.SURPLUS
-    Judgement.stored.filter(pk=old.pk).update(standing=Standing.SUPERSEDED)
-    return old.standing
-
-
 @transaction.atomic
 def skip(member: Member, lease_id: int) -> None:
     """Pass the item on to others. Skipping during an undo keeps the earlier answer."""
@@ -150,7 +132,8 @@ def skip(member: Member, lease_id: int) -> None:
         raise Conflict("This lease is already answered.")
     leases = Lease.objects.filter(pk=lease.pk)
     give_back(leases)
-    if not lease.replaces_id:
+    # A stale tab may skip an item that its member has taken again since.
+    if not lease.replaces_id and not _in_place_of(lease).filter(pk__gt=lease.pk).exists():
         leases.update(outcome=Lease.Outcome.SKIPPED)
 
 
@@ -158,19 +141,32 @@ def skip(member: Member, lease_id: int) -> None:
 def undo(member: Member, lease_id: int) -> Lease:
     """Open a new lease on an answered or skipped item. An old answer stands until the new one arrives."""
     lease = lock_lease(member, lease_id)
-    if again := member.leases.filter(slot=lease.slot, outcome=Lease.Outcome.LIVE).first():
+    if again := _in_place_of(lease).filter(outcome=Lease.Outcome.LIVE).first():
         return again
     if lease.outcome == Lease.Outcome.SKIPPED:
-        if not move_slot(lease.slot, Slot.State.OPEN, Slot.State.LEASED):
-            raise Conflict("Someone else has taken this item since you skipped it.")
-        Lease.objects.filter(pk=lease.pk).update(outcome=Lease.Outcome.EXPIRED)
-        return open_lease(member, lease.slot, provisional=lease.provisional)
+        return _undo_skip(lease)
     judgement = member.judgements.filter(lease__slot=lease.slot, standing__in=COUNTED).first()
     if judgement is None:
         raise Conflict("This answer does not count, so there is nothing to change.")
     if judgement.locked:
         raise Conflict("This answer has gone to review and can no longer be changed.")
     return open_lease(member, lease.slot, replaces=judgement)
+
+
+def _undo_skip(lease: Lease) -> Lease:
+    slots = skipped_slots(lease.member).filter(item=lease.item, level=lease.slot.level)
+    # A crowd worker reaches only the slots of their own list.
+    for slot in slots.filter(pk=lease.slot_id) if lease.provisional else slots:
+        if move_slot(slot, Slot.State.OPEN, Slot.State.LEASED):
+            Lease.objects.filter(pk=lease.pk).update(outcome=Lease.Outcome.EXPIRED)
+            return open_lease(lease.member, slot, provisional=lease.provisional)
+    raise Conflict("Someone else has taken this item since you skipped it.")
+
+
+def _in_place_of(lease: Lease) -> QuerySet[Lease]:
+    """The member's leases for the same judgement, this one included."""
+    slot = lease.slot
+    return lease.member.leases.filter(item=lease.item_id, slot__level=slot.level, slot__round=slot.round)
 
 
 @transaction.atomic

@@ -12,7 +12,7 @@ from django.utils import timezone
 from annotation.actions.queue import give_back
 from annotation.actions.studies import lock_study, mark_changed
 from annotation.errors import Conflict, InputError, NotFound
-from annotation.models import Invitation, Lease, Member, Role, Study, Token, User
+from annotation.models import Invitation, Lease, Level, Member, Role, Slot, Study, Token, User
 from annotation.models.people import digest
 
 LINK_LIFETIME = timedelta(days=14)
@@ -153,22 +153,35 @@ def new_token(member: Member, *, replace: bool = False, secret: str = "") -> str
 
 @transaction.atomic
 def update_member(member: Member, *, role: str | None = None, status: str | None = None) -> None:
-    """Change a role or status. The member's judgements stay, and work in their hands returns to the queue."""
-    lock_study(member.study)
+    """Change a role or status. The member's judgements stay, and work in their hands returns to the queue.
+
+    Making a candidate active admits them. Making a removed member active gives them the status that they had.
+    """
+    study = lock_study(member.study)
     member.refresh_from_db(
-        fields=["role", "status"], from_queryset=Member.objects.select_for_update(no_key=True)
+        fields=["role", "status", "unadmitted"], from_queryset=Member.objects.select_for_update(no_key=True)
     )
-    role, status = role or member.role, status or member.status
-    if role != Role.ANNOTATOR and status == Member.Status.CANDIDATE:
-        status = Member.Status.ACTIVE
+    was_candidate, role = member.status == Member.Status.CANDIDATE, role or member.role
+    if was_candidate:
+        unadmitted = status != Member.Status.ACTIVE
+    else:
+        unadmitted = member.unadmitted or status == Member.Status.CANDIDATE
+    status = status or member.status
+    if status != Member.Status.REMOVED:
+        screened = role == Role.ANNOTATOR and (
+            study.plan != Study.Plan.NONE or status == Member.Status.CANDIDATE
+        )
+        status = Member.Status.CANDIDATE if unadmitted and screened else Member.Status.ACTIVE
     if (role, status) == (member.role, member.status):
         return
     managers = member.study.members.filter(role=Role.MANAGER, status=Member.Status.ACTIVE, user__isnull=False)
     if list(managers) == [member]:
         raise Conflict("A study needs a manager. Make someone else one first.")
     member.role, member.status = role, status
-    member.save(update_fields=["role", "status"])
+    member.unadmitted = unadmitted and status != Member.Status.CANDIDATE
+    member.save(update_fields=["role", "status", "unadmitted"])
     give_back(Lease.objects.filter(member=member))
+    _shelve_personal_work(member)
     _let_manager_create_studies(member)
     mark_changed(member.study)
 
@@ -180,6 +193,15 @@ def bring_back(member: Member) -> None:
     member.refresh_from_db(fields=["status"])
     if member.status == Member.Status.REMOVED:
         update_member(member, status=Member.Status.ACTIVE)
+
+
+def _shelve_personal_work(member: Member) -> None:
+    """Nobody else can take a removed member's test, training or share in making gold, so these wait."""
+    personal = member.reserved.filter(level__in=[Level.SCREENING, Level.CHECK])
+    if member.status == Member.Status.REMOVED:
+        personal.filter(state=Slot.State.OPEN).update(state=Slot.State.SHELVED)
+    else:
+        personal.filter(state=Slot.State.SHELVED).update(state=Slot.State.OPEN)
 
 
 def _let_manager_create_studies(member: Member) -> None:

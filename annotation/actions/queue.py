@@ -9,37 +9,27 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation import sql, statements
-from annotation.actions.slots import tail_position
+from annotation.eligibility import (  # noqa: F401  (they import from here too)
+    REVIEW_LEVELS,
+    open_levels,
+    reserved_slots,
+    unseen_slots,
+)
 from annotation.errors import NotAllowed
-from annotation.models import Judgement, Lease, Level, Member, Role, Slot, Study
-
-# Before every position.
-START = -(2**62)
-
-REVIEW_LEVELS: dict[str, list[str]] = {
-    Role.ANNOTATOR: [],
-    Role.INSPECTOR: [Level.INSPECTION],
-    Role.EXPERT: [Level.ADJUDICATION, Level.EXPERT],
-    Role.MANAGER: [Level.AUDIT, Level.FINAL_CHECK],
-}
+from annotation.models import Lease, Member, Slot, Study
+from annotation.positions import START, tail_position
 
 
-def open_levels(member: Member) -> list[str]:
-    """The queues that a member draws from, most urgent first."""
-    if member.status != Member.Status.ACTIVE:
-        return []
-    # Under the eder plan, reviewers must stay free to check any item.
-    annotates = member.role == Role.ANNOTATOR or member.study.plan != Study.Plan.EDER
-    return REVIEW_LEVELS[member.role] + ([Level.ANNOTATION] if annotates else [])
+def lock_member(member: Member, *, writing: bool = False) -> None:
+    """Serialise one person's requests, so that two tabs share one lease. Reloads what may have changed.
 
-
-def lock_member(member: Member) -> None:
-    """Serialise one person's requests, so that two tabs share one lease. Reloads what may have changed."""
-    [locked] = statements.LOCK_MEMBER.first(member=member.pk)
+    `writing` also outdates the study's stored figures, which a mere claim must not.
+    """
+    [locked] = (statements.COUNT_WRITE if writing else statements.LOCK_MEMBER).first(member=member.pk)
     member.role, member.status, member.cursors = locked.role, locked.status, locked.cursors
     if member.status == Member.Status.REMOVED:
         raise NotAllowed("You no longer take part in this study.")
@@ -99,25 +89,6 @@ def open_lease(member: Member, slot: Slot, *, duration: timedelta | None = None,
         **fields,
     )
     return sql.save_new(lease)
-
-
-def reserved_slots(member: Member) -> QuerySet[Slot]:
-    skipped = Lease.objects.filter(slot=OuterRef("pk"), member=member, outcome=Lease.Outcome.SKIPPED)
-    return Slot.stored.filter(~Exists(skipped), reserved_for=member, state=Slot.State.OPEN)
-
-
-def unseen_slots(member: Member, level: str) -> QuerySet[Slot]:
-    """Open slots on items that the member has not answered, skipped or got in hand."""
-    mine = {"item": OuterRef("item"), "member": member}
-    leased = Lease.objects.filter(**mine).exclude(outcome=Lease.Outcome.EXPIRED)
-    return Slot.objects.filter(
-        ~Exists(leased),
-        ~Exists(Judgement.stored.filter(**mine)),
-        study_id=member.study_id,
-        level=level,
-        state=Slot.State.OPEN,
-        reserved_for=None,
-    )
 
 
 def _next_open(member: Member, levels: Sequence[str]) -> Slot | None:

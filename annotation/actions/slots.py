@@ -1,31 +1,23 @@
 """Keeping the wanted number of slots on each item, in a seeded order."""
 
-import hashlib
-import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from django.db import transaction
+from django.db.models import Q
 
 from annotation import bulk
+from annotation.actions.queue import give_back
 from annotation.actions.studies import lock_study, mark_changed
-from annotation.models import Item, Job, Judgement, Level, Slot, Study
+from annotation.models import Item, Job, Judgement, Lease, Level, Slot, Study
 from annotation.models.work import COUNTED
+from annotation.positions import TAIL, shuffled_position, tail_position  # noqa: F401  (they import from here too)
 
-# Shuffled positions lie below this, and reopened slots above.
-TAIL = 1 << 52
+# The slots and judgements that the study's number is about.
+FIRST_ROUND = Q(level=Level.ANNOTATION, round=1)
 
 # An item's id, its key, and how many slots it needs.
 Wanted = tuple[int, str, int]
-
-
-def shuffled_position(study: Study, key: str) -> int:
-    """A hash, so that an import of any size is shuffled without being held in memory."""
-    return int.from_bytes(hashlib.blake2b(f"{study.seed}:{key}".encode(), digest_size=6).digest())
-
-
-def tail_position() -> int:
-    return TAIL + time.time_ns() // 1000
 
 
 def add_slots(study: Study, wanted: Iterable[Wanted], intake_id: int | None = None) -> None:
@@ -44,23 +36,31 @@ def balance_slots(study: Study, item_ids: Iterable[int] | None = None) -> None:
     mark_changed(study)
 
 
+def lock_unfilled(item_ids: list[int]) -> dict[int, list[int]]:
+    """By item: its unfilled annotation slots, those in someone's hands last.
+
+    They are locked, so that none turns into a judgement while the caller counts.
+    """
+    unfilled = (Slot.State.HELD, Slot.State.OPEN, Slot.State.LEASED)
+    slots = Slot.objects.filter(FIRST_ROUND, item__in=item_ids, state__in=unfilled)
+    rows = slots.select_for_update(no_key=True).order_by("pk").values_list("pk", "item", "state")
+    by_item = defaultdict(list)
+    for slot, item, _ in sorted(rows, key=lambda row: row[2] == Slot.State.LEASED):
+        by_item[item].append(slot)
+    return by_item
+
+
 def _balance(study: Study, item_ids: list[int]) -> None:
-    first_round = {"item__in": item_ids, "level": Level.ANNOTATION, "round": 1}
-    waiting = (Slot.State.HELD, Slot.State.OPEN)
-    # Locked, so that none turns into a judgement between the two counts.
-    slots = Slot.objects.filter(**first_round, state__in=[*waiting, Slot.State.LEASED])
-    slots = slots.select_for_update(no_key=True).order_by("pk")
-    have: Counter[int] = Counter()
-    spare = defaultdict(list)
-    for slot, item, state in slots.values_list("pk", "item", "state"):
-        have[item] += 1
-        if state in waiting:
-            spare[item].append(slot)
-    have.update(Judgement.objects.filter(**first_round, standing__in=COUNTED).values_list("item", flat=True))
+    unfilled = lock_unfilled(item_ids)
+    counted = Judgement.objects.filter(FIRST_ROUND, item__in=item_ids, standing__in=COUNTED)
+    have = Counter({item: len(ids) for item, ids in unfilled.items()})
+    have.update(counted.values_list("item", flat=True))
     keys = Item.stored.filter(pk__in=item_ids).values_list("pk", "key")
     add_slots(study, [(item, key, study.replicas - have[item]) for item, key in keys])
-    excess = [slot for item, ids in spare.items() for slot in ids[: max(have[item] - study.replicas, 0)]]
-    Slot.stored.filter(pk__in=excess).update(state=Slot.State.CANCELLED)
+    if excess := [pk for item, ids in unfilled.items() for pk in ids[: max(have[item] - study.replicas, 0)]]:
+        Slot.stored.filter(pk__in=bulk.ids(excess)).update(state=Slot.State.CANCELLED)
+        # An answer that is already on its way is kept as surplus.
+        give_back(Lease.objects.filter(slot__in=bulk.ids(excess)))
 
 
 def balance_in_job(job: Job) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from django.db import IntegrityError, transaction
 from django.db.models import F
 
-from annotation import hooks, jobs
+from annotation import hooks, jobs, versions
 from annotation.errors import Conflict, InputError, NotFound
 from annotation.guidelines import render_guidelines
 from annotation.markup import check_markdown
@@ -83,7 +83,11 @@ def _add_guidelines(study: Study, text: str) -> Guidelines:
 
 
 def lock_study(study: Study) -> Study:
-    """Serialise changes to a study's plan and slots. Answers never wait for this lock."""
+    """Serialise changes to a study's plan and slots. Answers never wait for this lock.
+
+    Whoever takes it means to write, so it outdates the study's stored figures.
+    """
+    versions.count_write(study)
     return Study.objects.select_for_update(no_key=True).get(pk=study.pk)
 
 

@@ -8,6 +8,9 @@ class AnswerRequest(s.Serializer):
     confidence = s.DictField(required=False, help_text="By question name, from 1 to 5.")
     seconds = s.FloatField(required=False, min_value=0, max_value=1e7, help_text="Default: the lease's age.")
     explanation = s.CharField(required=False, allow_blank=True, max_length=2000)
+    provisional = s.BooleanField(
+        required=False, help_text="An expert review or adjudication then counts only once it is concluded."
+    )
 
 
 class FlagRequest(s.Serializer):
@@ -39,6 +42,7 @@ class Next(s.Serializer):
 class Answered(Next):
     judgement = s.IntegerField()
     surplus = s.BooleanField(help_text="The answer is kept, but came too late to count.")
+    standing = s.CharField(help_text="As it is now: current, pending, superseded, surplus or excluded.")
 
 
 class Progress(s.Serializer):

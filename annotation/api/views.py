@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from drf_spectacular.utils import extend_schema
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
@@ -12,7 +12,8 @@ from annotation.actions import answers, queue
 from annotation.api import serializers
 from annotation.api.auth import caller_in_study, caller_of_lease
 from annotation.api.payloads import item_payload, lease_payload
-from annotation.models import Judgement, Lease, Role, Slot
+from annotation.eligibility import skipped_slots
+from annotation.models import Judgement, Lease, Role
 from annotation.progress import study_status
 
 HISTORY_PAGE = 30
@@ -80,23 +81,24 @@ def revisit(request: Request, slug: str) -> Response:
 def history(request: Request, slug: str) -> Response:
     """Your own answers and skips, newest first, 30 at a time."""
     standing = Q(outcome=Lease.Outcome.ANSWERED, judgement__isnull=False, judgement__successor=None)
-    leases = caller_in_study(request, slug).leases().filter(standing | Q(outcome=Lease.Outcome.SKIPPED))
+    caller = caller_in_study(request, slug)
+    leases = caller.leases().filter(standing | Q(outcome=Lease.Outcome.SKIPPED))
     offset = validated(serializers.HistoryQuery, request.query_params)["offset"]
-    leases = leases.select_related("judgement", "slot", "item__sentence", "item__second_sentence")
+    leases = leases.select_related("judgement", "item__sentence", "item__second_sentence")
+    still_open = skipped_slots(caller.member).filter(item=OuterRef("item"), level=OuterRef("slot__level"))
+    leases = leases.annotate(still_open=Exists(still_open))
     return Response(
         [_history_entry(lease) for lease in leases.order_by("-ended")[offset : offset + HISTORY_PAGE]]
     )
 
 
-def _history_entry(lease: Lease) -> dict[str, Any]:
+def _history_entry(lease: Any) -> dict[str, Any]:
     judgement = getattr(lease, "judgement", None)
     return {
         "lease": lease.pk,
         "item": item_payload(lease.member.study.protocol, lease.item),
         "answers": judgement.answers if judgement else None,
-        "changeable": judgement.counts and not judgement.locked
-        if judgement
-        else lease.slot.state == Slot.State.OPEN,
+        "changeable": judgement.counts and not judgement.locked if judgement else lease.still_open,
     }
 
 
@@ -110,7 +112,8 @@ def answer(request: Request, lease_id: int) -> Response:
         judgement = answers.answer(caller.member, lease_id, **body)
         lease = caller.next_lease()
     surplus = judgement.standing == Judgement.Standing.SURPLUS
-    return Response({"judgement": judgement.pk, "surplus": surplus, "next": lease_payload(lease)})
+    outcome = {"judgement": judgement.pk, "surplus": surplus, "standing": judgement.standing}
+    return Response(outcome | {"next": lease_payload(lease)})
 
 
 @extend_schema(request=None, responses=serializers.Next)

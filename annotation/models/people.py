@@ -50,6 +50,10 @@ class Member(models.Model):
     origin = models.CharField(max_length=10, choices=Origin, default=Origin.INVITED)
     # By level: the queue position of the slot last taken.
     cursors = models.JSONField(default=dict)
+    # Was a candidate until removed, given another role or left without a plan, and was never admitted.
+    unadmitted = models.BooleanField(default=False)
+    # Part of the study's version: see `annotation.versions`.
+    writes = models.PositiveBigIntegerField(default=0)
     created = models.DateTimeField(default=timezone.now)
 
     class Meta:

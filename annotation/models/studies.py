@@ -29,8 +29,10 @@ class Study(models.Model):
     lease_minutes = models.PositiveIntegerField(default=30)
     seed = models.PositiveIntegerField(default=0)
     paused = models.BooleanField(default=False)
-    # Rises with each change, other than a new judgement, that outdates summaries.
+    # Rises with each change of items, settings or people, after which the quality loop looks at everything.
     changes = models.PositiveIntegerField(default=0)
+    # Part of the study's version: see `annotation.versions`.
+    writes = models.PositiveBigIntegerField(default=0)
     created = models.DateTimeField(default=timezone.now)
 
     @property

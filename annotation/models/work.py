@@ -20,6 +20,10 @@ class Level(models.TextChoices):
     FINAL_CHECK = "final_check", "Final check"
 
 
+# The expert's word on an item.
+RULINGS = (Level.EXPERT, Level.ADJUDICATION)
+
+
 class Slot(Importable):
     """One wanted judgement."""
 
@@ -29,6 +33,7 @@ class Slot(Importable):
         LEASED = "leased"
         DONE = "done"
         CANCELLED = "cancelled"
+        SHELVED = "shelved"  # Kept for a member who is removed, in case they are brought back.
 
     study = models.ForeignKey(
         Study, models.CASCADE, db_index=False, db_constraint=False, related_name="slots"
@@ -108,7 +113,7 @@ class Judgement(Importable):
 
     class Standing(models.TextChoices):
         CURRENT = "current"
-        PENDING = "pending"  # Crowd work that is not yet confirmed.
+        PENDING = "pending"  # Crowd work that is not yet confirmed, or a ruling not yet concluded.
         SUPERSEDED = "superseded"
         SURPLUS = "surplus"  # Came after its slot was filled; outside quota and statistics.
         EXCLUDED = "excluded"
@@ -156,6 +161,16 @@ class Judgement(Importable):
 
 
 COUNTED = (Judgement.Standing.CURRENT, Judgement.Standing.PENDING)
+
+
+class SetAside(models.Model):
+    """What an exclusion took from one judgement, so that reversing it restores just that."""
+
+    exclusion = models.ForeignKey(Exclusion, models.CASCADE, related_name="set_aside")
+    judgement = models.ForeignKey(Judgement, models.CASCADE, related_name="+")
+    standing = models.CharField(max_length=10, choices=Judgement.Standing)
+    # How many judgements its item counted, if that was more than the study asked for.
+    quota = models.PositiveIntegerField(null=True)
 
 
 class Flag(Importable):

@@ -1,10 +1,10 @@
 """What becomes of an attempt's answers. Callers hold the locks that `lock_attempt` takes."""
 
+from annotation.actions import standings
 from annotation.actions.exclusions import exclude, reverse_exclusion
 from annotation.actions.queue import give_back
 from annotation.actions.studies import lock_study, mark_changed
 from annotation.models import Judgement, Level, Member
-from annotation.models.work import COUNTED
 from crowd import qualification
 from crowd.models import Attempt
 
@@ -26,14 +26,14 @@ def set_aside(attempt: Attempt, state: str) -> None:
     """End the attempt and queue its items again. Its answers stay stored, and no longer count."""
     give_back(attempt.leases())
     # A test is not taken twice, so giving up must not wipe its answers.
-    answers = attempt.judgements().filter(standing__in=COUNTED).exclude(level=Level.SCREENING)
+    answers = attempt.judgements().exclude(level=Level.SCREENING)
     if state == Attempt.State.REJECTED and not attempt.batch.platform.has_api:
         # But here nobody vouches for the name, and the manager has just declined to.
         unconfirmed = {"level": Level.SCREENING, "standing": Standing.PENDING}
         if attempt.judgements().filter(**unconfirmed).exists():
             answers |= Judgement.objects.filter(member=attempt.member, **unconfirmed)
             qualification.forget_result(attempt.member)
-    if answers.exists():
+    if answers.exists() and not attempt.exclusion:
         reason = f"Paid work: {Attempt.State(state).label.lower()}."
         attempt.exclusion = exclude(attempt.member, reason, by=attempt.decided_by, judgements=answers)
     attempt.state = state
@@ -41,14 +41,12 @@ def set_aside(attempt: Attempt, state: str) -> None:
 
 
 def bring_back(attempt: Attempt) -> None:
-    """Undo `set_aside`, leaving the answers pending."""
+    """Undo `set_aside`. Answers whose items others have taken over meanwhile are kept as surplus."""
     if attempt.exclusion:
         test = attempt.exclusion.judgements.filter(level=Level.SCREENING)
         if (tested := test.exists()) and not qualification.cancel_retake(attempt.member):
-            test.update(exclusion=None)  # The later test stands, so this one stays set aside.
-        ids = list(attempt.exclusion.judgements.values_list("pk", flat=True))
+            exclude(attempt.member, "The test was taken again.", judgements=test)
         reverse_exclusion(attempt.exclusion)
-        Judgement.stored.filter(pk__in=ids, standing=Standing.CURRENT).update(standing=Standing.PENDING)
         attempt.exclusion = None
         if tested:
             qualification.advance(attempt.member)
@@ -60,9 +58,8 @@ def count(attempt: Attempt, state: str) -> None:
     # The work of someone whom the manager has removed stays where it is.
     if attempt.member.status != Member.Status.REMOVED:
         bring_back(attempt)
-    test = attempt.member.judgements.filter(level=Level.SCREENING)
-    for answers in (attempt.judgements(), test):
-        answers.filter(standing=Standing.PENDING).update(standing=Standing.CURRENT, locked=True)
+    standings.confirm(attempt.judgements())
+    standings.confirm(attempt.member.judgements.filter(level=Level.SCREENING))
     attempt.state = state
     attempt.save()
     mark_changed(attempt.batch.study)

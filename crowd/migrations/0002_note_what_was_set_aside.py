@@ -1,0 +1,29 @@
+from django.db import migrations
+
+
+def note_earlier_exclusions(apps, schema_editor):
+    """Here, since only an attempt tells whether an excluded judgement was pending or current."""
+    SetAside = apps.get_model("annotation", "SetAside")
+    confirmed = ["submitted", "approved"]
+    listed = apps.get_model("crowd", "Attempt").slots.through.objects.exclude(attempt__state__in=confirmed)
+    pending = set(listed.values_list("slot", "attempt__worker__member"))
+    excluded = apps.get_model("annotation", "Judgement")._base_manager.filter(
+        standing="excluded", exclusion__isnull=False
+    )
+    SetAside.objects.bulk_create(
+        (
+            SetAside(
+                judgement_id=pk,
+                exclusion_id=exclusion,
+                standing="pending" if (slot, member) in pending else "current",
+            )
+            for pk, exclusion, slot, member in excluded.values_list("pk", "exclusion", "lease__slot", "member")
+        ),
+        batch_size=2000,
+    )
+
+
+class Migration(migrations.Migration):
+    dependencies = [("annotation", "0004_restore_what_was_there"), ("crowd", "0001_initial")]
+
+    operations = [migrations.RunPython(note_earlier_exclusions, migrations.RunPython.noop)]
