@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from django.db.models import Q
 
-from annotation.actions.queue import REVIEW_LEVELS
+from annotation.eligibility import REVIEW_LEVELS
 from annotation.models import Gold, Judgement, Level, Member, Role, Slot, Study
 from annotation.models.work import COUNTED
 from qc.loop.models import Draw, Lot, plan_of

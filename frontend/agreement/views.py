@@ -32,7 +32,7 @@ def _shared(request: HttpRequest, member: Member) -> Json:
     rework = "rework" in request.GET
     return {
         "report": figures.data,
-        "job": figures.job,
+        "figures": figures,
         "guide": GUIDE,
         "rework": rework,
         "scope": "?rework" * rework,

@@ -7,15 +7,16 @@ from django.core.paginator import Paginator
 from django.db.models import Count, F, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
 from annotation import summaries
 from annotation.actions.people import update_member
 from annotation.jobs import lacks_worker
-from annotation.models import Job, Level, Member, Role, Study
+from annotation.models import Job, Judgement, Level, Member, Role, Study
 from annotation.progress import member_progress
 from frontend.access import manager_view
-from qc.loop import screening
+from qc.loop import referrals, screening
 from qc.loop.actions import managing
 from qc.loop.models import Loop, Verdict, plan_of
 from qc.loop.plan import Plan
@@ -31,6 +32,7 @@ def dashboard(request: HttpRequest, member: Member) -> HttpResponse:
     study, plan = member.study, plan_of(member.study)
     standing = Standing(study, plan)
     context: dict[str, Any] = {"plan": plan, "waits": standing.waits()}
+    context["unowned"] = referrals.unowned(study).count()
     if study.plan == Study.Plan.NONE:
         return render(request, "quality/choose.html", context)
     figures = summaries.figures(study, "quality")
@@ -38,7 +40,7 @@ def dashboard(request: HttpRequest, member: Member) -> HttpResponse:
     staff = dict(present.values_list("role").annotate(Count("pk")))
     audits = Verdict.objects.filter(member__study=study, level=Level.AUDIT).select_related("member", "lot")
     job = study.jobs.filter(key=job_key(study.pk)).order_by("pk").last()
-    ended = Loop.objects.filter(study=study, finished=True).exists() and study.lots.exists()
+    ended = Loop.objects.filter(study=study, ended=True).exists() and study.lots.exists()
     vacancies = plan.proposed_inspectors - staff.get(Role.INSPECTOR, 0)
     context |= {
         "figures": figures,
@@ -147,8 +149,10 @@ def promote(request: HttpRequest, member: Member, member_id: int) -> HttpRespons
 @require_POST
 def take_over(request: HttpRequest, member: Member, member_id: int) -> HttpResponse:
     person = get_object_or_404(member.study.members, pk=member_id)
-    managing.take_over_rework(person)
-    return _back(request, member, f"The rework of {person.name} goes to the expert.")
+    count = managing.take_over_rework(person)
+    return _back(
+        request, member, f"{count:,} item{pluralize(count)} of {person.name}’s rework sent for a ruling."
+    )
 
 
 @manager_view
@@ -163,4 +167,16 @@ def decide(request: HttpRequest, member: Member, verdict_id: int, decision: str)
         managing.keep_annotator(verdict)
         return _back(request, member, f"{name} stays.")
     managing.reverse_removal(verdict)
-    return _back(request, member, f"{name} is back, and their work counts again.")
+    replaced = (
+        verdict.exclusion.set_aside.filter(
+            judgement__level=Level.ANNOTATION, judgement__standing=Judgement.Standing.SURPLUS
+        ).count()
+        if verdict.exclusion
+        else 0
+    )
+    rest = (
+        f", but for {replaced:,} item{pluralize(replaced)} that others have annotated since"
+        if replaced
+        else ""
+    )
+    return _back(request, member, f"{name} is back, and their work counts again{rest}.")

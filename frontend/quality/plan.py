@@ -1,11 +1,11 @@
 """Choosing a plan, its settings, and the report on how it went."""
 
 import json
+from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from annotation import summaries
@@ -13,6 +13,7 @@ from annotation.actions.studies import update_study
 from annotation.errors import InputError
 from annotation.models import Member, Study
 from frontend.access import manager_view
+from frontend.downloads import download
 from frontend.quality.forms import PlanForm, SwitchForm
 from qc.loop.actions.managing import change_plan
 from qc.loop.models import plan_of
@@ -50,14 +51,15 @@ def switch(request: HttpRequest, member: Member) -> HttpResponse:
 
 @manager_view
 def report(request: HttpRequest, member: Member, suffix: str = "") -> HttpResponse:
-    """The page or, with a suffix, the file. A large study's may be as old as the last job."""
+    """The page or, with a suffix, the file."""
     figures = summaries.figures(member.study, "report")
-    if not suffix or figures.data is None:
+    if not suffix:
         return render(request, "quality/report.html", {"figures": figures})
-    data = dict(figures.data)
-    markdown = data.pop("markdown")
-    kind, text = (
-        ("text/markdown", markdown) if suffix == "md" else ("application/json", json.dumps(data, indent=1))
-    )
-    disposition = content_disposition_header(True, f"{member.study.slug}-quality.{suffix}")
-    return HttpResponse(text, f"{kind}; charset=utf-8", headers={"Content-Disposition": disposition})
+
+    def respond(data: dict[str, Any]) -> HttpResponse:
+        if suffix == "md":
+            return HttpResponse(data["markdown"], "text/markdown; charset=utf-8")
+        values = {key: value for key, value in data.items() if key != "markdown"}
+        return HttpResponse(json.dumps(values, indent=1), "application/json; charset=utf-8")
+
+    return download(request, figures, f"{member.study.slug}-quality.{suffix}", respond)

@@ -26,6 +26,9 @@ pages = [
     path("gold/<int:item_id>/", gold.change, name="gold-change"),
     path("items/<int:item_id>/reveal/", items.reveal, name="reveal"),
     path("items/<int:item_id>/send/", items.send, name="send"),
+    path("items/<int:item_id>/reopen/", items.reopen, name="reopen"),
+    path("items/<int:item_id>/withdraw/", items.withdraw, name="withdraw"),
+    path("rulings/ask-again/", items.ask_again, name="ask-again"),
     path("ties/send/", items.send_ties, name="send-ties"),
     path("inbox/", inbox.inbox, name="inbox"),
 ]

@@ -15,6 +15,8 @@ from frontend.access import manager_view
 from frontend.forms import RowNumberField
 from qc.blindness import hidden_items
 from qc.final_labels import settler
+from qc.loop import referrals
+from qc.loop.actions import managing
 from qc.loop.models import Referral
 
 PAGE = 40
@@ -35,6 +37,7 @@ class SearchForm(forms.Form):
             ("tied", "Tied"),
             ("audited", "Audited"),
             ("referred", "Sent to the expert"),
+            ("unruled", "Waiting for a ruling"),
             ("gold", "With a gold answer"),
         ],
     )
@@ -69,6 +72,8 @@ def _search(study: Study, query: dict[str, Any]) -> QuerySet[Item]:
             return items.filter(Exists(audits))
         case "referred":
             return items.filter(referral__isnull=False)
+        case "unruled":
+            return items.filter(pk__in=referrals.unruled(study).values("item"))
         case "gold":
             return items.filter(gold__isnull=False)
     return items
@@ -113,6 +118,8 @@ def item_list(request: HttpRequest, member: Member) -> HttpResponse:
     context = {"form": form, "rows": rows, "after": ids[PAGE - 1] if len(ids) > PAGE else None}
     whose = study.members.filter(pk=form.cleaned_data.get("member") or 0).first()
     context |= {"further": end, "window": WINDOW, "whose": whose}
+    if form.cleaned_data.get("show") == "tied":
+        context["figures"] = summaries.figures(study, "labels")
     return render(request, "studies/items.html", context)
 
 
@@ -124,17 +131,23 @@ def item_detail(request: HttpRequest, member: Member, item_id: int) -> HttpRespo
         context["hidden"] = True
     else:
         record = StudyRecords(member.study).items([item_id])[item_id]
-        context |= {
+        context |= _referral(item) | {
             "final": settler(member.study)(record),
             "gold": record.gold,
             "judgements": item.judgements.select_related("member", "exclusion", "remark").order_by("pk"),
             "flags": item.flags.select_related("member").order_by("pk"),
             "open_flags": any(not flag.resolved for flag in record.flags),
             "draws": item.draws.select_related("sample").order_by("pk"),
-            "referral": Referral.objects.filter(item=item).first(),
             "skips": item.leases.filter(outcome=Lease.Outcome.SKIPPED).select_related("member"),
         }
     return render(request, "studies/item.html", context)
+
+
+def _referral(item: Item) -> dict[str, Any]:
+    referral = Referral.objects.filter(item=item).first()
+    waiting = referrals.unruled(item.study).filter(item=item).exists()
+    withdrawable = referral and waiting and managing.can_withdraw(referral)
+    return {"referral": referral, "awaits_ruling": waiting, "withdrawable": withdrawable}
 
 
 @manager_view

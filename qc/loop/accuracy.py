@@ -1,17 +1,16 @@
 """A study's first-pass and final accuracy, from its blind random checks alone."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from django.db.models import Count, Exists, OuterRef
 
 from annotation import bulk
 from annotation.models import Judgement, Level, Study
-from annotation.records import StudyRecords
-from qc.final_labels import REVIEWS, settler
+from qc.final_labels import REVIEWS
 from qc.loop.cases import load_cases
 from qc.loop.estimator import Estimate, Stratum, estimate
-from qc.loop.final_check import final_draws
+from qc.loop.final_check import final_draws, outcomes
 from qc.loop.models import Draw, Entry, plan_of
 
 CURRENT = Judgement.Standing.CURRENT
@@ -95,7 +94,7 @@ def final_accuracy(study: Study, lots: dict[int, Inspected]) -> Estimate | None:
         for weight, found in by_weight.items()
     ]
     settled = sum(check.right or check.ruled for check in checks.values())
-    return estimate(strata, known_right=settled, known_wrong=len(checks) - settled)
+    return estimate(strata, known_right=settled, in_doubt=len(checks) - settled)
 
 
 @dataclass
@@ -115,20 +114,11 @@ def _final_checks(study: Study) -> dict[int, _Check]:
         final_draws(study).filter(item__gold=None).values_list("item", "sample__population", "sample__size")
     )
     weights = {item: population / size for item, population, size in rows}
-    plan, settle, checks = plan_of(study), settler(study), {}
+    checks = {}
     for chunk in bulk.chunks(weights):
         entries = Entry.objects.filter(judgement__item__in=chunk, judgement__standing=CURRENT)
         lot_of = dict(entries.values_list("judgement__item", "lot"))
-        for item, record in StudyRecords(study).items(chunk).items():
-            given = [j for j in record.judgements if j.standing == CURRENT and j.level != Level.SCREENING]
-            levels = [judgement.level for judgement in given]
-            if Level.FINAL_CHECK not in levels:
-                continue
-            at = levels.index(Level.FINAL_CHECK)
-            if label := settle(replace(record, judgements=given[:at])):
-                rulings = [j for j in given[at:] if j.level == Level.ADJUDICATION]
-                truth = (rulings or [given[at]])[-1].answers
-                lot = lot_of.get(item, 0) if levels[:at] == [Level.ANNOTATION] else 0
-                right = plan.agree(study.protocol, label.answers, truth)
-                checks[item] = _Check(right, bool(rulings), weights[item], lot)
+        for item, found in outcomes(study, chunk).items():
+            lot = lot_of.get(item, 0) if found.alone else 0
+            checks[item] = _Check(found.agreed, found.ruled, weights[item], lot)
     return checks

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
-from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
+from annotation import versions
 from annotation.actions.slots import balance_slots
-from annotation.models import Job, Judgement, Level, Member, Slot, Study
+from annotation.models import Job, Level, Member, Slot, Study
 from annotation.pacing import long_write
-from qc.loop import audit, final_check, guidance, inspection, lots, screening, stages, ties
-from qc.loop.models import Loop, Lot, Referral
+from qc.loop import audit, final_check, guidance, inspection, lots, referrals, screening, stages, ties
+from qc.loop.models import Loop, Lot
 from qc.loop.run import Run
 from qc.loop.scope import Scope, scoped
 from qc.loop.staffing import UNFILLED, cancel
@@ -45,7 +45,10 @@ def advance(study: Study) -> None:
         scope.changed = run.staff.reassigned
     keep_tally(study)
     finished = not busy and not (study.plan != Study.Plan.NONE and screening.untested(study).exists())
-    Loop.objects.filter(pk=loop.pk).update(followed=study.plan, finished=finished, advanced=timezone.now())
+    place = {"followed": study.plan, "ended": not busy, "finished": finished}
+    Loop.objects.filter(pk=loop.pk).update(**place, advanced=timezone.now())
+    if switched or loop.ended == busy:
+        versions.count_write(study)
 
 
 def advance_in_job(job: Job) -> None:
@@ -57,9 +60,11 @@ def _switch(run: Run, loop: Loop) -> None:
     """Lots and samples stay as they are, so that the plan resumes if it is switched on again."""
     study = run.study
     if study.plan == Study.Plan.NONE:
-        study.members.filter(status=Member.Status.CANDIDATE).update(status=Member.Status.ACTIVE)
+        screening.waive(study)
         tests = Slot.stored.filter(study=study, level=Level.SCREENING)
         balance_slots(study, set(tests.values_list("item", flat=True)))
+    elif loop.followed == Study.Plan.NONE:
+        screening.reinstate(study)
     if loop.followed == Study.Plan.EDER:
         rework = Slot.stored.filter(study=study, level=Level.REWORK, state=Slot.State.OPEN)
         cancel(list(rework.values_list("pk", flat=True)))
@@ -117,15 +122,12 @@ def _move_on(run: Run, lot: Lot) -> None:
 
 
 def _adjudicate(run: Run) -> bool:
-    rulings = Judgement.objects.filter(
-        item=OuterRef("item"), level=Level.ADJUDICATION, standing=Judgement.Standing.CURRENT
-    )
-    open_ = Referral.objects.filter(~Exists(rulings), study=run.study).values_list("item", flat=True)
-    return bool(run.staff.ask(Level.ADJUDICATION, list(open_)))
+    waiting = referrals.unruled(run.study).values_list("item", flat=True)
+    return bool(run.staff.ask(Level.ADJUDICATION, list(waiting)))
 
 
 def _drop_reserved_work(study: Study) -> None:
-    """What was kept for people who have left."""
+    """Reviews and rework that were kept for people who have left."""
     gone = study.members.filter(status=Member.Status.REMOVED)
     cancel(
         list(Slot.stored.filter(reserved_for__in=gone, state=Slot.State.OPEN).values_list("pk", flat=True))

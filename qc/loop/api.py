@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.db.models import Count
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as s
@@ -10,14 +9,17 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.actions.queue import open_levels, reserved_slots, unseen_slots
+from annotation.api import serializers
 from annotation.api.auth import caller_in_study, caller_of_lease
+from annotation.api.payloads import lease_payload
 from annotation.api.views import validated
-from annotation.models import Judgement, Lease, Level, Member, Role
-from annotation.progress import MOST_COUNTED
+from annotation.models import Judgement, Level, Member, Role
+from annotation.progress import MOST_COUNTED, work_left
+from qc.loop import referrals
 from qc.loop.actions import reviewing
 from qc.loop.feedback import remark_on
-from qc.loop.models import Referral, plan_of
+from qc.loop.models import Referral, Remark, plan_of
+from qc.loop.staffing import unconcluded
 
 
 class TestResult(s.Serializer):
@@ -31,6 +33,14 @@ class Queues(s.Serializer):
     unread = s.IntegerField(help_text="Feedback in your inbox.")
     candidate = s.BooleanField()
     test = TestResult(allow_null=True)
+    unconcluded = serializers.Lease(
+        many=True, help_text="Those whose provisional answers wait for `conclude`."
+    )
+    dispute = s.CharField(
+        allow_null=True,
+        allow_blank=True,
+        help_text="Who is to rule on your latest dispute: expert, manager, or blank for nobody yet.",
+    )
 
 
 class Opinion(s.Serializer):
@@ -62,29 +72,30 @@ def queues(request: Request, slug: str) -> Response:
     """What waits for you at each level, and the result of your screening test."""
     member = caller_in_study(request, slug).member
     result = member.verdicts.filter(level=Level.SCREENING).first()
+    begun = unconcluded(member.study).filter(member=member)
     return Response(
         {
             "waiting": _waiting(member),
             "unread": member.feedback.filter(read=False).count(),
             "candidate": member.status == Member.Status.CANDIDATE,
             "test": result and TestResult(result).data,
+            "unconcluded": [lease_payload(answer.lease) for answer in begun.order_by("pk")],
+            "dispute": _last_dispute(member),
         }
     )
 
 
 def _waiting(member: Member) -> dict[str, int]:
-    held = member.leases.filter(outcome=Lease.Outcome.LIVE, replaces=None)
-    counts = [
-        *reserved_slots(member).values_list("level").annotate(Count("pk")),
-        *held.values_list("slot__level").annotate(Count("pk")),
-    ]
-    for level in open_levels(member):
-        counts.append((level, unseen_slots(member, level).values("item").distinct()[:MOST_COUNTED].count()))
-    waiting: dict[str, int] = {}
-    for level, count in counts:
-        shown = Level.ANNOTATION if level == Level.CHECK and member.role == Role.ANNOTATOR else level
-        waiting[str(shown)] = min(waiting.get(shown, 0) + count, MOST_COUNTED)
-    return {level: count for level, count in waiting.items() if count}
+    left = work_left(member)
+    if member.role == Role.ANNOTATOR:  # A hidden check must look like any other item.
+        left[Level.ANNOTATION] += left.pop(Level.CHECK, 0)
+    return {str(level): min(count, MOST_COUNTED) for level, count in left.items() if count}
+
+
+def _last_dispute(member: Member) -> str | None:
+    remarks = Remark.objects.filter(judgement__member=member, judgement__level=Level.ANNOTATION)
+    items = remarks.order_by("-pk").values_list("judgement__item", flat=True)[:1]
+    return next(iter(referrals.owners(member.study, items).values()), None) if items else None
 
 
 @extend_schema(request=None, responses=Comparison)
@@ -114,7 +125,7 @@ def compare(request: Request, lease_id: int) -> Response:
 
     referral = Referral.objects.filter(item=own.item_id).first()
     opinions = [opinion(one) for one in judgements if one == own or one.member_id != member.pk]
-    return Response({"opinions": opinions, "referral": referral.get_reason_display() if referral else ""})
+    return Response({"opinions": opinions, "referral": referral.latest_reason.label if referral else ""})
 
 
 @extend_schema(request=Conclusion, responses={204: None})
@@ -129,7 +140,7 @@ def conclude(request: Request, lease_id: int) -> Response:
 @extend_schema(request=Dispute, responses={204: None})
 @api_view(["POST"])
 def dispute(request: Request, lease_id: int) -> Response:
-    """In place of reworking an item, ask the expert to rule on it. 409 if they already have."""
+    """In place of reworking an item, ask for a ruling on it. 409 if there is one already."""
     reviewing.dispute(caller_of_lease(request, lease_id).member, lease_id, **validated(Dispute, request.data))
     return Response(status=204)
 

@@ -5,22 +5,29 @@ from qc.final_labels import REVIEWS
 from qc.loop import ties
 from qc.loop.bounds import audit_outcome, upper_bound
 from qc.loop.models import Lot, Verdict
+from qc.loop.plan import Plan
 from qc.loop.run import Run, drawn, lock_answers, send_feedback, share_of, unsampled
 
 Phase, Decision = Lot.Phase, Verdict.Decision
 
 
+def size_for(plan: Plan, population: int) -> int:
+    return max(share_of(population, plan.audit), plan.audit_minimum) if plan.audit else 0
+
+
 def begin(run: Run, lot: Lot) -> None:
-    population, plan = _once_only(lot), run.plan
-    size = max(share_of(len(population), plan.audit), plan.audit_minimum) if plan.audit else 0
-    run.draw(Level.AUDIT, population, size, lot=lot)
+    population = _once_only(lot)
+    run.draw(Level.AUDIT, population, size_for(run.plan, len(population)), lot=lot)
 
 
 def audit(run: Run, lot: Lot) -> None:
     items, plan = drawn(lot, Level.AUDIT), run.plan
     if run.staff.ask(Level.AUDIT, items, lot=lot):
         return
-    work = [(case.work_of(lot.member_id)[0], case) for case in run.cases(items).values()]
+    # Where the inspectors left nothing to audit, their blind checks of the first answers serve as well.
+    by_inspection = bool(plan.audit) and not items
+    evidence = drawn(lot, Level.INSPECTION, guided=False) if by_inspection else items
+    work = [(case.work_of(lot.member_id)[0], case) for case in run.cases(evidence).values()]
     outcomes = [(given, case.agrees(given)) for given, case in work]
     misses = [given for given, agreed in outcomes if agreed is False]
     checked = sum(agreed is not None for _, agreed in outcomes)
@@ -28,7 +35,7 @@ def audit(run: Run, lot: Lot) -> None:
     overall = (here[0] + earlier[0], here[1] + earlier[1])
     decision = audit_outcome(here, overall, plan.audit_mark, strict=plan.strict_audit)
     draws = lot.samples.filter(level=Level.AUDIT).count()
-    rest = _once_only(lot) if decision == Decision.FLAGGED and draws < plan.audit_draws else []
+    rest = _once_only(lot) if items and decision == Decision.FLAGGED and draws < plan.audit_draws else []
     phase = Phase.AUDIT if rest else Phase.DECISION if decision == Decision.PROPOSED else Phase.DONE
     with run.moving(lot, phase):
         lock_answers(Level.AUDIT, items)
@@ -43,7 +50,9 @@ def audit(run: Run, lot: Lot) -> None:
                 threshold=plan.audit_mark,
                 decision=decision,
                 explanation=f"{overall[0]} of {overall[1]} audited answers agreed in all, so their accuracy "
-                f"is at most {upper_bound(*overall):.0%} with 95% confidence.",
+                f"is at most {upper_bound(*overall):.0%} with 95% confidence."
+                + " Inspection left nothing to audit, so its checks were counted."
+                * by_inspection,
             )
         if rest:
             run.draw(Level.AUDIT, rest, len(items), lot=lot, round=draws + 1)

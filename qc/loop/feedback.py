@@ -5,6 +5,7 @@ from typing import Any
 
 from annotation.models import Gold, Judgement, Lease, Level, Member, Role, Study
 from qc.final_labels import REVIEWS
+from qc.loop import referrals
 from qc.loop.cases import load_cases
 from qc.loop.models import Feedback, plan_of
 from qc.loop.screening import TRAINING
@@ -16,6 +17,7 @@ SOURCES = {
     "inspection": "Inspection gave",
     "audit": "The audit gave",
 }
+STAND_IN_SOURCES = SOURCES | {"adjudication": "A manager ruled", "expert": "A manager answered"}
 
 
 def remark_on(judgement: Judgement) -> str:
@@ -27,11 +29,12 @@ def references(study: Study, item_ids: Collection[int]) -> dict[int, dict[str, A
     """By item that has a reference: its `answers`, `level` (in words, `source`) and `explanation`."""
     cases = load_cases(study.protocol, plan_of(study), item_ids)
     labels = {item: label for item, case in cases.items() if (label := case.reference()) and not label.ties}
-    explained = {}
+    explained, stood_in = {}, {}
     reviews = Judgement.objects.filter(
         item__in=labels, level__in=REVIEWS, standing=Judgement.Standing.CURRENT
     )
-    for review in reviews.select_related("remark").order_by("pk"):
+    for review in reviews.select_related("remark", "member").order_by("pk"):
+        stood_in[review.item_id, review.level] = review.member.is_manager
         if remark_on(review) and cases[review.item_id].same(review.answers, labels[review.item_id].answers):
             explained[review.item_id] = remark_on(review)
     explained |= dict(Gold.objects.filter(item__in=labels).values_list("item", "explanation"))
@@ -39,7 +42,7 @@ def references(study: Study, item_ids: Collection[int]) -> dict[int, dict[str, A
         item: {
             "answers": label.answers,
             "level": label.level,
-            "source": SOURCES[label.level],
+            "source": (STAND_IN_SOURCES if stood_in.get((item, label.level)) else SOURCES)[label.level],
             "explanation": explained.get(item, ""),
         }
         for item, label in labels.items()
@@ -50,6 +53,7 @@ def letters(member: Member, entries: list[Feedback]) -> list[dict[str, Any]]:
     """Inbox entries beside their items' present references. They count as read from now on."""
     study, plan = member.study, plan_of(member.study)
     found = references(study, [entry.judgement.item_id for entry in entries])
+    owners = referrals.owners(study, [entry.judgement.item_id for entry in entries])
     if unread := [entry.pk for entry in entries if not entry.read]:
         member.feedback.filter(pk__in=unread).update(read=True)
     return [
@@ -57,6 +61,8 @@ def letters(member: Member, entries: list[Feedback]) -> list[dict[str, Any]]:
             "judgement": (own := entry.judgement),
             "new": not entry.read,
             "dispute": own.remark.text if hasattr(own, "remark") else "",
+            "awaits_ruling": own.item_id in owners,
+            "with": owners.get(own.item_id),
             "reference": (reference := found.get(own.item_id)),
             "upheld": reference and plan.agree(study.protocol, own.answers, reference["answers"]),
         }

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Mapping
 
-from annotation.models import Lease, Level, Member, Slot
+from annotation.actions.queue import give_back
+from annotation.models import Lease, Level, Member, Slot, Study
 from qc.loop import audit
 from qc.loop.cases import Case
 from qc.loop.models import Lot, Referral, Sample, Verdict
-from qc.loop.run import Run, drawn, lock_answers, refer, send_feedback, share_of, store, unsampled
+from qc.loop.referrals import refer
+from qc.loop.run import Run, drawn, lock_answers, send_feedback, share_of, store, unsampled
 from qc.loop.staffing import UNFILLED, cancel, reserve
 
 Phase, Decision, Reason = Lot.Phase, Verdict.Decision, Referral.Reason
@@ -40,14 +42,19 @@ def inspect(run: Run, lot: Lot) -> None:
         lock_answers(Level.INSPECTION, items)
         cases = {item: case for item, case in run.cases(items).items() if case.at(Level.INSPECTION)}
         run.draw(Level.EXPERT, cases, share_of(len(cases), run.plan.expert), lot=lot, round=lot.round)
-        split = {item for item, case in cases.items() if (label := case.reference()) and label.ties}
-        refer(run.study, split.difference(drawn(lot, Level.EXPERT)), Reason.SPLIT)
+        refer(run.study, _split(cases).difference(drawn(lot, Level.EXPERT)), Reason.SPLIT)
+
+
+def _split(cases: Mapping[int, Case]) -> set[int]:
+    return {item for item, case in cases.items() if (label := case.reference()) and label.ties}
 
 
 def review(run: Run, lot: Lot) -> None:
     items = drawn(lot, Level.EXPERT, round=lot.round)
-    reviewing = run.staff.ask(Level.EXPERT, items, lot=lot)
-    if not reviewing and not run.adjudicating(drawn(lot, Level.INSPECTION)):
+    if run.staff.ask(Level.EXPERT, items, lot=lot):
+        return
+    refer(run.study, _split(run.cases(items)), Reason.SPLIT)  # Those that nobody was free to review.
+    if not run.adjudicating(drawn(lot, Level.INSPECTION)):
         lock_answers(Level.EXPERT, items)
         _gate(run, lot, lot.round)
 
@@ -65,12 +72,34 @@ def rework(run: Run, lot: Lot) -> None:
         return
     lock_answers(Level.REWORK, items)
     rest = unsampled(lot) if run.plan.fresh_samples and lot.round < run.plan.rounds else []
-    if not rest:
+    # Only an audit can remove someone, so fresh samples leave enough for one.
+    spare = len(rest) - audit.size_for(run.plan, len(rest))
+    if spare <= 0:
         _gate(run, lot, lot.round + 1)
         return
     with run.moving(lot, Phase.INSPECTION, lot.round + 1):
-        size = share_of(lot.judgements().count(), run.plan.inspect)
+        size = min(share_of(lot.judgements().count(), run.plan.inspect), spare)
         run.draw(Level.INSPECTION, rest, size, lot=lot, round=lot.round)
+
+
+def reopen_gates(study: Study, item_id: int) -> None:
+    """The item's reference is changing, so withdraw the rework that rested on it. Under the study's lock.
+
+    If the annotator has not begun that rework, their verdict is withdrawn too, and the gate runs anew.
+    """
+    lots = study.lots.filter(
+        phase=Phase.REWORK, samples__level=Level.INSPECTION, samples__draws__item=item_id
+    )
+    for lot in lots.distinct():
+        place = {"level": Level.REWORK, "round": lot.round, "item__in": drawn(lot, Level.INSPECTION)}
+        slots = Slot.stored.filter(**place, reserved_for=lot.member_id)
+        if slots.filter(state=Slot.State.DONE).exists():
+            slots = slots.filter(item=item_id)
+        else:
+            lot.verdicts.filter(level=Level.INSPECTION, round=lot.round).delete()
+            Lot.objects.filter(pk=lot.pk).update(phase=Phase.EXPERT)
+        give_back(Lease.objects.filter(slot__in=slots, replaces=None))
+        cancel(list(slots.values_list("pk", flat=True)))
 
 
 def can_rework(member: Member) -> bool:
@@ -87,11 +116,9 @@ def _gate(run: Run, lot: Lot, round_: int) -> None:
     verdict = Verdict(member=lot.member, lot=lot, level=Level.INSPECTION, round=round_)
     verdict.agreed, verdict.threshold = outcomes.count(True), run.plan.gate
     verdict.checked = outcomes.count(True) + outcomes.count(False)
-    ruled = set(
-        run.study.referrals.filter(item__in=list(cases))
-        .exclude(reason=Reason.SPLIT)
-        .values_list("item", flat=True)
-    )
+    # A referral takes the place of rework, unless it only sought the reference.
+    referred = run.study.referrals.filter(item__in=list(cases))
+    ruled = set(referred.exclude(reason__in=[Reason.SPLIT, Reason.REOPENED]).values_list("item", flat=True))
     differing = [item for item, agreed in agrees.items() if agreed is False and item not in ruled]
     if verdict.share >= run.plan.gate:
         verdict.decision = Decision.PASSED

@@ -5,13 +5,15 @@ from django.db.models import Count, Exists, OuterRef, QuerySet
 from django.db.models.functions import Coalesce
 
 from annotation import bulk
-from annotation.actions.queue import open_levels, unseen_slots
 from annotation.actions.studies import lock_study
+from annotation.eligibility import open_levels, unseen_slots
 from annotation.models import Judgement, Lease, Level, Member, Study
 from qc.loop.models import Entry, Lot
 from qc.loop.staffing import GiveWay, go_on
 
 CURRENT = Judgement.Standing.CURRENT
+# Of a judgement. One that was imported has none.
+ITS_STAGE = Coalesce("lease__slot__stage", 0)
 
 
 def loose_work(study: Study) -> QuerySet[Judgement]:
@@ -31,14 +33,13 @@ def live_lots(study: Study) -> QuerySet[Lot]:
 
 def cut_lots(study: Study, size: int, *, now: bool = False, give_way: GiveWay = go_on) -> None:
     """Make a lot of each `size` answers, and of the rest once its author has no more to do in the stage."""
-    its_stage = Coalesce("lease__slot__stage", 0)
-    loose = loose_work(study).annotate(stage=its_stage)
+    loose = loose_work(study).annotate(stage=ITS_STAGE)
     groups = list(loose.values_list("member", "stage").annotate(Count("pk")).order_by("member"))
     members = study.members.in_bulk({member for member, _, _ in groups})
     for member_id, stage, count in groups:
         member = members[member_id]
         wanted = count if now or _has_finished(member, stage) else count - count % size
-        work = _loose().annotate(stage=its_stage).filter(member=member, stage=stage).order_by("pk")
+        work = _loose().annotate(stage=ITS_STAGE).filter(member=member, stage=stage).order_by("pk")
         for ids in bulk.chunks(list(work.values_list("pk", flat=True)[:wanted]), size):
             _cut(member, stage, ids)
             give_way()

@@ -16,7 +16,9 @@ class Loop(models.Model):
     # The plan that the last advance followed.
     followed = models.CharField(max_length=10, default=Study.Plan.NONE)
     released = models.PositiveSmallIntegerField(default=0)
-    # Nothing is left that time alone could change.
+    # Every item has gone through every step of the plan.
+    ended = models.BooleanField(default=False)
+    # Nor is there a candidate who may yet take the test, so the loop rests until something changes.
     finished = models.BooleanField(default=False)
     advanced = models.DateTimeField(default=timezone.now)
 
@@ -130,11 +132,20 @@ class Referral(models.Model):
         ABSENT = "absent", "The annotator could not rework it"
         FINAL_CHECK = "final_check", "The final check differed"
         SENT = "sent", "A manager sent it"
+        REOPENED = "reopened", "A manager asked for a new ruling"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="referrals")
     item = models.OneToOneField(Item, models.CASCADE, related_name="referral")
     reason = models.CharField(max_length=12, choices=Reason)
+    # Only an adjudication of this round or a later one answers it.
+    round = models.PositiveSmallIntegerField(default=1)
+    # Why it was last referred again, if it was.
+    reopened = models.CharField(max_length=12, choices=Reason, blank=True)
     created = models.DateTimeField(default=timezone.now)
+
+    @property
+    def latest_reason(self) -> "Referral.Reason":
+        return self.Reason(self.reopened or self.reason)
 
 
 class Remark(models.Model):

@@ -1,17 +1,20 @@
 """The quality report: the procedure as it was run, what it cost, and how good the labels are."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from dataclasses import asdict
 from typing import Any
 
-from django.db.models import Count, Max, Min, Sum
+from django.db.models import Count, F, Max, Min, Sum
 from django.template.loader import render_to_string
 from django.utils import timezone
 
+from annotation.actions.slots import FIRST_ROUND
 from annotation.formats.records import ItemRecord
 from annotation.models import Judgement, Level, Study
 from annotation.protocols import cells
 from qc.exports import labelled_records
+from qc.loop import referrals
 from qc.loop.figures import quality_figures
 from qc.loop.lots import live_lots, loose_work
 from qc.loop.models import Draw, Loop, Lot, Referral, Sighting, Verdict, plan_of
@@ -36,10 +39,11 @@ def report(study: Study) -> dict[str, Any]:
         "plan": str(study.plan),
         "settings": plan_of(study).model_dump(mode="json"),
         "replicas": study.replicas,
+        "annotations_per_item": _annotations_per_item(study),
         "aggregation": study.aggregation,
         "seed": study.seed,
         "items": study.item_count(),
-        "finished": Loop.objects.filter(study=study, finished=True).exists(),
+        "finished": Loop.objects.filter(study=study, ended=True).exists(),
         "unreviewed": loose_work(study).count(),
         "open_lots": live_lots(study).exclude(phase=Lot.Phase.DONE).count(),
         "accuracy": {"first_pass": figures["first_pass"], "final": figures["final"]},
@@ -49,6 +53,7 @@ def report(study: Study) -> dict[str, Any]:
         "samples": _samples(study),
         "verdicts": _verdicts(study),
         "referrals": _referrals(study),
+        "unruled": referrals.unruled(study).count(),
         "alpha": _alphas(study),
         "people": [
             {"name": name, "role": role, **figures["people"][str(pk)]}
@@ -60,6 +65,7 @@ def report(study: Study) -> dict[str, Any]:
     }
     kinds = {question.kind for question in study.protocol.questions}
     wording = {
+        "title": _as_markdown_text(study.title),
         "scales": kinds & {"ordinal", "range"},
         "revisions": "revision" in kinds,
         "imported": sum(row["imported"] for row in levels),
@@ -68,11 +74,26 @@ def report(study: Study) -> dict[str, Any]:
     return data | {"markdown": render_to_string("loop/report.md", data | wording)}
 
 
+def _as_markdown_text(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>#|~&!$]", r"\\\g<0>", " ".join(text.split()))
+
+
+def _annotations_per_item(study: Study) -> dict[str, Any] | None:
+    """Among the items that have any."""
+    current = Judgement.objects.filter(FIRST_ROUND, study=study, standing=Judgement.Standing.CURRENT)
+    counts = current.values("item").annotate(given=Count("pk"))
+    found = counts.aggregate(items=Count("given"), least=Min("given"), most=Max("given"), total=Sum("given"))
+    return found | {"mean": found["total"] / found["items"]} if found["items"] else None
+
+
 def _levels(study: Study) -> list[dict[str, Any]]:
     stored = Judgement.objects.filter(study=study)
     counts = {row[:2]: row[2] for row in stored.values_list("level", "standing").annotate(Count("pk"))}
     current = stored.filter(standing=Judgement.Standing.CURRENT)
-    people = dict(current.values_list("level").annotate(Count("member", distinct=True)))
+    people: dict[str, dict[str, int]] = defaultdict(dict)
+    by_role = current.values_list("level", "member__role").annotate(Count("member", distinct=True))
+    for level, role, count in by_role.order_by("member__role"):
+        people[level][role] = count
     imported = dict(current.filter(lease=None).values_list("level").annotate(Count("pk")))
     return [
         {
@@ -81,7 +102,8 @@ def _levels(study: Study) -> list[dict[str, Any]]:
             "judgements": counts.get((level, Judgement.Standing.CURRENT), 0),
             "imported": imported.get(level, 0),
             "set_aside": counts.get((level, Judgement.Standing.EXCLUDED), 0),
-            "people": people.get(level, 0),
+            "people": sum(people[level].values()),
+            "roles": people[level],
         }
         for level in Level
         if any(at == level for at, _ in counts)
@@ -124,8 +146,17 @@ def _verdicts(study: Study) -> list[dict[str, Any]]:
 
 
 def _referrals(study: Study) -> list[dict[str, Any]]:
-    counts = dict(study.referrals.values_list("reason").annotate(Count("pk")))
-    return [{"reason": r.value, "label": r.label, "items": counts[r]} for r in Referral.Reason if r in counts]
+    """An item that was referred again counts under its first reason and its latest."""
+    counts = Counter(dict(study.referrals.values_list("reason").annotate(Count("pk"))))
+    counts.update(
+        dict(study.referrals.exclude(reopened=F("reason")).values_list("reopened").annotate(Count("pk")))
+    )
+    waiting = Counter(referral.latest_reason for referral in referrals.unruled(study))
+    return [
+        {"reason": reason.value, "label": reason.label, "items": counts[reason], "unruled": waiting[reason]}
+        for reason in Referral.Reason
+        if counts[reason]
+    ]
 
 
 def _alphas(study: Study) -> list[dict[str, Any]]:

@@ -12,7 +12,7 @@ from annotation.actions.studies import lock_study
 from annotation.errors import Conflict
 from annotation.models import Judgement, Level, Study
 from qc.loop.cases import Case, Given, load_cases
-from qc.loop.models import Draw, Feedback, Lot, Referral, Sample, plan_of
+from qc.loop.models import Draw, Feedback, Lot, Sample, plan_of
 from qc.loop.staffing import GiveWay, Staff, go_on
 
 
@@ -79,12 +79,6 @@ def unsampled(lot: Lot) -> list[int]:
 def lock_answers(level: str, item_ids: Collection[int]) -> None:
     """They have been acted on, so they can no longer be undone."""
     Judgement.stored.filter(item__in=item_ids, level=level, locked=False).update(locked=True)
-
-
-def refer(study: Study, item_ids: Iterable[int], reason: str) -> None:
-    """An item goes to the expert once, for the first reason."""
-    referrals = [Referral(study=study, item_id=item, reason=reason) for item in item_ids]
-    Referral.objects.bulk_create(referrals, ignore_conflicts=True)
 
 
 def send_feedback(judgements: Iterable[Given]) -> None:

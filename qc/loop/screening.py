@@ -3,11 +3,13 @@
 from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, QuerySet
 
-from annotation.actions.slots import shuffled_position
+from annotation import versions
+from annotation.actions.queue import give_back
 from annotation.actions.studies import lock_study
 from annotation.errors import InvalidAnswer
 from annotation.models import Gold, Item, Judgement, Lease, Level, Member, Role, Slot, Study
 from annotation.models.work import COUNTED
+from annotation.positions import shuffled_position
 from qc.loop.models import Feedback, Verdict, plan_of
 from qc.loop.plan import Plan
 from qc.loop.staffing import UNFILLED, cancel, reserve
@@ -63,9 +65,9 @@ def screen(member: Member) -> str:
     if study.plan == Study.Plan.NONE or not plan.test_items:
         _activate(member)
         return "passed"
-    # Test answers that were set aside, as with a crowd attempt that nobody confirmed, are asked again.
+    # What was withdrawn while they were no candidate is asked again, and so are answers that were set aside.
     answered = _test_answers(member).values_list("item", flat=True)
-    owed = slots.filter(state=Slot.State.DONE, item__gold__isnull=False).exclude(item__in=answered)
+    owed = slots.filter(item__gold__isnull=False).exclude(item__in=answered)
     wanted = set(owed.values_list("item", flat=True)) if answered else drawn_test(study, plan)
     if wanted:
         order = sorted(wanted, key=lambda item: shuffled_position(study, f"{member.pk}:{item}"))
@@ -103,6 +105,7 @@ def _grade(member: Member, plan: Plan) -> str:
     else:
         verdict.decision = Decision.RANKED if plan.places else Decision.PASSED
     verdict.save()
+    versions.count_write(member)
     if verdict.decision == Decision.PASSED:
         _admit(member, plan)
     return str(verdict.decision)
@@ -140,8 +143,10 @@ def _activate(member: Member) -> None:
 @transaction.atomic
 def fill_places(study: Study, plan: Plan, *, now: bool = False) -> None:
     """Admit the best of the ranked candidates, once there are two for each place or no more are expected."""
-    lock_study(study)
     ranked = results(study).filter(decision=Decision.RANKED, member__status=Member.Status.CANDIDATE)
+    if not ranked.exists():
+        return
+    lock_study(study)
     # A crowd worker's answers are pending until the platform confirms that the worker exists.
     confirmed = Judgement.objects.filter(member=OuterRef("member"), standing=Judgement.Standing.CURRENT)
     ranked = ranked.filter(Exists(confirmed))
@@ -157,6 +162,21 @@ def fill_places(study: Study, plan: Plan, *, now: bool = False) -> None:
         verdict.save(update_fields=["decision", "explanation"])
         if place < free:
             _admit(verdict.member, plan)
+
+
+def waive(study: Study) -> None:
+    """Without a plan, every candidate may annotate."""
+    study.members.filter(status=Member.Status.CANDIDATE).update(status=Member.Status.ACTIVE, unadmitted=True)
+
+
+def reinstate(study: Study) -> None:
+    """Undo `waive`, but for those who have begun to annotate since."""
+    waived = study.members.filter(unadmitted=True, role=Role.ANNOTATOR, status=Member.Status.ACTIVE)
+    begun = Judgement.stored.filter(member=OuterRef("pk"), level=Level.ANNOTATION)
+    idle = list(waived.filter(~Exists(begun)).values_list("pk", flat=True))
+    waived.update(unadmitted=False)
+    study.members.filter(pk__in=idle).update(status=Member.Status.CANDIDATE)
+    give_back(Lease.objects.filter(member__in=idle))
 
 
 def withdraw_tests(study: Study) -> None:

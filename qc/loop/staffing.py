@@ -9,11 +9,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from annotation import bulk
-from annotation.actions.slots import shuffled_position
 from annotation.models import Gold, Judgement, Lease, Level, Member, Role, Slot, Study
-from qc.loop.models import Lot, Sighting
+from annotation.models.work import RULINGS
+from annotation.positions import shuffled_position
+from qc.loop.models import Lot, Referral, Sighting
 
 UNFILLED = (Slot.State.OPEN, Slot.State.LEASED)
 
@@ -25,9 +27,6 @@ CHAINS: dict[str, tuple[str, ...]] = {
     Level.AUDIT: (Role.MANAGER, Role.EXPERT),
     Level.FINAL_CHECK: (Role.MANAGER, Role.EXPERT),
 }
-# Having answered at one of these rules a person out as the item's adjudicator.
-PARTIES = (Level.ANNOTATION, Level.REWORK, Level.INSPECTION, Level.ADJUDICATION)
-
 # Called between transactions, to let other writers in: see `annotation.pacing`.
 GiveWay = Callable[[], None]
 
@@ -40,14 +39,39 @@ def go_on() -> None:
 class _Standing:
     """Where one item stands at one level."""
 
+    level: str
+    # Only adjudication is asked for in later rounds.
+    round: int = 1
+    # A manager has asked for this ruling, knowing who is there to give it.
+    insisted: bool = False
     answered: int = 0
-    leased: int = 0
+    # Leased, or answered and not yet concluded.
+    under_way: int = 0
     gold: bool = False
     # Open slots, each with the member that it is reserved for.
     slots: dict[int, int | None] = field(default_factory=dict)
     # Members whom the open queue would not offer the item, and members who must not get it.
     seen: set[int] = field(default_factory=set)
     barred: set[int] = field(default_factory=set)
+    inspectors: set[int] = field(default_factory=set)
+
+    def involve(self, member: int, level: str, round_: int) -> None:
+        """Note that the member has, or has had, the item at this level."""
+        if level == Level.SCREENING:
+            return  # It has lost its gold since, or it would not be reviewed.
+        own_work = level in (Level.ANNOTATION, Level.REWORK)
+        # Every review but a ruling is blind, so any earlier sight of the item rules a person out.
+        if self.level != Level.ADJUDICATION or own_work or (level == self.level and round_ >= self.round):
+            self.barred.add(member)
+        elif level == Level.INSPECTION:
+            self.inspectors.add(member)
+
+
+def unconcluded(study: Study) -> QuerySet[Judgement]:
+    """Blind answers whose authors are still choosing between them and the other answers."""
+    judges = study.members.filter(role__in=CHAINS[Level.ADJUDICATION], status=Member.Status.ACTIVE)
+    pending = Judgement.stored.filter(standing=Judgement.Standing.PENDING, level__in=RULINGS)
+    return pending.filter(member__in=judges, lease__isnull=False)
 
 
 class Staff:
@@ -71,21 +95,21 @@ class Staff:
         for chunk in bulk.chunks(item_ids):
             self._asked[level].update(chunk)
             spare, new = [], []
-            for item, standing in _standings(level, chunk).items():
+            for item, standing in _standings(self.study, level, chunk).items():
                 takers = Counter(self._takers(level, standing, count))
-                if takers or standing.leased:
+                if takers or standing.under_way:
                     waiting.add(item)
                 for slot, member in standing.slots.items():
                     takers[member] -= 1
                     if takers[member] < 0:
                         spare.append(slot)
                 position = (turn << 20) + shuffled_position(self.study, f"{level}:{item}") % (1 << 20)
-                new += [(item, position, member) for member in takers.elements()]
+                new += [(item, position, member, standing.round) for member in takers.elements()]
             if spare or new:
-                self.reassigned |= bool(spare) or any(member for _, _, member in new)
+                self.reassigned |= bool(spare) or any(member for _, _, member, _ in new)
                 with transaction.atomic():
                     cancel(spare)
-                    columns = ["item_id", "position", "reserved_for_id"]
+                    columns = ["item_id", "position", "reserved_for_id", "round"]
                     bulk.insert(Slot, columns, new, study_id=self.study.pk, level=level, stage=stage)
                 self._give_way()
         return waiting
@@ -105,11 +129,12 @@ class Staff:
 
     def _takers(self, level: str, standing: _Standing, count: int) -> Sequence[int | None]:
         """For each slot that should be open, the member to reserve it for, or None for the open queue."""
-        have = standing.answered + standing.leased
+        have = standing.answered + standing.under_way
         if standing.gold or have >= count:
             return []
         regulars, *stand_ins = (self.people[role] for role in CHAINS[level])
-        if free := [member for member in regulars if member not in standing.barred]:
+        barred = standing.barred | standing.inspectors
+        if free := [member for member in regulars if member not in barred]:
             chosen = free[: count - have]
             offered = set(regulars) - standing.seen
             queue_will_do = len(offered) >= len(chosen) and offered <= set(free)
@@ -119,33 +144,47 @@ class Staff:
         others = [member for people in stand_ins for member in people]
         if not regulars and not others:
             return [None]  # Nobody has been invited yet.
-        return [member for member in others if member not in standing.barred][:1]
+        willing = [member for member in others if member not in barred]
+        if standing.insisted:  # Better one who inspected the item than no ruling.
+            willing += [member for member in (*regulars, *others) if member not in standing.barred]
+        return willing[:1]
 
 
-def _standings(level: str, item_ids: list[int]) -> dict[int, _Standing]:
-    standings = {item: _Standing() for item in item_ids}
-    ids, blind = bulk.ids(item_ids), level != Level.ADJUDICATION
-    # Slots before judgements: an answer that arrives between the two then counts twice, not never.
+def _standings(study: Study, level: str, item_ids: list[int]) -> dict[int, _Standing]:
+    standings = {item: _Standing(level) for item in item_ids}
+    ids = bulk.ids(item_ids)
+    if level == Level.ADJUDICATION:
+        for referral in Referral.objects.filter(item__in=ids):
+            standing = standings[referral.item_id]
+            standing.round = referral.round
+            standing.insisted = referral.latest_reason == Referral.Reason.REOPENED
+    else:
+        for item, member in Sighting.objects.filter(item__in=ids).values_list("item", "member"):
+            standings[item].barred.add(member)
+    # Slots, then pending answers, then current ones: one that moves on meanwhile counts twice, not never.
     slots = Slot.stored.filter(item__in=ids, state__in=UNFILLED).exclude(level=Level.ANNOTATION)
-    for pk, item, at, state, member in slots.values_list("pk", "item", "level", "state", "reserved_for"):
+    for pk, item, at, round_, state, member in slots.values_list(
+        "pk", "item", "level", "round", "state", "reserved_for"
+    ):
         if at != level:
-            if member and (blind or at in PARTIES):
-                standings[item].barred.add(member)
+            if member:
+                standings[item].involve(member, at, round_)
         elif state == Slot.State.LEASED:
-            standings[item].leased += 1
+            standings[item].under_way += 1
         else:
             standings[item].slots[pk] = member
     leases = Lease.objects.filter(item__in=ids, outcome__in=[Lease.Outcome.LIVE, Lease.Outcome.SKIPPED])
-    rows = [(*row, "") for row in leases.values_list("item", "member", "slot__level")]
-    rows += Judgement.stored.filter(item__in=ids).values_list("item", "member", "level", "standing")
-    for item, member, at, counted in rows:
-        standings[item].answered += at == level and counted == Judgement.Standing.CURRENT
-        standings[item].seen.add(member)
-        if blind or at in PARTIES:
-            standings[item].barred.add(member)
-    if blind:
-        for item, member in Sighting.objects.filter(item__in=ids).values_list("item", "member"):
-            standings[item].barred.add(member)
+    rows = [(*row, "") for row in leases.values_list("item", "member", "slot__level", "slot__round")]
+    if level in RULINGS:
+        for item in unconcluded(study).filter(item__in=ids, level=level).values_list("item", flat=True):
+            standings[item].under_way += 1
+    rows += Judgement.stored.filter(item__in=ids).values_list("item", "member", "level", "round", "standing")
+    for item, member, at, round_, counted in rows:
+        standing = standings[item]
+        standing.answered += (at, counted) == (level, Judgement.Standing.CURRENT) and round_ >= standing.round
+        if at != Level.SCREENING or not counted:
+            standing.seen.add(member)
+        standing.involve(member, at, round_)
     for item in Gold.objects.filter(item__in=ids).values_list("item", flat=True):
         standings[item].gold = True
     return standings

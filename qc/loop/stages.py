@@ -8,14 +8,13 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 
 from annotation import bulk
-from annotation.actions.queue import unseen_slots
-from annotation.models import Level, Member, Role, Slot, Study
+from annotation.eligibility import unseen_slots
+from annotation.models import Judgement, Level, Member, Role, Slot, Study
+from annotation.positions import STRETCH
 from qc.loop.staffing import GiveWay, go_on
 
 State = Slot.State
 CHUNK = 6000
-# Shuffled positions lie below this, so each stage gets a stretch of the queue to itself.
-STRETCH = 1 << 48
 
 
 def annotation_slots(study: Study) -> QuerySet[Slot]:
@@ -23,7 +22,10 @@ def annotation_slots(study: Study) -> QuerySet[Slot]:
 
 
 def deal(study: Study, stages: int, released: int, give_way: GiveWay = go_on) -> None:
-    """Split new items evenly. Those that come later go to the stages still ahead, or else to the last."""
+    """Split new items evenly. Those that come later go to the stages still ahead, or else to the last.
+
+    An item that has a stage keeps it, so work that is queued again does not wait for a release.
+    """
     slots = annotation_slots(study)
     waiting = slots.filter(state__in=[State.HELD, State.OPEN])
     new = _ids(waiting.filter(stage=0))
@@ -37,8 +39,9 @@ def deal(study: Study, stages: int, released: int, give_way: GiveWay = go_on) ->
         for pk, item in Slot.stored.filter(pk__in=chunk).order_by("position").values_list("pk", "item"):
             by_item[item].append(pk)
         by_stage: dict[int, list[int]] = defaultdict(list)
-        for ids in by_item.values():
-            by_stage[next(turns)] += ids
+        known = _known_stages(list(by_item), released, dealt=begun)
+        for item, ids in by_item.items():
+            by_stage[min(known.get(item) or next(turns), stages)] += ids
         with transaction.atomic():
             for stage, ids in by_stage.items():
                 Slot.stored.filter(pk__in=ids, state__in=[State.HELD, State.OPEN]).update(
@@ -47,6 +50,15 @@ def deal(study: Study, stages: int, released: int, give_way: GiveWay = go_on) ->
                     position=F("position") % STRETCH + stage * STRETCH,
                 )
         give_way()
+
+
+def _known_stages(item_ids: list[int], released: int, *, dealt: bool) -> dict[int, int]:
+    """Earlier work had no stage. What is set aside of it is done again in the stage that is under way."""
+    place = {"item__in": bulk.ids(item_ids), "level": Level.ANNOTATION}
+    set_aside = Judgement.stored.filter(**place, standing=Judgement.Standing.EXCLUDED)
+    known = dict.fromkeys(set_aside.values_list("item", flat=True), released)
+    staged = Slot.stored.filter(**place, stage__gt=0).order_by("pk")
+    return known | (dict(staged.values_list("item", "stage")) if dealt else {})
 
 
 def open_held(study: Study, through: int | None = None, give_way: GiveWay = go_on) -> None:

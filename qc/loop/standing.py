@@ -63,7 +63,8 @@ class Standing:
         self._lots = list(lots.values_list("member", "stage", "phase"))
 
     def stages(self) -> list[Stage]:
-        used = {stage for level, stage in self._wanted if level in FUNNEL[1:] or (level in FUNNEL and stage)}
+        # Slots that wait to be dealt are in stage 0 too, but they are no earlier work.
+        used = {stage for level, stage in self._wanted if level in FUNNEL and (stage or self._done[level, 0])}
         dates = dict(enumerate(self.plan.release_dates, 1))
         return [
             Stage(

@@ -1,14 +1,17 @@
 """The counts behind the funnel. They read every slot, so in a large study each advance leaves them ready."""
 
+from collections import Counter
 from datetime import datetime
 from typing import NamedTuple
 
 from django.db.models import Count
 from django.utils import timezone
 
-from annotation.models import Level, Slot, Study, Summary
-from qc.loop.lots import loose_work
-from qc.loop.staffing import CHAINS, UNFILLED
+from annotation.actions.slots import FIRST_ROUND
+from annotation.models import Judgement, Level, Slot, Study, Summary
+from annotation.models.work import COUNTED
+from qc.loop.lots import ITS_STAGE, loose_work
+from qc.loop.staffing import CHAINS, UNFILLED, unconcluded
 
 KEY = "tally"
 # Annotations wanted.
@@ -50,7 +53,21 @@ def _is_large(study: Study) -> bool:
 def _count(study: Study) -> Tally:
     unfilled = study.slots.filter(level__in=[*CHAINS, Level.REWORK], state__in=UNFILLED)
     waiting = list(unfilled.values_list("level", "reserved_for").annotate(Count("pk")))
+    waiting += unconcluded(study).values_list("level", "member").annotate(Count("pk"))
     if study.plan != Study.Plan.EDER:
         return Tally([], waiting, 0)
-    slots = study.slots.exclude(state=Slot.State.CANCELLED).values_list("level", "state", "stage")
-    return Tally(list(slots.annotate(Count("pk"))), waiting, loose_work(study).count())
+    return Tally(_steps(study), waiting, loose_work(study).count())
+
+
+def _steps(study: Study) -> list[tuple[str, str, int, int]]:
+    """A filled slot is not always a step done: its annotation may be set aside, or its ruling unconcluded."""
+    done, slots = Slot.State.DONE, study.slots.exclude(state=Slot.State.CANCELLED)
+    by_state = slots.values_list("level", "state", "stage").annotate(Count("pk"))
+    counts = Counter({row[:3]: row[3] for row in by_state if row[:2] != (Level.ANNOTATION, done)})
+    annotations = Judgement.objects.filter(FIRST_ROUND, member__in=study.members.all(), standing__in=COUNTED)
+    for stage, count in annotations.values_list(ITS_STAGE).annotate(Count("pk")):
+        counts[Level.ANNOTATION, done, stage] = count
+    for level, stage in unconcluded(study).values_list("level", "lease__slot__stage"):
+        counts[level, done, stage] -= 1
+        counts[level, Slot.State.LEASED, stage] += 1
+    return [(*place, count) for place, count in counts.items()]

@@ -9,7 +9,7 @@ from annotation.models import Judgement, Level, Slot, Study
 from annotation.records import StudyRecords
 from qc.final_labels import REVIEWS, settler
 from qc.loop.models import Lot, Referral
-from qc.loop.run import refer
+from qc.loop.referrals import refer
 
 CURRENT = Judgement.Standing.CURRENT
 
@@ -34,10 +34,13 @@ def refer_the_rest(study: Study) -> None:
 
 
 def _refer_tied(study: Study, item_ids: Iterable[int]) -> None:
-    if items := list(item_ids):
-        settle, records = settler(study), StudyRecords(study)
-        for chunk in bulk.chunks(items):
-            labels = {item: settle(record) for item, record in records.items(chunk).items()}
-            refer(
-                study, [item for item, label in labels.items() if label and label.ties], Referral.Reason.TIE
-            )
+    for chunk in bulk.chunks(tied(study, item_ids)):
+        refer(study, chunk, Referral.Reason.TIE)
+
+
+def tied(study: Study, item_ids: Iterable[int]) -> list[int]:
+    if not (items := list(item_ids)):
+        return []
+    settle, records = settler(study), StudyRecords(study)
+    found = (pair for chunk in bulk.chunks(items) for pair in records.items(chunk).items())
+    return [item for item, record in found if (label := settle(record)) and label.ties]

@@ -35,7 +35,7 @@ def wake(study: Study, delay: float = 0) -> None:
         jobs.wake(job.queue, delay)
 
 
-def _wake_soon(study: Study) -> None:
+def wake_soon(study: Study) -> None:
     """One run serves all the answers of a few seconds. On a large study it is dearer, so it waits longer."""
     if not WAITING_JOB.first(key=job_key(study.pk))[0]:
         rest = 2 + study.item_count() / ITEMS_PER_SECOND_OF_REST
@@ -43,7 +43,7 @@ def _wake_soon(study: Study) -> None:
 
 
 def after_answer(judgement: Judgement) -> None:
-    if judgement.level == Level.ADJUDICATION:
+    if (judgement.level, judgement.standing) == (Level.ADJUDICATION, Judgement.Standing.CURRENT):
         Feedback.objects.filter(judgement__item=judgement.item_id).update(read=False)
     if (judgement.level, judgement.round) == (Level.SCREENING, screening.TRAINING) and judgement.counts:
         screening.check_training(judgement)  # A refusal rolls the answer back.
@@ -51,7 +51,7 @@ def after_answer(judgement: Judgement) -> None:
         return
     if judgement.level == Level.SCREENING:
         screening.screen(judgement.member)
-    _wake_soon(judgement.study)
+    wake_soon(judgement.study)
 
 
 def after_change(study: Study) -> None:
@@ -68,4 +68,4 @@ def after_change(study: Study) -> None:
 def tick() -> None:
     due = Loop.objects.filter(finished=False, advanced__lt=timezone.now() - LOOK_AGAIN, study__paused=False)
     for loop in due.select_related("study"):
-        _wake_soon(loop.study)
+        wake_soon(loop.study)

@@ -89,7 +89,8 @@ def test_the_loop_and_the_batch_go_on_to_their_ends(old_site):
     assert_holds(loop["statuses"], {"testing": "active", "failed": "candidate", "proposed": "removed"})
     assert found["batch"] == {
         "attempts": {"approved": 8, "rejected": 1},
-        "standings": {"current": 24, "excluded": 3},
+        # The lapsed worker comes back to items that others have filled since.
+        "standings": {"current": 22, "surplus": 2, "excluded": 3},
         "paid": 400,
         "right": 12,
     }

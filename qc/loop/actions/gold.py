@@ -5,6 +5,7 @@ import random
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
+from annotation.actions.slots import balance_slots
 from annotation.actions.studies import lock_study, mark_changed
 from annotation.errors import Conflict
 from annotation.models import Gold, Item, Judgement, Level, Member, Role, Slot, Study
@@ -88,4 +89,4 @@ def remove_gold(item: Item) -> None:
     if item.slots.filter(level=Level.SCREENING, state__in=UNFILLED).exists():
         raise Conflict("Someone has this item in their test. Remove it once they have finished.")
     Gold.objects.filter(item=item).delete()
-    mark_changed(item.study)
+    balance_slots(item.study, [item.pk])  # Its slots were cancelled if it was in the test.

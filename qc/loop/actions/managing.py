@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 from pydantic import ValidationError
 
 from annotation import bulk
@@ -12,13 +13,13 @@ from annotation.actions.people import update_member
 from annotation.actions.queue import give_back
 from annotation.actions.studies import lock_study, mark_changed
 from annotation.errors import Conflict, InputError
-from annotation.models import Item, Judgement, Level, Member, Role, Slot, Study
-from qc.loop import lots, screening, stages
+from annotation.models import Item, Judgement, Lease, Level, Member, Role, Slot, Study
+from qc.loop import inspection, lots, referrals, screening, stages
 from qc.loop.cases import OWN_WORK
 from qc.loop.models import Loop, Lot, Referral, Sighting, Verdict, plan_of
 from qc.loop.plan import Plan
-from qc.loop.run import refer
-from qc.loop.staffing import CHAINS, UNFILLED, Staff, cancel
+from qc.loop.referrals import refer
+from qc.loop.staffing import CHAINS, Staff, cancel, unconcluded
 from qc.loop.waking import wake
 
 Decision = Verdict.Decision
@@ -42,9 +43,10 @@ def change_plan(study: Study, **settings: Any) -> Plan:
     slots = stages.annotation_slots(study)
     if plan.stages != before.stages:
         if slots.filter(state=Slot.State.DONE, stage__gt=0).exists():
-            slots.filter(state=Slot.State.HELD).update(stage=0)
+            ahead = Q(state=Slot.State.HELD) | Q(state=Slot.State.CANCELLED, stage__gt=loop.released)
+            slots.filter(ahead).update(stage=0)
         else:
-            slots.filter(state__in=[Slot.State.HELD, *UNFILLED]).update(stage=0)
+            slots.update(stage=0)
     if plan.release_dates != before.release_dates and not slots.filter(state=Slot.State.DONE).exists():
         Loop.objects.filter(pk=loop.pk).update(released=0)
         slots.filter(state=Slot.State.OPEN).update(state=Slot.State.HELD)
@@ -84,7 +86,7 @@ def send_to_expert(study: Study, item_ids: Iterable[int], reason: str = Referral
     for chunk in bulk.chunks(item_ids):
         with transaction.atomic():
             lock_study(study)
-            Loop.objects.update_or_create(study=study, defaults={"finished": False})
+            Loop.objects.update_or_create(study=study, defaults={"finished": False, "ended": False})
             ruled = Judgement.objects.filter(item__in=chunk, level=Level.ADJUDICATION).values("item")
             items = study.items.filter(pk__in=chunk, gold=None, referral=None).exclude(pk__in=ruled)
             new = list(items.values_list("pk", flat=True))
@@ -93,6 +95,55 @@ def send_to_expert(study: Study, item_ids: Iterable[int], reason: str = Referral
             sent += len(new)
     wake(study)  # An advance that is running now may withdraw the new slots.
     return sent
+
+
+@transaction.atomic
+def reopen_ruling(item: Item) -> None:
+    """Have the item ruled on anew. Any earlier ruling stands until then, and stays in its history.
+
+    Where nobody else may, whoever ruled on the item or inspected it is asked. Safe to repeat.
+    """
+    study = item.study
+    lock_study(study)
+    if hasattr(item, "gold"):
+        raise Conflict("This item has a gold answer, which no ruling overrides. Remove it on the Gold page.")
+    waiting, ownerless = (found(study).filter(item=item) for found in (referrals.unruled, referrals.unowned))
+    if waiting.exists() and not ownerless.exists():
+        return
+    Loop.objects.update_or_create(study=study, defaults={"finished": False, "ended": False})
+    referrals.refer_again(study, item.pk, Referral.Reason.REOPENED)
+    inspection.reopen_gates(study, item.pk)
+    Staff(study).ask(Level.ADJUDICATION, [item.pk])
+    mark_changed(study)
+
+
+def can_withdraw(referral: Referral) -> bool:
+    """What the plan or an annotator referred stays until it is ruled on."""
+    reason, ruled_before = referral.latest_reason, bool(referrals.last_round(referral.item_id))
+    by_manager = (Referral.Reason.SENT, Referral.Reason.REOPENED)
+    return reason in by_manager and (ruled_before or referral.reason in by_manager)
+
+
+@transaction.atomic
+def withdraw_referral(item: Item) -> None:
+    """Undo `send_to_expert` or `reopen_ruling`, unless the ruling has been made. Safe to repeat."""
+    study = item.study
+    lock_study(study)
+    referral = referrals.unruled(study).filter(item=item).first()
+    if referral is None:
+        return
+    if not can_withdraw(referral):
+        raise Conflict(f"This item needs its ruling. {referral.get_reason_display()}.")
+    if unconcluded(study).filter(item=item).exists():
+        raise Conflict("Someone is ruling on this item just now.")
+    if referral.reopened and (last := referrals.last_round(item.pk)):
+        Referral.objects.filter(pk=referral.pk).update(round=last, reopened="")
+    else:
+        referral.delete()
+    slots = item.slots.filter(level=Level.ADJUDICATION)
+    give_back(Lease.objects.filter(slot__in=slots, replaces=None))
+    cancel(list(slots.values_list("pk", flat=True)))
+    mark_changed(study)
 
 
 @transaction.atomic

@@ -1,71 +1,87 @@
 """What follows a member's own answer: seeing the others, explaining, changing one's mind, disputing."""
 
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Q
+from django.utils import timezone
 
-from annotation.actions import answers
+from annotation.actions import answers, standings
 from annotation.actions.queue import give_back, move_slot, open_lease
+from annotation.actions.studies import lock_study
 from annotation.errors import Conflict, InputError, NotAllowed
 from annotation.models import Judgement, Lease, Level, Member, Role, Slot, Study
+from annotation.models.work import COUNTED, RULINGS
+from qc.loop import inspection, referrals
 from qc.loop.cases import load_cases
-from qc.loop.models import Referral, Remark, plan_of
+from qc.loop.models import Feedback, Referral, Remark, plan_of
 from qc.loop.run import send_feedback
-from qc.loop.staffing import CHAINS, cancel, reserve
-from qc.loop.waking import wake
+from qc.loop.staffing import CHAINS, Staff, reserve
+from qc.loop.waking import wake, wake_soon
 
-RULINGS = (Level.EXPERT, Level.ADJUDICATION)
+CURRENT = Judgement.Standing.CURRENT
 
 
 @transaction.atomic
 def compare(member: Member, lease_id: int) -> list[Judgement]:
-    """The item's current judgements, oldest first. The reviewer's own can no longer be undone."""
+    """The item's current judgements and the reviewer's own, oldest first. That can no longer be undone."""
     own = _blind_answer(member, lease_id)
-    current = own.item.judgements.filter(standing=Judgement.Standing.CURRENT)
+    current = own.item.judgements.filter(Q(standing=CURRENT) | Q(pk=own.pk))
     shown = current.exclude(level__in=[Level.SCREENING, Level.CHECK])
     return list(shown.select_related("member", "remark").order_by("pk"))
 
 
 @transaction.atomic
 def conclude(member: Member, lease_id: int, *, adopt: int | None = None, explanation: str = "") -> Judgement:
-    """End an expert's review, and return the judgement that stands.
+    """End an expert's review, and return the judgement that stands. A provisional answer counts from now on.
 
     Adopting another's answers makes a new ruling, so the blind answer stays on record.
     """
+    study = member.study
+    lock_study(study)
     own = _blind_answer(member, lease_id)
     if own.level not in RULINGS:
         raise NotAllowed("Only an expert review or an adjudication ends in a ruling.")
-    current = own.item.judgements.filter(standing=Judgement.Standing.CURRENT)
+    standings.confirm(Judgement.stored.filter(pk=own.pk))
+    current = own.item.judgements.filter(standing=CURRENT)
     ruling = current.filter(member=member, level__in=RULINGS).latest("pk")
     if adopt is not None:
         adopted = current.filter(pk=adopt).first()
         if adopted is None:
             raise InputError("That is no current judgement of this item.")
         if adopted.answers != ruling.answers:
+            if current.filter(level=Level.ADJUDICATION, pk__gt=ruling.pk).exists():
+                raise Conflict("Someone else has ruled on this item since. A manager can reopen it.")
             ruling = _rule(member, adopted)
+            if own.standing == CURRENT:  # The gate may have gone by the answer that this one replaces.
+                inspection.reopen_gates(study, own.item_id)
     if explanation:
         Remark.objects.update_or_create(judgement=ruling, defaults={"text": explanation})
-    _tell_those_who_differ(member.study, ruling)
+    _tell_those_who_differ(study, ruling)
+    if own.standing != CURRENT:
+        # An advance looks at the items whose leases have ended since the last one.
+        Lease.objects.filter(pk=own.lease_id).update(ended=timezone.now())
+        wake_soon(study)
     return ruling
 
 
 def _tell_those_who_differ(study: Study, ruling: Judgement) -> None:
     """After an expert review, annotators hear of it at their gate."""
-    levels = [Level.INSPECTION, *([Level.ANNOTATION] if ruling.level == Level.ADJUDICATION else [])]
+    adjudicated = ruling.level == Level.ADJUDICATION
+    levels = [Level.INSPECTION, *([Level.ANNOTATION] if adjudicated else [])]
     case = load_cases(study.protocol, plan_of(study), [ruling.item_id])[ruling.item_id]
     differing = [given for given in case.at(*levels) if case.agrees(given) is False]
     Judgement.stored.filter(pk__in=[given.id for given in differing]).update(locked=True)
     send_feedback(differing)
+    if adjudicated:
+        Feedback.objects.filter(judgement__item=ruling.item_id).update(read=False)
 
 
 def _rule(member: Member, adopted: Judgement) -> Judgement:
+    """Imported answers may lack a revision or ratings. They are taken as they are, with nothing made up."""
     item = adopted.item
-    last = item.judgements.filter(level=Level.ADJUDICATION).aggregate(last=Max("round"))["last"] or 1
-    slot = Slot.stored.get(pk=reserve(member, Level.ADJUDICATION, [item.pk], round=last + 1)[0])
+    round_ = max(referrals.last_round(item.pk), 1) + 1
+    slot = Slot.stored.get(pk=reserve(member, Level.ADJUDICATION, [item.pk], round=round_)[0])
     move_slot(slot, Slot.State.OPEN, Slot.State.LEASED)
-    # Ratings go with the answers. An imported judgement may have none, and gets the middle of the scale.
-    asked = [q.name for q in member.study.protocol.questions if q.confidence and q.name in adopted.answers]
-    confidence = {name: adopted.confidence.get(name, 3) for name in asked}
-    ruling = answers.answer(member, open_lease(member, slot).pk, adopted.answers, confidence)
+    ruling = answers.store_answer(open_lease(member, slot), adopted.answers, adopted.confidence, {})
     Judgement.stored.filter(pk=ruling.pk).update(locked=True)
     return ruling
 
@@ -74,7 +90,7 @@ def _blind_answer(member: Member, lease_id: int) -> Judgement:
     lease = answers.lock_lease(member, lease_id)
     if lease.slot.level not in CHAINS or member.role == Role.ANNOTATOR:
         raise NotAllowed("Only reviewers see other people's answers.")
-    own = member.judgements.filter(lease__slot=lease.slot, standing=Judgement.Standing.CURRENT).first()
+    own = member.judgements.filter(lease__slot=lease.slot, standing__in=COUNTED).first()
     if own is None:
         raise Conflict("Give your own answer first.")
     Judgement.stored.filter(pk=own.pk).update(locked=True)
@@ -83,22 +99,26 @@ def _blind_answer(member: Member, lease_id: int) -> Judgement:
 
 @transaction.atomic
 def dispute(member: Member, lease_id: int, reason: str) -> None:
-    """In place of reworking an item, ask the expert to rule on it. The annotator's answer stays as it is."""
+    """In place of reworking an item, ask for a ruling on it. The annotator's answer stays as it is."""
+    study = member.study
+    lock_study(study)
     lease = answers.lock_lease(member, lease_id)
     if lease.slot.level != Level.REWORK:
         raise NotAllowed("Only an item that came back for rework can be disputed.")
     own = member.judgements.filter(item=lease.item, level=Level.ANNOTATION).latest("pk")
-    if lease.outcome != Lease.Outcome.LIVE or lease.replaces_id:
+    # The lease may have run out while its member was writing their reason.
+    give_back(member.leases.filter(slot=lease.slot, replaces=None))
+    if not move_slot(lease.slot, Slot.State.OPEN, Slot.State.CANCELLED):
         if Remark.objects.filter(judgement=own).exists():
             return  # The same request again.
         raise Conflict("This item is no longer yours to rework.")
-    case = load_cases(member.study.protocol, plan_of(member.study), [lease.item_id])[lease.item_id]
+    case = load_cases(study.protocol, plan_of(study), [lease.item_id])[lease.item_id]
     # An expert review may be disputed: it was given without hearing the annotator's reason.
     if case.gold or case.at(Level.ADJUDICATION):
         raise Conflict("The expert has already ruled on this item. Answer it, or flag it for the manager.")
     Remark.objects.update_or_create(judgement=own, defaults={"text": reason})
-    disputed = {"study": member.study, "reason": Referral.Reason.DISPUTE}
+    disputed = {"study": study, "reason": Referral.Reason.DISPUTE}
     Referral.objects.update_or_create(item=lease.item, defaults=disputed)
-    give_back(Lease.objects.filter(pk=lease.pk))
-    cancel([lease.slot_id])
-    wake(member.study)
+    Lease.objects.filter(pk=lease.pk).update(ended=timezone.now())
+    Staff(study).ask(Level.ADJUDICATION, [lease.item_id])
+    wake(study)

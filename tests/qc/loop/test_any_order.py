@@ -1,5 +1,10 @@
-"""No order of events stalls a stage, loses a judgement, or has someone review their own work."""
+"""No order of events stalls a stage, loses a judgement, has people review themselves, or falsifies a figure.
 
+VENDLER_TEST_EXAMPLES=500 searches for longer.
+"""
+
+import os
+from collections import Counter
 from contextlib import suppress
 from datetime import timedelta
 
@@ -8,17 +13,24 @@ from django.db import transaction
 from django.utils import timezone
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
+from annotation import jobs
 from annotation.actions import answers, people, queue
+from annotation.actions.exclusions import exclude, reverse_exclusion
 from annotation.actions.studies import update_study
-from annotation.errors import Conflict, NotAllowed
+from annotation.errors import Conflict, InputError, NotAllowed
 from annotation.models import Judgement, Lease, Member
-from qc.loop import lots, scope
+from crowd.actions import attempts, lists, reviews
+from crowd.models import Attempt
+from crowd.platforms import Arrival
+from qc.loop import lots, referrals, report, scope
 from qc.loop.actions import managing, reviewing
 from qc.loop.advance import advance
 from qc.loop.models import Loop, Verdict
-from qc.loop.staffing import CHAINS
+from qc.loop.staffing import CHAINS, unconcluded
+from tests.crowd import paid
+from tests.support import invariants
 from tests.support.loop import labels, planned_study
 from tests.support.studies import INDEPENDENT, OPTIONAL, REQUIRED, add_items, sample_item
 
@@ -42,6 +54,9 @@ class Events(RuleBasedStateMachine):
         super().__init__()
         self.savepoint = transaction.savepoint()
         self.study, self.acknowledged, self.added = None, {}, 100
+        # By item: what it counted when the study's number was last lowered below that.
+        self.kept = Counter()
+        self.insisted, self.turn = set(), 0
 
     @initialize(plan=plans, head_start=st.integers(0, 4), given=anything)
     def start(self, plan, head_start, given):
@@ -49,23 +64,29 @@ class Events(RuleBasedStateMachine):
         for role in ["annotator", "inspector", *ROLES]:
             self.join(role)
         advance(self.study)
+        self.batch = paid.launch(self.study, wanted=20, per_item=self.study.replicas)
         for _ in range(head_start):
             self.everyone_works(given)
 
     def member(self, number):
-        members = list(Member.objects.select_related("study").order_by("pk"))
+        members = list(self.invited())
         return members[number % len(members)]
 
-    def answer(self, member, lease, given):
-        judgement = answers.answer(member, lease.pk, given)
+    def invited(self):
+        return Member.objects.filter(origin="invited").select_related("study").order_by("pk")
+
+    def item(self, number):
+        items = list(self.study.items.order_by("pk"))
+        return items[number % len(items)]
+
+    def answer(self, member, lease, given, **options):
+        judgement = answers.answer(member, lease.pk, given, **options)
         self.acknowledged[judgement.pk] = given
 
     @rule(given=anything)
     def everyone_works(self, given):
         """The first annotator and the first inspector give these answers, and the others the usual one."""
-        for number, member in enumerate(
-            Member.objects.select_related("study").exclude(status="removed").order_by("pk")
-        ):
+        for number, member in enumerate(self.invited().exclude(status="removed")):
             for _ in range(3):
                 if not (lease := queue.claim(member)):
                     break
@@ -92,6 +113,106 @@ class Events(RuleBasedStateMachine):
         with suppress(NotAllowed, Conflict):
             if lease := leases.order_by("pk").last():
                 self.answer(member, lease if late else answers.undo(member, lease.pk), given)
+
+    @rule(given=anything)
+    def those_who_rule_stay_in_the_dialog(self, given):
+        for judge in self.invited().filter(role__in=["expert", "manager"], status="active"):
+            if lease := queue.claim(judge):
+                self.answer(judge, lease, given, provisional=True)
+
+    @rule(choice=st.integers(0, 3))
+    def those_who_rule_conclude(self, choice):
+        for own in unconcluded(self.study):
+            shown = reviewing.compare(own.member, own.lease_id)
+            with suppress(Conflict):
+                ruling = reviewing.conclude(own.member, own.lease_id, adopt=shown[choice % len(shown)].pk)
+                self.acknowledged[ruling.pk] = ruling.answers
+
+    @rule(who=someone)
+    def return_to_skipped(self, who):
+        queue.revisit_skipped(self.member(who))
+
+    @rule(name=st.sampled_from(["Ada", "Ben"]), given=anything, count=st.integers(1, 2))
+    def a_crowd_worker_comes(self, name, given, count):
+        with suppress(NotAllowed, Conflict):
+            attempt = attempts.start(self.batch.postings.get(), Arrival(name))
+            while (lease := lists.next_lease(attempt)) and count:
+                self.answer(attempt.member, lease, given)
+                count -= 1
+
+    @rule(which=someone, deed=st.sampled_from(["lapse", "resume", "approve", "reject"]))
+    def a_list_meets_its_fate(self, which, deed):
+        found = list(attempts.attempts().order_by("pk"))
+        with suppress(NotAllowed, Conflict, InputError):
+            for attempt in found[which % len(found) :][:1] if found else []:
+                if deed in Attempt.Decision.values:
+                    reviews.decide(attempt, deed, self.member(5), "Too quick.")
+                else:
+                    getattr(attempts, deed)(attempt)
+
+    @rule(replicas=st.integers(1, 3))
+    def change_the_quota(self, replicas):
+        self.kept |= {item: n for item, n in invariants.counted(self.study).items() if n > replicas}
+        update_study(self.study, replicas=replicas)
+        jobs.run_due_jobs("bulk")
+
+    @rule(who=someone)
+    def set_aside_or_bring_back(self, who):
+        member = self.member(who)
+        if exclusion := member.exclusions.filter(reversed=None, reason="doubted").first():
+            reverse_exclusion(exclusion)
+        else:
+            exclude(
+                member, "doubted", judgements=Judgement.objects.filter(level__in=["annotation", "rework"])
+            )
+
+    @rule(which=someone, deed=st.sampled_from([managing.reopen_ruling, managing.withdraw_referral]))
+    def ask_for_a_ruling_or_think_better_of_it(self, which, deed):
+        self.insisted.add(self.item(which).pk)
+        with suppress(Conflict):
+            deed(self.item(which))
+
+    @invariant()
+    def no_item_counts_more_than_its_quota(self):
+        for item, count in invariants.counted(self.study).items():
+            assert count <= max(self.study.replicas, self.kept[item])
+
+    @invariant()
+    def what_is_said_is_so(self):
+        invariants.assert_what_is_left_can_be_claimed(self.study)
+        invariants.assert_the_stored_report_is_current(self.study)
+        with invariants.rolled_back():
+            advance(self.study)
+            invariants.assert_the_funnel_adds_up(self.study)
+            invariants.assert_no_question_is_dropped(self.study)
+            invariants.assert_the_stored_report_is_current(self.study)
+
+    @invariant()
+    def an_action_and_its_reverse_change_no_result(self):
+        self.turn += 1
+        before = invariants.results(self.study), invariants.counted(self.study)
+        with invariants.rolled_back():
+            self.there_and_back(self.member(self.turn % 2), self.item(self.turn))
+            assert (invariants.results(self.study), invariants.counted(self.study)) == before
+
+    def there_and_back(self, member, item):
+        status, replicas = member.status, self.study.replicas
+        reverse_exclusion(exclude(member, "for a moment"))
+        for change in ("removed", status):
+            people.update_member(member, status=change)
+        for number in (replicas % 3 + 1, replicas):
+            update_study(self.study, replicas=number)
+            jobs.run_due_jobs("bulk")
+        if not referrals.unruled(self.study).filter(item=item).exists():
+            managing.reopen_ruling(item)
+            with suppress(Conflict):
+                managing.withdraw_referral(item)
+        for verdict in Verdict.objects.filter(decision="proposed")[:1]:
+            managing.confirm_removal(verdict, by=self.member(5))
+            managing.reverse_removal(verdict)
+        for attempt in attempts.attempts().filter(state="working")[:1]:
+            attempts.lapse(attempt)
+            attempts.resume(attempt)
 
     @rule()
     def leases_run_out(self):
@@ -141,11 +262,16 @@ class Events(RuleBasedStateMachine):
     def run_to_the_end(self):
         """Whoever is left works on. Nobody new joins, unless there is no annotator or no manager."""
         for role in ("annotator", "manager"):
-            if not self.study.members.filter(role=role, status="active").exists():
+            if not self.invited().filter(role=role, status="active").exists():
                 self.join(role)
+        for attempt in attempts.attempts().filter(state__in=["working", "finished"]):
+            attempts.lapse(attempt)
+        for worker in self.study.members.filter(origin="crowd"):
+            people.update_member(worker, status="removed")
         self.manage("release")
         for _ in range(40):
             before = len(self.acknowledged)
+            self.those_who_rule_conclude(0)
             if verdict := Verdict.objects.filter(decision="proposed").first():
                 managing.keep_annotator(verdict)
                 advance(self.study)
@@ -171,15 +297,18 @@ class Events(RuleBasedStateMachine):
             earlier = review.item.judgements.filter(member=review.member, pk__lt=review.pk).exclude(
                 standing="surplus"
             )
-            own = {"annotation", "rework"} | ({"inspection"} - {review.level})
+            own = {"annotation", "rework"}
+            if not (review.level == "adjudication" and review.item_id in self.insisted):
+                own |= {"inspection"} - {review.level}
             assert not earlier.filter(level__in=own).exists()
 
 
 @pytest.mark.django_db
 def test_any_order_of_events(monkeypatch):
     monkeypatch.setattr(scope, "OVERLAP", timedelta())  # Or every lot would count as just worked on.
+    monkeypatch.setattr(report, "DRAWS", 0)
     quick = settings(
-        max_examples=12,
+        max_examples=int(os.environ.get("VENDLER_TEST_EXAMPLES", 8)),
         stateful_step_count=20,
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),

@@ -160,8 +160,8 @@ def test_the_report_does_not_deny_the_blind_answers_that_alpha_leaves_out():
     assert "no item has two blind answers" not in report(team.study)["markdown"]
 
 
-def test_ties_that_a_reversed_removal_brings_back_go_to_the_expert():
-    team = make_team(4, inspect=0, audit=0.5, audit_minimum=1, lot_size=2, strict_audit=True)
+def test_a_reversed_removal_makes_no_ties_with_the_work_that_replaced_it():
+    team = make_team(4, inspect=0, audit=0.5, audit_minimum=1, lot_size=2, strict_audit=True, final_check=1)
     work(team.annotator)
     work(team.manager, lambda turn: OPTIONAL if turn else REQUIRED)
     verdict = Verdict.objects.get(decision="proposed")
@@ -169,6 +169,30 @@ def test_ties_that_a_reversed_removal_brings_back_go_to_the_expert():
     managing.change_plan(team.study, audit=0)
     advance(team.study)
     work(add_member(team.study), OPTIONAL)
+    for reviewer in (team.manager, team.expert) * 2:
+        work(reviewer, OPTIONAL)
+    before = labels(team.study), quality_figures(team.study)["final"]
+    assert before[1]["checked"] == 4
     managing.reverse_removal(verdict)
     advance(team.study)
-    assert team.study.referrals.filter(reason="tie").count() == 2
+    assert (labels(team.study), quality_figures(team.study)["final"]) == before
+    assert set(team.annotator.judgements.values_list("standing", flat=True)) == {"surplus"}
+    assert not team.study.referrals.filter(reason="tie").exists()
+
+
+def test_fresh_samples_leave_enough_for_an_audit():
+    team = make_team(20, inspect=0.4, fresh_samples=True, audit=0.05, audit_minimum=6)
+    work(team.annotator, OPTIONAL)
+    for _ in range(4):
+        team.inspect()
+        work(team.annotator)
+    assert len(work(team.manager)) == 6
+    assert decisions(team.annotator, "audit") == ["proposed"]
+
+
+@pytest.mark.parametrize(("given", "decision"), [(OPTIONAL, "proposed"), (REQUIRED, "passed")])
+def test_where_all_was_inspected_the_first_answers_decide_on_removal(given, decision):
+    team = make_team(8, inspect=1, audit=0.05)
+    team.annotate_and_inspect(given)
+    work(team.annotator)
+    assert decisions(team.annotator, "audit") == [decision]

@@ -46,11 +46,13 @@ DESIGNS = {
     "the worst sampled least": [(2000, 20, 0.7), (500, 250, 0.99)],
     "nearly perfect": [(1452, 73, 0.995)],
 }
+# An interval from 0 to 1 would cover every time.
+WIDEST = {"as in the plan": 0.09, "the worst sampled least": 0.36, "nearly perfect": 0.06}
 
 
 @pytest.mark.parametrize("design", DESIGNS)
-def test_the_interval_covers_the_true_accuracy_in_200_seeded_runs(design):
-    covered, errors = 0, []
+def test_the_interval_covers_the_true_accuracy_in_200_seeded_runs_and_is_no_wider_than_need_be(design):
+    covered, errors, widths = 0, [], []
     for seed in range(200):
         chance = random.Random(seed)
         groups = [([chance.random() < rate for _ in range(size)], n) for size, n, rate in DESIGNS[design]]
@@ -60,12 +62,20 @@ def test_the_interval_covers_the_true_accuracy_in_200_seeded_runs(design):
         truth = sum(sum(labels) for labels, _ in groups) / sum(len(labels) for labels, _ in groups)
         covered += found.low <= truth <= found.high
         errors.append(found.estimate - truth)
+        widths.append(found.high - found.low)
     assert covered >= 180
+    assert min(widths) > 0
+    assert sum(widths) / 200 < WIDEST[design]
     assert abs(sum(errors) / 200) < 0.015
 
 
 def test_one_large_stratum_gives_the_binomial_interval():
     assert estimate([Stratum(1e9, 100, 90)])[:3] == pytest.approx((0.9, *interval(90, 100)), abs=1e-5)
+
+
+def test_a_difference_that_nobody_has_ruled_on_keeps_the_interval_open():
+    found = estimate([Stratum(0, 30, 29)], known_right=29, in_doubt=1)
+    assert found[:3] == pytest.approx((29 / 30, 29 / 30, 1))
 
 
 def test_labels_that_no_check_speaks_for_leave_no_estimate():

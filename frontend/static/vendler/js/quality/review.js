@@ -11,6 +11,11 @@ const LEVELS = {
 const RULINGS = ["expert", "adjudication"];
 const REVIEWS = [...RULINGS, "inspection", "audit", "final_check"];
 const FINAL = ["gold", "adjudication"];
+const DISPUTE_SENT = {
+  expert: "Sent to the expert.",
+  manager: "Sent to a manager, who stands in for the expert.",
+  "": "Your dispute is saved, but nobody may rule on it yet. The manager is asked to find someone.",
+};
 const HASTY_RUN = 5;
 const percent = (share) => `${Math.floor(share * 100 + 1e-9)}%`;
 
@@ -26,7 +31,13 @@ export default function review(page) {
   function drawQueues() {
     const levels = Object.entries(queues.waiting).filter(([, count]) => count > 0);
     const badges = levels.length > 1 ? levels.map(([level, n]) => h("span", { class: "badge" }, `${LEVELS[level]} ${n}`)) : [];
-    const { unread } = queues;
+    const { unread, unconcluded } = queues;
+    if (unconcluded.length) {
+      const label = `${unconcluded.length} ruling${unconcluded.length > 1 ? "s" : ""} to finish`;
+      badges.push(h("span", { class: "badge warn" }, label));
+    }
+    compareTool.lastChild.textContent = unconcluded.length ? "Finish ruling" : "Compare last";
+    compareTool.hidden = !reviewed && !unconcluded.length;
     strip.replaceChildren(...badges, h("a", { class: unread ? "badge warn" : "badge", href: quality.inbox }, unread ? `Inbox: ${unread} new` : "Inbox"));
   }
 
@@ -35,23 +46,35 @@ export default function review(page) {
     drawQueues();
   }
 
+  /** A ruling counts only once it is concluded. Until then the server lists it, so it outlasts a reload. */
   async function compare(lease, always) {
     const comparison = await post(lease, "compare");
     const ruling = RULINGS.includes(lease.level);
-    if (!always && !comparison.opinions.some(({ differs, remark }) => differs.length || remark)) {
-      return page.say(comparison.opinions.length > 1 ? "Saved. Everyone agrees with you." : "Saved.");
-    }
-    const conclusion = await showComparison(protocol, lease.item, comparison, ruling);
-    if (conclusion) await post(lease, "conclude", conclusion).then(() => page.say("Your ruling is saved."));
+    const plain = !always && !comparison.opinions.some(({ differs, remark }) => differs.length || remark);
+    const conclusion = plain ? {} : await showComparison(protocol, lease.item, comparison, ruling);
+    if (!ruling) return;
+    if (conclusion) await post(lease, "conclude", conclusion);
+    await refresh();
+    if (plain) page.say(comparison.opinions.length > 1 ? "Saved. Everyone agrees with you." : "Saved.");
+    else if (conclusion) page.say("Your ruling is saved.");
+    else if (isUnconcluded(lease)) page.say(`You have not ruled on that item yet. Press ${compareKey} to finish.`);
+  }
+
+  const isUnconcluded = (lease) => queues.unconcluded.some((begun) => begun.lease === lease.lease);
+
+  async function compareLast() {
+    await compare((reviewed = queues.unconcluded[0] ?? reviewed), true);
+    if (!shown) await page.next();
   }
 
   async function dispute() {
-    const reason = await askForText("Dispute this item", "Why is your answer right? The expert will rule on it.", "Send");
+    const disputed = shown;
+    const reason = await askForText("Dispute this item", "Why is your answer right? Whoever rules on it will read this.", "Send");
     if (!reason) return;
-    await post(shown, "dispute", { reason });
+    await post(disputed, "dispute", { reason });
     await page.next();
-    page.say("Sent to the expert. The ruling will be in your inbox.");
     await refresh();
+    page.say(`${DISPUTE_SENT[queues.dispute] ?? "Sent."} The ruling will be in your inbox.`);
   }
 
   function showFeedback({ item, level, feedback: { yours, reference, round } }) {
@@ -73,10 +96,16 @@ export default function review(page) {
     return ["Thank you for taking the test", `You agreed with the experts on ${percent(test.share)}, and ${cause}.`];
   }
 
-  const compareTool = page.addTool(compareKey, "Compare last", () => page.act(() => compare(reviewed, true)));
+  const compareTool = page.addTool(compareKey, "Compare last", () => page.act(compareLast));
   const disputeTool = page.addTool(disputeKey, "Dispute", () => page.act(dispute));
   compareTool.hidden = disputeTool.hidden = true;
   byId("progress").after(strip);
+
+  page.on("ready", async () => {
+    await refresh();
+    const [begun] = queues.unconcluded;
+    if (begun) await compare((reviewed = begun), false);
+  });
 
   page.on("item", async (lease) => {
     const moved = lease.level !== shown?.level;
@@ -92,8 +121,9 @@ export default function review(page) {
     }
   });
 
-  page.on("sending", (lease, { seconds }) => {
-    hasty = lease.level === "annotation" && seconds < quality.too_fast ? hasty + 1 : 0;
+  page.on("sending", (lease, body) => {
+    if (RULINGS.includes(lease.level)) body.provisional = true;
+    hasty = lease.level === "annotation" && body.seconds < quality.too_fast ? hasty + 1 : 0;
   });
 
   page.on("answered", async (lease, reply) => {
@@ -111,6 +141,13 @@ export default function review(page) {
     shown = undefined;
     disputeTool.hidden = true;
     await refresh();
+    if (queues.unconcluded.length) {
+      box.replaceChildren(
+        h("h2", {}, "A ruling is not finished"),
+        h("p", {}, "It counts once you have chosen the right answer, and others wait until then."),
+        h("button", { class: "primary", onclick: () => page.act(compareLast) }, "Finish ruling"),
+      );
+    }
     if (!queues.candidate || paused) return;
     const [title, text] = skipped && !queues.test ? ["Your test is not finished", "It is marked once every item is answered."] : testOutcome(queues);
     box.querySelector("h2").textContent = title;
