@@ -132,7 +132,8 @@ class Condition(models.Func):
         self.text, self.alias, self.parameters = text, alias, parameters
 
     def as_sql(self, compiler: Any, connection: Any, *args: Any, **kwargs: Any) -> tuple[str, list[Any]]:
-        table = compiler.quote_name_unless_alias(self.source_expressions[0].alias)
+        key: Any = self.source_expressions[0]
+        table = compiler.quote_name_unless_alias(key.alias)
         text = re.sub(rf"\b{self.alias}\.", f"{table}.", self.text)
         return f"({_MARK.sub('%s', text)})", [self.parameters[name] for name in _MARK.findall(text)]
 

@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations
 
 
-def note_earlier_exclusions(apps, schema_editor):
+def note_earlier_exclusions(apps: Any, schema_editor: Any) -> None:
     """Here, since only an attempt tells whether an excluded judgement was pending or current."""
     SetAside = apps.get_model("annotation", "SetAside")
     confirmed = ["submitted", "approved"]

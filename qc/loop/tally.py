@@ -70,4 +70,4 @@ def _steps(study: Study) -> list[tuple[str, str, int, int]]:
     for level, stage in unconcluded(study).values_list("level", "lease__slot__stage"):
         counts[level, done, stage] -= 1
         counts[level, Slot.State.LEASED, stage] += 1
-    return [(*place, count) for place, count in counts.items()]
+    return [(level, state, stage, count) for (level, state, stage), count in counts.items()]

@@ -58,7 +58,7 @@ def conclude(member: Member, lease_id: int, *, adopt: int | None = None, explana
     _tell_those_who_differ(study, ruling)
     if own.standing != CURRENT:
         # An advance looks at the items whose leases have ended since the last one.
-        Lease.objects.filter(pk=own.lease_id).update(ended=timezone.now())
+        Lease.objects.filter(judgement=own).update(ended=timezone.now())
         wake_soon(study)
     return ruling
 

@@ -1,12 +1,14 @@
+from typing import Any
+
 from django.db import migrations, models
 
 
-def look_again(apps, schema_editor):
+def look_again(apps: Any, schema_editor: Any) -> None:
     """A plan that had finished may hold a final check that reached nobody, which an advance now refers."""
     apps.get_model("loop", "Loop").objects.filter(finished=True).update(ended=True, finished=False)
 
 
-def find_unadmitted(apps, schema_editor):
+def find_unadmitted(apps: Any, schema_editor: Any) -> None:
     """Removed annotators who neither passed the test nor annotated were still candidates."""
     passed = apps.get_model("loop", "Verdict").objects.filter(level="screening", decision="passed")
     annotations = apps.get_model("annotation", "Judgement")._base_manager.filter(level="annotation")
