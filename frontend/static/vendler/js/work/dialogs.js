@@ -2,6 +2,7 @@
 import { byId, h, kbd } from "../dom.js";
 import { thisTab } from "./config.js";
 import { forgetKeys } from "./keys.js";
+import { pageChanged } from "./pointer.js";
 import { marked, summary } from "./text.js";
 
 export function openDialog(title, key, ...content) {
@@ -11,6 +12,7 @@ export function openDialog(title, key, ...content) {
   document.body.append(dialog);
   keepText(dialog, title);
   forgetKeys();
+  pageChanged();
   dialog.showModal();
   return dialog;
 }
