@@ -7,7 +7,7 @@ from django import forms
 from annotation.protocols import builtin_names
 
 LEVELS = [
-    ("", "As the table suggests: nominal, or MASI for sets"),
+    ("", "As the table suggests"),
     ("nominal", "Nominal: labels are equal or not"),
     ("ordinal", "Ordinal: values have an order"),
     ("interval", "Interval: differences count"),
@@ -24,7 +24,7 @@ class OptionsForm(forms.Form):
     level = forms.ChoiceField(label="Level of measurement (--level)", choices=LEVELS, required=False)
     scale = _text("Values in their order (--scale)", "Such as low,middle,high. Any other value is an error.")
     missing = _text("Marks for no answer (--missing)", "Such as -,None,99. They replace NA and the like.")
-    no_missing = forms.BooleanField(label="Only an empty cell is no answer (--no-missing)", required=False)
+    no_missing = forms.BooleanField(label="No marks at all (--no-missing)", required=False)
     coders = _text("Coders' columns (--coders)", "Their headers, such as Coder1,Coder2.")
     ignore = _text("Columns not to read (--ignore)", "Their headers, such as notes,confidence.")
     column = _text("Other headers (--column)", "Such as annotator=WorkerId,value=Label.")
@@ -36,7 +36,7 @@ class OptionsForm(forms.Form):
         choices=lambda: [("", "None"), *((name, name) for name in builtin_names())],
         required=False,
     )
-    rework = forms.BooleanField(label="In an export of Vendler's, include rework (--rework)", required=False)
+    rework = forms.BooleanField(label="Include an export's rework (--rework)", required=False)
 
     @classmethod
     def showing(cls, options: dict[str, Any]) -> "OptionsForm":
@@ -44,6 +44,10 @@ class OptionsForm(forms.Form):
 
     def clean_column(self) -> list[str]:
         return [pair for pair in self.cleaned_data["column"].split(",") if pair.strip()]
+
+    def clean_sets(self) -> str:
+        # Warnings show the separator in quotes, as a shell needs it.
+        return self.cleaned_data["sets"].strip("'\"")
 
     @property
     def options(self) -> dict[str, Any]:

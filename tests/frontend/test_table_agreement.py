@@ -85,6 +85,11 @@ def test_a_refused_table_can_be_read_with_other_options(client, stored):
     assert client.get(address + "alpha.csv").status_code == 404
 
 
+def test_a_separator_may_be_typed_as_a_warning_shows_it(client, stored):
+    address = computed(client, b"item,A,B\n1,u;v,u;w\n2,x,x\n", sets="';'")
+    assert client.get(address).context["questions"][0]["level"] == "masi"
+
+
 def test_nobody_else_reaches_a_table(client, stored):
     address, other = computed(client), client_of("other")
     for path in ("", "state/", "delete/", "alpha.csv", "confusion.svg", "figures.json"):
