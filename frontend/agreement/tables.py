@@ -12,7 +12,6 @@ from django.http import FileResponse, HttpRequest, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_POST
 
 from annotation.errors import Conflict, InputError, NotFound
@@ -21,7 +20,6 @@ from annotation.models import Job, User
 from frontend.access import View
 from frontend.agreement.context import alpha_row
 from frontend.agreement.forms import OptionsForm, TableForm
-from frontend.middleware import error_page
 from qc.agreement import uploads
 from qc.stats.guide import GUIDE
 
@@ -31,8 +29,6 @@ CONTENT_TYPES = {
     "pdf": "application/pdf",
     "json": "application/json",
 }
-# What a request holds beside the file.
-FORM_BYTES = 64 * 1024
 
 
 def owner_view(view: Callable[..., HttpResponseBase]) -> View:
@@ -45,19 +41,9 @@ def owner_view(view: Callable[..., HttpResponseBase]) -> View:
     return never_cache(login_required(checked))
 
 
-# The CSRF check reads the whole body, so it comes after the look at its size.
-@csrf_exempt
 @never_cache
 @login_required
 def upload(request: HttpRequest) -> HttpResponse:
-    length = str(request.META.get("CONTENT_LENGTH", ""))
-    if length.isdecimal() and int(length) > uploads.MAX_BYTES + FORM_BYTES:
-        return error_page(request, uploads.TOO_LARGE, 413)
-    return _upload(request)
-
-
-@csrf_protect
-def _upload(request: HttpRequest) -> HttpResponse:
     user = cast(User, request.user)
     form = TableForm(request.POST, request.FILES) if request.method == "POST" else TableForm()
     if form.is_valid():

@@ -116,20 +116,19 @@ def test_text_from_a_table_stays_text(client, stored):
 
 
 @pytest.mark.parametrize(
-    ("content", "options", "status", "message"),
+    ("content", "options", "message"),
     [
-        (b"x" * 200_000, {}, 413, "MB at most"),
-        (b"x" * 2000, {}, 400, "MB at most"),
-        (b"", {}, 400, "empty"),
-        (TABLE, {"column": "who"}, 400, "NAME=HEADER"),
-        (TABLE, {"protocol": "mine.toml"}, 400, "valid choice"),
+        (b"x" * 2000, {}, "MB at most"),
+        (b"", {}, "empty"),
+        (TABLE, {"column": "who"}, "NAME=HEADER"),
+        (TABLE, {"protocol": "mine.toml"}, "valid choice"),
     ],
-    ids=["far too large", "too large", "empty", "column", "protocol"],
+    ids=["too large", "empty", "column", "protocol"],
 )
-def test_a_refused_upload_stores_nothing(client, stored, monkeypatch, content, options, status, message):
+def test_a_refused_upload_stores_nothing(client, stored, monkeypatch, content, options, message):
     monkeypatch.setattr(uploads, "MAX_BYTES", 1000)
     reply = send(client, content, **options)
-    assert (reply.status_code, message in reply.text) == (status, True)
+    assert (reply.status_code, message in reply.text) == (400, True)
     assert not stored()
     assert not Job.objects.exists()
 
