@@ -26,6 +26,6 @@ def note_earlier_exclusions(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("annotation", "0004_restore_what_was_there"), ("crowd", "0001_initial")]
+    dependencies = [("annotation", "0004_restore_what_was_there"), ("crowd", "0002_given_ids_and_list_counts")]
 
     operations = [migrations.RunPython(note_earlier_exclusions, migrations.RunPython.noop)]
