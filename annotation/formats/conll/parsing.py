@@ -12,6 +12,7 @@ from typing import NoReturn
 
 from annotation.errors import InputError
 from annotation.formats.events import MAX_WORDS, Event
+from annotation.formats.records import Report
 from annotation.formats.sources import Source
 from annotation.protocols.roles import Role
 
@@ -44,6 +45,7 @@ class Sentence:
     block: Block
     document: str
     # The part of the document, or in the PropBank layout the number of the sentence.
+    # OntoNotes gives -1 to a document that is not cut into parts, which counts as 0.
     number: int
     is_propbank: bool
     words: list[str]
@@ -52,8 +54,8 @@ class Sentence:
     events: dict[int, Event]
 
 
-def read_sentences(source: Source) -> Iterator[Sentence]:
-    return map(parse_block, _blocks(source))
+def read_sentences(source: Source, report: Report | None = None) -> Iterator[Sentence]:
+    return (parse_block(block, report) for block in _blocks(source))
 
 
 def _blocks(source: Source) -> Iterator[Block]:
@@ -94,7 +96,7 @@ def _blocks(source: Source) -> Iterator[Block]:
     yield block
 
 
-def parse_block(block: Block) -> Sentence:
+def parse_block(block: Block, report: Report | None = None) -> Sentence:
     columns = _columns(block)
     words = list(columns[WORD])
     if "[WORD]" in words and set(words) == {"[WORD]"}:
@@ -111,10 +113,17 @@ def parse_block(block: Block) -> Sentence:
     roles = {index: _roles(block, columns[index], index) for index in indices}
     for index in (PARSE,) if is_propbank else (PARSE, ENTITIES):
         text = "".join(columns[index])
-        if text.count("(") != text.count(")"):
+        if text.count("(") == text.count(")"):
+            continue
+        # Roles need neither column, but a tree left open may be the only sign that a file is cut off.
+        if not block.after and text.count("(") > text.count(")"):
             block.fail(f"the brackets in column {index + 1} of this sentence are unbalanced.{_hint(block)}")
+        if report:
+            what = f"sentences have unbalanced brackets in column {index + 1}; their roles were read"
+            report.warn(what, f"{block.file}, line {block.line}")
     events = _events(block, columns[FRAMESET], {index: spans for index, spans in roles.items() if spans})
-    return Sentence(block, columns[0][0], int(columns[1][0]), is_propbank, words, list(columns[TAG]), events)
+    number = max(int(columns[1][0]), 0)
+    return Sentence(block, columns[0][0], number, is_propbank, words, list(columns[TAG]), events)
 
 
 def _hint(block: Block) -> str:
@@ -128,7 +137,7 @@ def _columns(block: Block) -> list[tuple[str, ...]]:
         hint = _hint(block) if number == len(rows) - 1 else ""
         if len(cells) < PROPBANK_COLUMNS:
             block.fail(f"a CoNLL-2012 row has 8 columns or more, but this has {len(cells)}.{hint}", number)
-        if not (_is_number(cells[1]) and _is_number(cells[2])):
+        if not (_is_number(cells[1].removeprefix("-")) and _is_number(cells[2])):
             block.fail("this is no CoNLL-2012 row: its second and third columns are not numbers.", number)
         if int(cells[2]) != number + (rows[0][2] == "1"):
             block.fail(f"word number {cells[2]} is out of order. Is a row or a blank line missing?", number)

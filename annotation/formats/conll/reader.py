@@ -10,13 +10,13 @@ from annotation.formats.conll.parsing import Sentence, read_sentences
 from annotation.formats.conll.stored import to_source
 from annotation.formats.events import pair_item, split_of, treebank_glue
 from annotation.formats.options import Reading
-from annotation.formats.records import Record, SentenceRecord
+from annotation.formats.records import Record, Report, SentenceRecord
 from annotation.formats.sources import Source
 from annotation.protocols import Protocol, load_protocol
 
 MAX_DOCUMENT_ID = 300
 
-_ROW = re.compile(r"[^\s,]+[ \t]+\d+[ \t]+[01]([ \t]+[^ \t]+){2}[ \t]+(\S*\*\S*|[-_])([ \t]+[^ \t]+){2}")
+_ROW = re.compile(r"[^\s,]+[ \t]+-?\d+[ \t]+[01]([ \t]+[^ \t]+){2}[ \t]+(\S*\*\S*|[-_])([ \t]+[^ \t]+){2}")
 # Folders that stand before the genre in the document ids of the PropBank release.
 _CORPORA = ("ontonotes", "google", "ewt")
 
@@ -34,7 +34,7 @@ def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
     trees = Trees(reading.text)
     report = reading.report
     for source in _without_doubles(sources, reading):
-        for sentence, record in _sentences(source):
+        for sentence, record in _sentences(source, report):
             report.counts["Sentences"] += 1
             yield record
             pairs = candidate_pairs(list(sentence.events.values()), sentence.tags, report.counts)
@@ -60,10 +60,10 @@ def _without_doubles(sources: Sequence[Source], reading: Reading) -> Iterator[So
             yield source
 
 
-def _sentences(source: Source) -> Iterator[tuple[Sentence, SentenceRecord]]:
+def _sentences(source: Source, report: Report) -> Iterator[tuple[Sentence, SentenceRecord]]:
     split = split_of(source.name)
     seen: Counter[str] = Counter()
-    for sentence in read_sentences(source):
+    for sentence in read_sentences(source, report):
         document = sentence.document
         if len(document) > MAX_DOCUMENT_ID:
             sentence.block.fail(f"a document id may have {MAX_DOCUMENT_ID} characters at most.")

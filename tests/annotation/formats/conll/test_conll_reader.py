@@ -147,7 +147,6 @@ def test_a_parse_beside_the_corpus_gives_dependency_labels():
             TEXT.replace("(R-ARG0*)", "*)"),
             "line 4: unbalanced brackets in column 12: this one closes nothing",
         ),
-        (TEXT.replace("(TOP*", "(TOP(S*"), "line 2: the brackets in column 6 .* unbalanced"),
         (TEXT.replace("(R-ARG0*)", "B-ARG0"), "line 4: 'B-ARG0' in column 12 is no role bracket"),
         (conll("[WORD] UH\n[WORD] ."), r"line 2: this is a skeleton file, with \[WORD\]"),
         (TEXT.replace(" WP ", " "), "line 4: this row has 14 columns, but its sentence began with 15"),
@@ -177,3 +176,21 @@ def test_a_damaged_file_is_read_or_refused_with_a_message(at, length, damage):
     except InputError:
         return
     assert all(item.spans["predicate2"][0] in item.spans["event1"] for item in items)
+
+
+@pytest.mark.parametrize("propbank", [False, True])
+@pytest.mark.parametrize("tree", ["(TOP(S*", "*"])
+def test_an_unbalanced_parse_is_a_warning_and_the_roles_are_read(tree, propbank):
+    text = conll(BAKER, propbank=propbank)
+    records, report = read(reader, text.replace("(TOP*", tree))
+    assert [item.spans for item in items_of(records)] == [item.spans for item in read_items(reader, text)]
+    [warning] = report.warnings
+    assert f"unbalanced brackets in column 6; their roles were read (corpus, line {2 - propbank})" in warning
+
+
+def test_part_minus_one_is_a_document_without_parts():
+    text = conll(BAKER, BAKER, part=-1)
+    assert [item.key for item in read_items(reader, text)] == [
+        item.key for item in read_items(reader, conll(BAKER, BAKER))
+    ]
+    assert reader.recognises("a", text.split("\n", 1)[1])
