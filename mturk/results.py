@@ -1,13 +1,14 @@
 """Judgements from the batch-results CSV files that MTurk's website gave requesters.
 
-`Input.NAME` and `Answer.NAME` fill the table field NAME. A HIT that held a list numbers them, as in
-`Input.text_1`. `Reading.columns` maps a field to any other header, with `{n}` for the number.
+`Input.NAME` is what the requester uploaded and `Answer.NAME` what the worker sent. Both fill the table field
+NAME, but only the latter can be an answer. A HIT that held a list numbers them, as in `Input.text_1`.
+`Reading.columns` maps a field to any other header, with `{n}` for the number.
 """
 
 import json
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 
@@ -17,6 +18,7 @@ from annotation.errors import InputError
 from annotation.formats.options import Reading
 from annotation.formats.records import ItemRecord, Record
 from annotation.formats.sources import Source
+from annotation.formats.table.answers import UNTICKED
 from annotation.formats.table.items import TEXT_FIELDS, RowItems
 from annotation.formats.table.rows import HEADER_WITHIN, Row, column_key, read_rows
 from annotation.protocols import Protocol
@@ -38,7 +40,9 @@ def protocol_of(source: Source) -> Protocol | None:
 
 def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
     maker = RowItems(reading.protocol)
-    fields = _Fields([name for name in maker.fields if name != "annotator"], reading.columns)
+    fields = _Fields(
+        [name for name in maker.fields if name != "annotator"], maker.answer_fields, reading.columns
+    )
     for source in sources:
         yield from _items(source, maker, fields, reading)
 
@@ -46,7 +50,7 @@ def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
 def _items(source: Source, maker: RowItems, fields: "_Fields", reading: Reading) -> Iterator[ItemRecord]:
     headers: dict[str, None] = {}
     answered = False
-    for line, raw in read_rows(source, ["WorkerId"], OPTIONAL):
+    for line, raw in read_rows(source, ["WorkerId"], OPTIONAL, report=reading.report):
         where = f"{source.name}, line {line}"
         row = _flattened(raw, source.name, line)
         if not headers:
@@ -84,6 +88,9 @@ def _items(source: Source, maker: RowItems, fields: "_Fields", reading: Reading)
             f"Name the right one, as in --column {question}=Answer.NAME.",
             source.name,
         )
+    if uploaded := [name for name in headers if fields.is_uploaded_answer(name)]:
+        what = f"columns hold what the requester uploaded, and were not read as answers: {_listed(uploaded)}"
+        reading.report.warn(what, "", len(uploaded))
     if unread:
         reading.report.warn(f"answer columns were not read: {_listed(unread)}", "", len(unread))
 
@@ -91,13 +98,20 @@ def _items(source: Source, maker: RowItems, fields: "_Fields", reading: Reading)
 class _Fields:
     """Which field, and which item of the HIT's list, each column holds."""
 
-    def __init__(self, names: Sequence[str], columns: Mapping[str, str]) -> None:
+    def __init__(self, names: Sequence[str], answers: Collection[str], columns: Mapping[str, str]) -> None:
         self.mapped = {column_key(field): header for field, header in columns.items()}
         if unknown := sorted(self.mapped.keys() - set(names)):
             raise InputError(f"{unknown[0]!r} is no field of a table. The fields are {', '.join(names)}.")
+        for name in answers:
+            if column_key(self.mapped.get(name, "")).startswith("input."):
+                raise InputError(
+                    f"{self.mapped[name]} is what the requester uploaded, not a worker's answer. "
+                    f"Name a column that begins with Answer., or import it as gold_{name}."
+                )
+        self._answers = answers
         self._patterns = {
             name: r"(?:input\.|answer\.)?"
-            + re.escape(column_key(header)).replace(r"\{n\}", "([0-9]{1,4})", 1)
+            + re.escape(column_key(header).removesuffix(".on")).replace(r"\{n\}", "([0-9]{1,4})", 1)
             for name, header in self.mapped.items()
         }
         for name in names:
@@ -105,6 +119,16 @@ class _Fields:
         self._places: dict[str, tuple[str, int | None] | None] = {}
 
     def place(self, header: str) -> tuple[str, int | None] | None:
+        return None if self.is_uploaded_answer(header) else self._match(header)
+
+    def is_uploaded_answer(self, header: str) -> bool:
+        return (
+            header.startswith("input.")
+            and (place := self._match(header)) is not None
+            and place[0] in self._answers
+        )
+
+    def _match(self, header: str) -> tuple[str, int | None] | None:
         if header not in self._places:
             matches = ((name, re.fullmatch(pattern, header)) for name, pattern in self._patterns.items())
             found = [(name, int(match[1]) if match.lastindex else None) for name, match in matches if match]
@@ -127,14 +151,25 @@ class _Fields:
 
     def entries(self, row: Row) -> list[Row]:
         """The fields of each item. A column without a number is shared by all."""
-        numbered: dict[int | None, Row] = defaultdict(dict)
+        sent: dict[int | None, Row] = defaultdict(dict)
+        uploaded: dict[int | None, Row] = defaultdict(dict)
         for header, cell in row.items():
             if cell not in ("", EMPTY) and (place := self.place(header)):
-                numbered[place[1]][place[0]] = cell
-        shared = numbered.pop(None, {})
-        entries = [shared | numbered[number] for number in sorted(numbered, key=lambda n: n or 0)] or [shared]
+                (sent if header.startswith("answer.") else uploaded)[place[1]][place[0]] = cell
+        numbers: Sequence[int | None] = sorted(n for n in {*sent, *uploaded} if n is not None)
+        entries = [_entry(sent[None] | sent[n], uploaded[None] | uploaded[n]) for n in numbers or [None]]
         # The last list of a batch may be short.
         return [entry for entry in entries if entry.keys() & TEXT_FIELDS]
+
+
+def _entry(sent: Row, uploaded: Row) -> Row:
+    """A form may send the item back in hidden fields, but what was uploaded comes first."""
+    entry = sent | uploaded
+    # An explanation goes with the gold answer if there is one, and otherwise with the worker's.
+    has_gold = any(name.partition("_")[0] == "gold" for name in entry)
+    if "explanation" in entry:
+        entry["explanation"] = (uploaded if has_gold else sent).get("explanation", "")
+    return entry
 
 
 def _flattened(row: Row, source: str, line: int) -> Row:
@@ -154,6 +189,9 @@ def _flattened(row: Row, source: str, line: int) -> Row:
             raise InputError(
                 "Answer.taskAnswers is not a JSON list of one object with text values.", source, line
             ) from None
+    boxes = _boxes(row)
+    for name in boxes:
+        row[name] = row.pop(f"{name}.on")
     options = defaultdict(list)
     for header, cell in row.items():
         question, _, option = header.rpartition(".")
@@ -162,7 +200,17 @@ def _flattened(row: Row, source: str, line: int) -> Row:
     for question, columns in options.items():
         chosen = [option for header, option in columns if row.pop(header).casefold() == "true"]
         row[question] = "|".join(chosen)
-    return row
+    return {
+        header: UNTICKED if header in boxes and cell.casefold() in ("false", "0") else cell
+        for header, cell in row.items()
+    }
+
+
+def _boxes(row: Row) -> set[str]:
+    """The names that have a checkbox, `Answer.NAME.on`, and no other option beside it."""
+    options = Counter(header.rpartition(".")[0] for header in row)
+    names = (header.removesuffix(".on") for header in row if header.endswith(".on"))
+    return {name for name in names if name.startswith("answer.") and options[name] == 1 and name not in row}
 
 
 def _pseudonym(worker: str) -> str:

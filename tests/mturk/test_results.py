@@ -9,10 +9,13 @@ from hypothesis import strategies as st
 
 from annotation.errors import InputError
 from annotation.formats.options import Reading
+from annotation.formats.records import Report
+from annotation.formats.registry import sort_by_format
 from annotation.formats.sources import Source
 from annotation.models import Item, Judgement
 from annotation.protocols import load_protocol
 from mturk import results
+from tests.support.formats import workbook
 
 TEXT = "She [said] that it [rained]."
 ASSIGNMENT = {
@@ -133,3 +136,57 @@ def test_the_import_tells_a_results_file_from_a_table_and_adds_nothing_twice(db,
     for _ in range(2):
         call_command("import", "old", path, "--protocol=eder", "--column=relation=q{n}", stdout=io.StringIO())
     assert (Item.objects.count(), Judgement.objects.count()) == (1, 2)
+
+
+@pytest.mark.parametrize(("suffix", "columns"), [("", {}), ("_1", {}), ("", {"relation": "relation"})])
+@pytest.mark.parametrize("order", [1, -1])
+def test_what_the_requester_uploaded_is_never_a_workers_answer(suffix, columns, order):
+    row = {f"Input.text{suffix}": TEXT, f"Input.relation{suffix}": "condition", "Answer.relation": "{}"}
+    row = dict(list(row.items())[::order])
+    items, warnings = read(table(row, row | {"WorkerId": "A2", "Answer.relation": "independent"}), **columns)
+    assert [[j.answers for j in item.judgements] for item in items] == [[], [{"relation": "independent"}]]
+    assert f"not read as answers: input.relation{suffix}" in warnings[1]
+
+
+def test_an_uploaded_column_cannot_be_named_as_the_answer():
+    with pytest.raises(InputError, match=r"Input\.label is what the requester uploaded"):
+        read(table({"Input.text": TEXT, "Input.label": "condition"}), relation="Input.label")
+
+
+def test_what_a_worker_typed_never_replaces_the_item():
+    row = {"Input.text": TEXT, "Answer.text": "I [liked] [it]", "Input.explanation": "Ours"}
+    [item], _ = read(table(row | {"Answer.relation": "condition"}))
+    assert (item.tokens[1], item.judgements[0].notes) == ("said", {})
+
+
+def answers_to(protocol, *rows, **columns):
+    reading = Reading(load_protocol(protocol), columns=columns)
+    items = results.read([Source.of("batch.csv", table(*rows))], reading)
+    return [item.judgements[0].answers for item in items]
+
+
+@pytest.mark.parametrize(
+    ("box", "columns"),
+    [
+        (lambda on: {"Answer.distributive.on": str(on).lower()}, {}),
+        (lambda on: {"Answer.distributive_1.on": str(on).upper()}, {}),
+        (lambda on: {"Answer.each.on": int(on)}, {"distributive": "Answer.each.on"}),
+        (lambda on: {"Answer.taskAnswers": json.dumps([{"distributive": {"on": on}}])}, {}),
+    ],
+)
+def test_a_checkbox_is_yes_or_no(box, columns):
+    rows = ({"Input.text": "[argument: Cats] [purr]."} | box(on) for on in (True, False))
+    assert answers_to("event-entity", *rows, **columns) == [{"distributive": 1}, {"distributive": 0}]
+
+
+def test_an_empty_box_is_no_answer_to_a_question_that_was_not_asked():
+    boxes = {"natural_parts": "false", "telic": "true", "dynamic": "false", "part_similarity": "false"}
+    row = {f"Answer.{name}.on": cell for name, cell in boxes.items()}
+    assert answers_to("subevent", {"Input.text": "It [fell].", "Answer.situation_duration": "2"} | row) == [
+        {"natural_parts": 0, "telic": 1, "dynamic": 0, "situation_duration": [2, 2]}
+    ]
+
+
+def test_results_that_excel_saved_are_still_results():
+    rows = list(csv.reader(io.StringIO(table({"Input.text": TEXT, "Answer.relation": "condition"}))))
+    assert list(sort_by_format([Source.of("b.xlsx", workbook(Batch=rows))], None, Report())) == ["mturk"]

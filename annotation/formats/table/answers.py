@@ -9,6 +9,9 @@ from annotation.formats.table.marking import split_words
 from annotation.formats.table.rows import column_key
 from annotation.protocols import Answers, Confidence, Protocol, Question, Spans, check_answers
 
+# The cell of a box that was left empty: no where its question is asked, and otherwise no answer.
+UNTICKED = "\0unticked"
+
 # What R and pandas write for an empty cell.
 _BLANK = ("", "na", "n/a", "nan", "null")
 _BINARY = {"yes": 1, "y": 1, "true": 1, "no": 0, "n": 0, "false": 0}
@@ -30,6 +33,8 @@ def read_answers(
     answers: dict[str, Any] = {}
     ratings: dict[str, Any] = {}
     for question in protocol.questions:
+        if cells.get(question.name) == UNTICKED:
+            cells = {**cells, question.name: "false" if question.is_asked(answers) else ""}
         if (answer := _answer(protocol, question, cells, tokens, spans)) is not None:
             answers[question.name] = answer
         rating = _plain(cells.get(f"{question.name}_confidence", "")) if question.confidence else ""
@@ -66,11 +71,11 @@ def _answer(
             question, cell, tokens, protocol.revised_spans(question, spans)[0]
         )
     if question.kind != "range":
-        return _value(question, cell)
+        return read_value(question, cell)
     bounds = [cells.get(column, "") for column in question.column_names]
     if not any(bounds):
         bounds = [cell] if _matches(question, cell) else _BOUNDS.split(cell.strip("[]"), maxsplit=1)
-    values = [_value(question, bound.strip(' "')) for bound in (bounds[0], bounds[-1])]
+    values = [read_value(question, bound.strip(' "')) for bound in (bounds[0], bounds[-1])]
     return None if values == [None, None] else values
 
 
@@ -102,7 +107,7 @@ def _spellings(value: int | str, label: str) -> tuple[str, str]:
     return column_key(str(value)), column_key(label)
 
 
-def _value(question: Question, cell: str) -> int | str | None:
+def read_value(question: Question, cell: str) -> int | str | None:
     found = _matches(question, cell) if cell else []
     if len(found) == 1:
         return found[0]
