@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from django.db.models import QuerySet
+from django.db.models.expressions import RawSQL
 
 from annotation import bulk
 from annotation.formats.records import (
@@ -21,6 +22,13 @@ from annotation.models import Flag, Gold, Item, Judgement, Sentence, Study
 _SENTENCE = ("document__name", "position", "tokens", "glued", "name", "split", "genre", "source")
 _JUDGEMENT = ("answers", "confidence", "notes", "level", "round", "standing")
 
+# Roughly the bytes that a sentence takes in memory with its items and their judgements.
+_WEIGHT = """20 * length(annotation_sentence.text) + (
+    SELECT coalesce(sum(1000 + 4 * length(CAST(i.meta AS text))
+        + 1000 * (SELECT count(*) FROM annotation_judgement j WHERE j.item_id = i.id)), 0)
+    FROM annotation_item i WHERE i.sentence_id = annotation_sentence.id)"""
+CHUNK_WEIGHT = 8 * 1024**2
+
 
 class StudyRecords:
     """Annotators appear under their pseudonyms unless `names` is set."""
@@ -34,16 +42,22 @@ class StudyRecords:
         """Every sentence in corpus order, each followed by the items that begin in it."""
         # Ids first: a cursor left open would keep SQLite from writing on this connection.
         ordered = Sentence.objects.filter(document__study=self.study).order_by("document_id", "position")
-        ids = array("q", ordered.values_list("pk", flat=True).iterator(10_000))
-        for number, chunk in enumerate(bulk.chunks(ids)):
-            progress(number * bulk.CHUNK / len(ids))
-            sentences = self._sentences(chunk)
-            by_sentence = defaultdict(list)
-            for item in self._items(Item.objects.filter(sentence__in=bulk.ids(chunk)), sentences).values():
-                by_sentence[id(item.sentences[0])].append(item)
-            for pk in chunk:
-                yield sentences[pk]
-                yield from by_sentence[id(sentences[pk])]
+        ids, weights = array("q"), array("q")
+        for pk, weight in ordered.values_list("pk", RawSQL(_WEIGHT, ())).iterator(10_000):
+            ids.append(pk)
+            weights.append(weight)
+        for start, end in _stretches(weights):
+            progress(start / len(ids))
+            yield from self._chunk(ids[start:end])
+
+    def _chunk(self, ids: Sequence[int]) -> Iterator[Record]:
+        sentences = self._sentences(ids)
+        by_sentence = defaultdict(list)
+        for item in self._items(Item.objects.filter(sentence__in=bulk.ids(ids)), sentences).values():
+            by_sentence[id(item.sentences[0])].append(item)
+        for pk in ids:
+            yield sentences[pk]
+            yield from by_sentence[id(sentences[pk])]
 
     def items(self, item_ids: Sequence[int]) -> dict[int, ItemRecord]:
         """A few hundred items at most, by id."""
@@ -90,3 +104,15 @@ class StudyRecords:
             rows = self.study.members.values_list("pk", self._name, "role")
             self._people = {pk: (name, role) for pk, name, role in rows}
         return self._people[member_id]
+
+
+def _stretches(weights: Sequence[int]) -> Iterator[tuple[int, int]]:
+    """The start and end of each chunk: many short sentences, or a few long ones."""
+    start = total = 0
+    for at, weight in enumerate(weights):
+        if at > start and (at - start == bulk.CHUNK or total + weight > CHUNK_WEIGHT):
+            yield start, at
+            start, total = at, 0
+        total += weight
+    if weights:
+        yield start, len(weights)

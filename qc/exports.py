@@ -8,6 +8,7 @@ from typing import Any, TextIO
 from django.conf import settings
 
 from annotation import jobs
+from annotation.actions.copies import describe_study
 from annotation.errors import InputError
 from annotation.files import replacing
 from annotation.formats.options import Writing
@@ -46,7 +47,7 @@ def labelled_records(
 
 
 def find_writer(study: Study, format_name: str) -> Writer:
-    writers = writers_for(study.protocol.name)
+    writers = writers_for(study.protocol.name, binary=True)
     if format_name not in writers:
         raise InputError(f"A study of the {study.protocol.name} protocol exports as {', '.join(writers)}.")
     return writers[format_name]
@@ -61,13 +62,7 @@ def export(
     progress: Callable[[float], None] = lambda share: None,
 ) -> Report:
     writer = find_writer(study, format_name)
-    header = {
-        "slug": study.slug,
-        "title": study.title,
-        "guidelines": study.current_guidelines().text,
-        "pseudonyms": not names,
-    }
-    writing = Writing(study.protocol, study=header)
+    writing = Writing(study.protocol, study=describe_study(study) | {"pseudonyms": not names})
     records = labelled_records(study, names=names, ridits=writer.needs_ridits, progress=progress)
     writer.write(records, out, writing)
     return writing.report

@@ -8,12 +8,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any
 
+from annotation.actions.copies import create_copy, warn_of_differences
 from annotation.actions.intake import store_portions
 from annotation.actions.preparing import Portion, portions
+from annotation.actions.repeats import match_restated
 from annotation.actions.slots import balance_slots
+from annotation.actions.storing import KNOWN_ITEMS, KNOWN_JUDGEMENTS
 from annotation.actions.studies import check_replicas, check_slug, create_study, update_study
 from annotation.errors import InputError
-from annotation.formats import jsonl
+from annotation.formats.jsonl_schema import Checker
 from annotation.formats.options import Reading
 from annotation.formats.records import GoldRecord, ItemRecord, Record, Report
 from annotation.formats.registry import READERS, sort_by_format
@@ -41,6 +44,8 @@ class ImportOptions:
     wordsense: Sequence[Path] = ()
     pairs_per_sentence: int = Reading.pairs_per_sentence
     columns: dict[str, str] = field(default_factory=dict)
+    # Of every text file. None means UTF-8.
+    encoding: str | None = None
 
 
 @dataclass(frozen=True)
@@ -54,9 +59,16 @@ class Imported:
         return {
             "items": self.items,
             "judgements": self.judgements,
-            "warnings": self.report.warnings,
+            "warnings": self.report.warnings
+            + ([] if self.items or self.judgements else [self._why_nothing()]),
             "counts": list(self.report.counts.items()),
         }
+
+    def _why_nothing(self) -> str:
+        if not self.report.counts[KNOWN_ITEMS]:
+            return f"No item was added: the files hold none for the protocol {self.study.protocol.name}."
+        what = "item and judgement" if self.report.counts[KNOWN_JUDGEMENTS] else "item"
+        return f"No item or judgement was added: the study already has every {what} of these files."
 
 
 def import_files(
@@ -72,10 +84,12 @@ def import_files(
     study = Study.objects.filter(slug=slug).first()
     report = Report()
     with ExitStack() as stack:
-        groups = sort_by_format(stack.enter_context(open_sources(paths)), options.format, report)
+        groups = sort_by_format(
+            stack.enter_context(open_sources(paths, options.encoding)), options.format, report
+        )
         protocol = _choose_protocol(study, options.protocol, groups, report)
         layers = {
-            name: stack.enter_context(open_sources(getattr(options, name)))
+            name: stack.enter_context(open_sources(getattr(options, name), options.encoding))
             for name in ("text", "time", "wordsense", "documents")
         }
         reading = Reading(
@@ -90,7 +104,9 @@ def import_files(
             **layers,
         )
         spool = stack.enter_context(tempfile.TemporaryFile())
-        count = _spool(_read(groups, reading, options.labels), spool, progress)
+        count = _spool(_read(study, groups, reading, options.labels), spool, progress)
+        if study and "jsonl" in groups:
+            warn_of_differences(study, groups["jsonl"][0], report)
         created = study is None
         study = study or _start_study(slug, protocol, options, groups)
         try:
@@ -139,13 +155,54 @@ def _choose_protocol(
     return protocol
 
 
-def _read(groups: dict[str, list[Source]], reading: Reading, labels: str) -> Iterator[Record]:
-    for name, sources in groups.items():
-        for record in READERS[name].module.read(sources, reading):
-            if isinstance(record, ItemRecord) and labels != "judgements":
-                gold = record.gold or _as_gold(record, reading.report) if labels == "gold" else None
-                record = replace(record, judgements=[], flags=[], gold=gold)
-            yield record
+def _read(
+    study: Study | None, groups: dict[str, list[Source]], reading: Reading, labels: str
+) -> Iterator[Record]:
+    taken: set[str] = set()
+    # EDeR files come last, since they may restate the others' items.
+    for name, sources in sorted(groups.items(), key=lambda group: group[0] == "eder"):
+        records = READERS[name].module.read(sources, reading)
+        if labels != "judgements":
+            records = _relabelled(records, labels, reading.report)
+        if name == "eder":
+            records = match_restated(study, records, reading.report, taken)
+        elif "eder" in groups:
+            records = _noting_keys(records, taken)
+        yield from _fitting(records, reading.protocol, name) if READERS[name].protocols else records
+
+
+def _relabelled(records: Iterable[Record], labels: str, report: Report) -> Iterator[Record]:
+    for record in records:
+        if isinstance(record, ItemRecord):
+            gold = record.gold or _as_gold(record, report) if labels == "gold" else None
+            record = replace(record, judgements=[], flags=[], gold=gold)
+        yield record
+
+
+def _noting_keys(records: Iterable[Record], keys: set[str]) -> Iterator[Record]:
+    for record in records:
+        if isinstance(record, ItemRecord):
+            keys.add(record.key)
+        yield record
+
+
+def _fitting(records: Iterable[Record], protocol: Protocol, format_name: str) -> Iterator[Record]:
+    """For readers that go by a protocol's name, which one's own protocol may share with a built-in one."""
+    check, spans = Checker(protocol), set(protocol.span_names)
+    what = f"This {READERS[format_name].label} does not fit the study's protocol"
+    for record in records:
+        if isinstance(record, ItemRecord):
+            if missing := spans - record.spans.keys():
+                raise InputError(f"{what}: its items have no mark {min(missing)!r}.")
+            try:
+                for label in (*record.judgements, *filter(None, [record.gold])):
+                    check.answers(label.answers, record.spans)
+            except ValueError as error:
+                raise InputError(
+                    f"{what}: {error} (item {record.key}). "
+                    "To take only the items, leave the labels out (--labels ignore)."
+                ) from error
+        yield record
 
 
 def _as_gold(item: ItemRecord, report: Report) -> GoldRecord | None:
@@ -186,13 +243,12 @@ def _replay(spool: IO[bytes], count: int, progress: Progress) -> Iterator[Portio
 def _start_study(
     slug: str, protocol: Protocol, options: ImportOptions, groups: dict[str, list[Source]]
 ) -> Study:
-    exported = jsonl.study_of(groups["jsonl"][0]) if "jsonl" in groups else {}
-    if isinstance(guidelines := exported.get("guidelines"), str):
-        protocol = protocol.model_copy(update={"guidelines": guidelines})
-    settings = {name: getattr(options, name) for name in ("replicas", "plan", "seed")}
-    return create_study(
-        slug, protocol, **{name: value for name, value in settings.items() if value is not None}
-    )
+    settings = {
+        name: value for name in ("replicas", "plan", "seed") if (value := getattr(options, name)) is not None
+    }
+    if "jsonl" in groups:
+        return create_copy(slug, protocol, groups["jsonl"][0], **settings)
+    return create_study(slug, protocol, **settings)
 
 
 def _apply_settings(study: Study, options: ImportOptions) -> None:

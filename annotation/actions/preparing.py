@@ -6,7 +6,14 @@ from typing import Any
 from msgspec.json import encode
 
 from annotation.errors import InputError
-from annotation.formats.records import FlagRecord, GoldRecord, JudgementRecord, Record, SentenceRecord
+from annotation.formats.records import (
+    FlagRecord,
+    GoldRecord,
+    ItemRecord,
+    JudgementRecord,
+    Record,
+    SentenceRecord,
+)
 
 # About a fifth of a second of writing, which is how long an annotator may have to wait on SQLite.
 ROWS_A_TRANSACTION = 6000
@@ -35,7 +42,11 @@ class Portion:
         self.sentences: dict[Place, SentenceRow] = {}
         # Later mentions that say something else of a sentence.
         self.variants: list[tuple[Place, SentenceRow]] = []
+        # The places among `sentences` that their source did not give.
+        self.unplaced: set[Place] = set()
         self.items: dict[str, ItemRow] = {}
+        # The keys of the items that come from Vendler's exports.
+        self.exported: set[str] = set()
         # Each with its item's key.
         self.judgements: list[tuple[str, Person, JudgementRow]] = []
         self.gold: list[tuple[str, GoldRecord]] = []
@@ -53,6 +64,8 @@ class Portion:
         first = self._add_sentence(record.sentences[0])
         second = self._add_sentence(record.sentences[1]) if len(record.sentences) > 1 else None
         self.items[record.key] = (first, second, as_json(record.spans), as_json(record.meta))
+        if record.exported:
+            self.exported.add(record.key)
         for judgement in record.judgements:
             self.judgements.append((record.key, *_flatten(judgement)))
         for flag in record.flags:
@@ -73,6 +86,8 @@ class Portion:
         row = (tokens, record.split, text, record.name, record.genre, glued, source)
         if place not in self.sentences:
             self.sentences[place] = row
+            if record.unplaced:
+                self.unplaced.add(place)
             self.size += 1
         elif row != self.sentences[place]:
             self.variants.append((place, row))
@@ -97,7 +112,9 @@ def _flatten(record: JudgementRecord) -> tuple[Person, JudgementRow]:
 def portions(records: Iterable[Record]) -> Iterator[Portion]:
     portion = Portion()
     for record in records:
-        if portion.size >= ROWS_A_TRANSACTION:
+        # Two exports of one item are stored in turn, so that the second is compared with the first.
+        again = isinstance(record, ItemRecord) and record.exported and record.key in portion.items
+        if again or portion.size >= ROWS_A_TRANSACTION:
             yield portion
             portion = Portion()
         portion.add(record)

@@ -11,8 +11,10 @@ from django.core.files.storage import FileSystemStorage
 from django.core.files.uploadedfile import UploadedFile
 
 from annotation import jobs
+from annotation.actions.copies import create_copy
 from annotation.actions.imports import ImportOptions, import_files
-from annotation.models import Job, Member
+from annotation.formats.sources import Source
+from annotation.models import Job, Member, Study, User
 
 
 def _folder(name: str) -> Path:
@@ -30,6 +32,13 @@ def start_import(manager: Member, files: Mapping[str, Sequence[UploadedFile]], *
     names = [Path(path).name for path in saved["corpus"]]
     arguments = {"folder": folder, "saved": saved, "names": names, "options": options}
     return jobs.enqueue("import", manager.study, arguments, by=manager)
+
+
+def start_copy(user: User, slug: str, header: Source, export: UploadedFile, **settings: Any) -> Study:
+    """Create a study from the header of a JSONL export, and start importing the rest."""
+    study = create_copy(slug, export=header, manager=user, **settings)
+    start_import(study.members.get(user=user), {"corpus": [export]})
+    return study
 
 
 def import_upload(job: Job) -> dict[str, Any]:

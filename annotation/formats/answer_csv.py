@@ -3,8 +3,10 @@
 import csv
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TextIO
+
+import msgspec
 
 from annotation.formats.options import Writing
 from annotation.formats.records import ItemRecord, Record
@@ -15,10 +17,13 @@ COLUMNS = (
     *("item", "annotator", "question", "value", "confidence", "level", "round", "current"),
     *("standing", "role", "seconds", "created", "guidelines", "final_value", "final_level", "tie"),
     *("measurement", "rank"),
-    *("split", "genre", "document", "position", "marked", "sentence"),
+    *("split", "genre", "document", "position", "marked", "sentence", "layout"),
 )
 
+Escape = Callable[[Any], Any]
+
 _NUMBER = re.compile(r"-\d+(\.\d+)?([eE][-+]?\d+)?")
+_NEEDS_QUOTES = re.compile('[,"\r\n]')
 
 
 def escape_cell(value: Any) -> Any:
@@ -27,26 +32,42 @@ def escape_cell(value: Any) -> Any:
 
 
 def write(records: Iterable[Record], out: TextIO, writing: Writing) -> None:
-    writer = csv.writer(out)
-    writer.writerow(COLUMNS)
-    for record in records:
-        if isinstance(record, ItemRecord) and record.judgements:
-            writer.writerows(_rows(record, writing.protocol))
+    line_of = csv.writer(_Echo()).writerow
+    out.write(line_of(COLUMNS))
+    for item in records:
+        if isinstance(item, ItemRecord) and item.judgements:
+            # The item's long cells are quoted once, not for each of its rows.
+            about = ",".join(_quoted(str(escape_cell(cell))) for cell in item_cells(item, writing.protocol))
+            last = _quoted(layout(item))
+            for row in answer_rows(item, writing.protocol, escape_cell):
+                out.write(f"{line_of(row)[:-2]},{about},{last}\r\n")
+                last = ""
 
 
-def _rows(item: ItemRecord, protocol: Protocol) -> Iterator[tuple[Any, ...]]:
-    key, about = escape_cell(item.key), _about(item, protocol)
-    final = item.final
-    settled = {cell.column: _value(cell.value) for cell in cells(protocol, final.answers)} if final else {}
+class _Echo:
+    """Makes `writerow` return its line."""
+
+    def write(self, line: str) -> str:
+        return line
+
+
+def _quoted(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell
+
+
+def answer_rows(item: ItemRecord, protocol: Protocol, escape: Escape) -> Iterator[tuple[Any, ...]]:
+    """The cells of each row that stand before `item_cells`."""
+    key, final = escape(item.key), item.final
+    settled = {c.column: _value(c.value, escape) for c in cells(protocol, final.answers)} if final else {}
     level, ties = (final.level, final.ties) if final else ("", {})
     for j in item.judgements:
-        annotator = escape_cell(j.annotator)
+        annotator = escape(j.annotator)
         facts = (j.level, j.round, _truth(j.standing == "current"), j.standing, j.role)
         timing = (j.seconds, j.created, j.guidelines)
         for column, question, value, confidence in cells(protocol, j.answers, j.confidence):
             outcome = (settled.get(column), level, _truth(question.name in ties))
-            answer = (column, _value(value), confidence)
-            yield (key, annotator, *answer, *facts, *timing, *outcome, *_scale(question, value), *about)
+            answer = (column, _value(value, escape), confidence)
+            yield (key, annotator, *answer, *facts, *timing, *outcome, *_scale(question, value))
 
 
 def _scale(question: Question, value: Any) -> tuple[str | None, int | None]:
@@ -56,7 +77,7 @@ def _scale(question: Question, value: Any) -> tuple[str | None, int | None]:
     return question.level, question.values.index(value) + 1
 
 
-def _about(item: ItemRecord, protocol: Protocol) -> list[Any]:
+def item_cells(item: ItemRecord, protocol: Protocol) -> tuple[Any, ...]:
     tokens, first = item.tokens, item.sentences[0]
     marked = " | ".join(" ".join(tokens[index] for index in item.spans[mark.name]) for mark in protocol.marks)
     words = []
@@ -64,12 +85,22 @@ def _about(item: ItemRecord, protocol: Protocol) -> list[Any]:
         glued = set(sentence.glued)
         spaced = (token if n in glued else f"{token} " for n, token in enumerate(sentence.tokens))
         words.append("".join(spaced).rstrip() if glued else " ".join(sentence.tokens))
-    values = (first.split, first.genre, first.document, first.position, marked, " ".join(words))
-    return [escape_cell(value) for value in values]
+    return (first.split, first.genre, first.document, first.position, marked, " ".join(words))
 
 
-def _value(value: Any) -> Any:
-    return json.dumps(value) if isinstance(value, list) else escape_cell(value)
+def layout(item: ItemRecord) -> str:
+    """The tokens and spans, which revisions point into and an import needs. In an item's first row only."""
+    sentences = [
+        {"document": s.document, "position": s.position, "tokens": s.tokens, "glued": s.glued}
+        for s in item.sentences
+    ]
+    # Roles and UDS ids, which other exports need. A table's further columns may be large, or name people.
+    meta = {name: value for name, value in item.meta.items() if name != "columns"}
+    return msgspec.json.encode({"spans": item.spans, "sentences": sentences, "meta": meta}).decode()
+
+
+def _value(value: Any, escape: Escape) -> Any:
+    return json.dumps(value) if isinstance(value, list) else escape(value)
 
 
 def _truth(value: bool) -> str:

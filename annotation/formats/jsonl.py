@@ -26,6 +26,8 @@ from annotation.protocols import Protocol
 
 VERSION = 1
 MAX_NESTING = 200
+# Far above other files' limit, since a line holds what many of their lines did.
+MAX_LINE = 64 * 1024**2
 
 _TOO_DEEP = f"this line nests deeper than {MAX_NESTING} levels."
 _NUL = re.compile(r"(?<!\\)(\\\\)*\\u0000")
@@ -44,7 +46,7 @@ def write(records: Iterable[Record], out: TextIO, writing: Writing) -> None:
         first = record if isinstance(record, SentenceRecord) else record.sentences[0]
         if (first.document, first.position) != latest:
             latest = (first.document, first.position)
-            put("sentence", **_fields(first))
+            put("sentence", **_fields(first, but="unplaced"))
             sentences += 1
         if isinstance(record, SentenceRecord):
             continue
@@ -54,7 +56,9 @@ def write(records: Iterable[Record], out: TextIO, writing: Writing) -> None:
             document=first.document,
             position=first.position,
             # In full, so that a reader needs to remember one sentence only.
-            second_sentence=record.sentences[1] if len(record.sentences) > 1 else None,
+            second_sentence=_fields(record.sentences[1], but="unplaced")
+            if len(record.sentences) > 1
+            else None,
             spans=record.spans,
             meta=record.meta,
             judgements=record.judgements,
@@ -66,7 +70,7 @@ def write(records: Iterable[Record], out: TextIO, writing: Writing) -> None:
     put("end", sentences=sentences, items=items)
 
 
-def _fields(record: Any, but: str = "") -> dict[str, Any]:
+def _fields(record: Any, but: str) -> dict[str, Any]:
     return {name: getattr(record, name) for name in record.__slots__ if name != but}
 
 
@@ -83,13 +87,26 @@ def study_of(source: Source) -> dict[str, Any]:
     return _header(source)[1]
 
 
+def study_settings(source: Source) -> schema.Settings:
+    try:
+        return msgspec.convert(study_of(source), schema.Settings)
+    except msgspec.ValidationError as error:
+        raise InputError(f"study.{_cause(error, '')}", source.name, 1) from error
+
+
+def is_whole(tail: bytes) -> bool:
+    """Whether the last bytes of an export hold its end line."""
+    return bool(re.search(rb'"type"\s*:\s*"end"', tail))
+
+
 def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
     for source in sources:
         protocol, study = _header(source)
         if protocol.name != reading.protocol.name:
             message = f"this export is for the protocol {protocol.name}, not {reading.protocol.name}."
             raise InputError(message, source.name)
-        yield from _records(source, schema.Checker(reading.protocol), study.get("pseudonyms") is True)
+        check = schema.Checker(reading.protocol)
+        yield from _records(source, check, study.get("pseudonyms") is True, reading.labels)
 
 
 def _header(source: Source) -> tuple[Protocol, dict[str, Any]]:
@@ -111,13 +128,21 @@ def _header(source: Source) -> tuple[Protocol, dict[str, Any]]:
 
 
 def _lines(source: Source) -> Generator[tuple[int, str], None, None]:
-    for number, line in enumerate(source.lines(), 1):
-        if "\\u0000" in line and _NUL.search(line):
-            raise InputError("this line holds a NUL character.", source.name, number)
-        if line.count("[") + line.count("{") > MAX_NESTING and _is_too_deep(line):
-            raise InputError(_TOO_DEEP, source.name, number)
+    for number, line in enumerate(source.lines(MAX_LINE), 1):
+        try:
+            check_storable(line)
+        except ValueError as error:
+            raise InputError(str(error), source.name, number) from error
         if not line.isspace():
             yield number, line
+
+
+def check_storable(line: str) -> None:
+    """Raises ValueError for JSON that could be decoded, but not stored or read again."""
+    if "\\u0000" in line and _NUL.search(line):
+        raise ValueError("this line holds a NUL character.")
+    if line.count("[") + line.count("{") > MAX_NESTING and _is_too_deep(line):
+        raise ValueError(_TOO_DEEP)
 
 
 def _is_too_deep(line: str) -> bool:
@@ -145,7 +170,7 @@ def _cause(error: Exception, line: str) -> str:
     return f"this is not valid JSON ({str(error).removeprefix('JSON is malformed: ')})."
 
 
-def _records(source: Source, check: schema.Checker, pseudonyms: bool) -> Iterator[Record]:
+def _records(source: Source, check: schema.Checker, pseudonyms: bool, labels: bool) -> Iterator[Record]:
     lines = _lines(source)
     number = next(lines)[0]
     sentence = None
@@ -158,7 +183,9 @@ def _records(source: Source, check: schema.Checker, pseudonyms: bool) -> Iterato
                 record = sentence = _sentence(line)
                 sentences += 1
             elif isinstance(line, schema.Item):
-                record = _item(line, sentence, check, pseudonyms)
+                record = _item(line, sentence, check)
+                if labels:
+                    _add_labels(record, line, check, pseudonyms)
                 items += 1
             else:
                 _check_end(line, sentences, items)
@@ -183,20 +210,21 @@ def _check_end(end: schema.End, sentences: int, items: int) -> None:
 
 
 def _sentence(line: schema.Sentence) -> SentenceRecord:
-    if line.glued and max(line.glued) >= len(line.tokens):
-        raise ValueError("`glued` names a token that the sentence does not have")
+    schema.check_glued(line)
     return SentenceRecord(*astuple(line))
 
 
-def _item(
-    line: schema.Item, first: SentenceRecord | None, check: schema.Checker, pseudonyms: bool
-) -> ItemRecord:
+def _item(line: schema.Item, first: SentenceRecord | None, check: schema.Checker) -> ItemRecord:
     if first is None or (first.document, first.position) != (line.document, line.position):
         raise ValueError(f"the item must follow its sentence, {line.position} of {line.document!r:.80}")
     second = line.second_sentence
     sentences = [first, _sentence(second)] if second else [first]
-    item = ItemRecord(line.key, sentences, line.spans, line.meta)
+    item = ItemRecord(line.key, sentences, line.spans, line.meta, exported=True)
     check.spans(item.spans, len(first.tokens) + (len(second.tokens) if second else 0))
+    return item
+
+
+def _add_labels(item: ItemRecord, line: schema.Item, check: schema.Checker, pseudonyms: bool) -> None:
     for given in line.judgements:
         judgement = JudgementRecord(*astuple(given))
         check.answers(judgement.answers, item.spans)
@@ -211,4 +239,3 @@ def _item(
     if line.final:
         check.answers(line.final.answers, item.spans)
         item.final = FinalLabel(*astuple(line.final))
-    return item

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+from annotation.formats.records import SentenceRecord
 from annotation.protocols import Protocol, Question, Spans
 from annotation.protocols.schema import CONFIDENCES
 
@@ -21,6 +22,9 @@ Level = Literal[
     "final_check",
 ]
 Count = Annotated[int, Meta(ge=0, lt=2**31)]
+# Release 0.1 stored a hash as the position of a table's sentence.
+Position = Annotated[int, Meta(ge=0, lt=2**62)]
+Aggregation = Literal["majority", "ridit", "dawid-skene"]
 Person = Annotated[str, Meta(min_length=1, max_length=150)]
 Name = Annotated[str, Meta(min_length=1, max_length=400)]
 
@@ -44,9 +48,17 @@ class Header(Part, tag="header"):
     study: dict[str, Any] = {}
 
 
+class Settings(Struct):
+    """What a copy takes from the header's `study`. Release 0.1 wrote only the current guidelines."""
+
+    guidelines: str | None = None
+    earlier_guidelines: Annotated[list[str], Meta(max_length=10_000)] = []
+    aggregation: Aggregation | None = None
+
+
 class Sentence(Part):
-    document: Name
-    position: Count
+    document: Annotated[str, Meta(min_length=1)]
+    position: Position
     tokens: Annotated[list[str], Meta(min_length=1)]
     glued: list[Count] = []
     name: str = ""
@@ -118,6 +130,11 @@ class Item(Part, tag="item"):
 class End(Part, tag="end"):
     sentences: int
     items: int
+
+
+def check_glued(sentence: Sentence | SentenceRecord) -> None:
+    if sentence.glued and max(sentence.glued) >= len(sentence.tokens):
+        raise ValueError("`glued` names a token that the sentence does not have")
 
 
 class Checker:

@@ -22,6 +22,8 @@ class SentenceRecord:
     genre: str = ""
     # Whatever a writer or a model needs of the source, such as its columns. JSON values only.
     source: dict[str, Any] = field(default_factory=dict)
+    # On import: the source gives no position. The study knows the sentence by its words, or appends it.
+    unplaced: bool = field(default=False, compare=False)
 
 
 @dataclass(slots=True)
@@ -90,6 +92,10 @@ class ItemRecord:
     gold: GoldRecord | None = None
     flags: list[FlagRecord] = field(default_factory=list)
     final: FinalLabel | None = None
+    # On import: it comes from one of Vendler's exports, with the judgements that a study held.
+    exported: bool = field(default=False, compare=False)
+    # On import: its label is the final label of the item that had this key in the exporting study.
+    restates: str = field(default="", compare=False)
 
     @property
     def tokens(self) -> list[str]:

@@ -47,6 +47,8 @@ class Writer:
     path: str
     protocols: tuple[str, ...] = ()
     needs_ridits: bool = False
+    # It writes to `out.buffer`, so `out` must be a file.
+    binary: bool = False
 
     def write(self, records: Iterable[Record], out: TextIO, writing: Writing) -> None:
         resolve_name(self.path)(records, out, writing)
@@ -59,6 +61,7 @@ READERS = {
     "uds-raw": Reader("raw UDS annotations", "annotation.formats.uds.reader", UDS_PROTOCOLS),
     "conllu": Reader("CoNLL-U", "annotation.formats.ud.reader", UDS_PROTOCOLS),
     "conll": Reader("CoNLL-2012", "annotation.formats.conll.reader", ("eder",)),
+    "answers": Reader("Vendler CSV or Excel export", "annotation.formats.answer_reader"),
     "table": Reader("CSV, TSV, Excel or JSON table", "annotation.formats.table.reader"),
 }
 
@@ -98,6 +101,13 @@ WRITERS = {
         ".csv",
         "annotation.formats.answer_csv:write",
     ),
+    "xlsx": Writer(
+        "Excel",
+        "The rows of the CSV export as a workbook, in which ids and text stay as they are.",
+        ".xlsx",
+        "annotation.formats.answer_xlsx:write",
+        binary=True,
+    ),
     "jsonl": Writer(
         "JSONL",
         "Everything: corpus, items, every judgement and final labels. It imports again.",
@@ -107,8 +117,10 @@ WRITERS = {
 }
 
 
-def writers_for(protocol: str) -> dict[str, Writer]:
-    return {name: w for name, w in WRITERS.items() if not w.protocols or protocol in w.protocols}
+def writers_for(protocol: str, *, binary: bool = False) -> dict[str, Writer]:
+    """Those that write to any text stream, and with `binary` those that need a file too."""
+    fitting = {name: w for name, w in WRITERS.items() if not w.protocols or protocol in w.protocols}
+    return {name: writer for name, writer in fitting.items() if binary or not writer.binary}
 
 
 def sort_by_format(sources: Sequence[Source], wanted: str | None, report: Report) -> dict[str, list[Source]]:

@@ -84,12 +84,12 @@ class Source:
     def _codec(self) -> str:
         return "utf-8-sig" if self.encoding == UTF8 else self.encoding
 
-    def lines(self) -> Iterator[str]:
+    def lines(self, longest: int = MAX_LINE) -> Iterator[str]:
         """Lines of text, each with its own line end."""
         with self.text() as text:
-            for number, line in enumerate(iter(partial(text.readline, MAX_LINE), ""), 1):
-                if len(line) == MAX_LINE:
-                    raise InputError(f"a line may have {MAX_LINE:,} characters at most.", self.name, number)
+            for number, line in enumerate(iter(partial(text.readline, longest), ""), 1):
+                if len(line) == longest:
+                    raise InputError(f"a line may have {longest:,} characters at most.", self.name, number)
                 yield line
 
     def head(self, size: int = 65_536) -> str:

@@ -25,6 +25,12 @@ DJANGO_OPTIONS = {
 }
 
 
+def add_encoding(parser: CommandParser) -> None:
+    parser.add_argument(
+        "--encoding", metavar="E", help="of text files, such as cp1252 or utf-16; default utf-8"
+    )
+
+
 class Command(BaseCommand):
     requires_system_checks = ()
     suppressed_base_arguments = DJANGO_OPTIONS

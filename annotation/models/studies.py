@@ -7,7 +7,7 @@ from django.utils.safestring import SafeString, mark_safe
 from annotation.guidelines import render_guidelines
 from annotation.protocols import Protocol
 
-MAX_REPLICAS = 100
+MAX_REPLICAS = 1000
 
 _parse_protocol = lru_cache(maxsize=256)(Protocol.model_validate_json)
 

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.core.files.uploadedfile import UploadedFile
 from django.templatetags.static import static
 from django.utils.functional import lazy
 from django.utils.html import format_html
@@ -8,8 +9,10 @@ from django.utils.safestring import SafeString
 from django.utils.text import slugify
 
 from annotation.errors import InputError
+from annotation.formats import jsonl
 from annotation.formats.options import Reading
 from annotation.formats.registry import READERS
+from annotation.formats.sources import Source, check_encoding
 from annotation.models import Role, Study
 from annotation.models.studies import MAX_REPLICAS
 from annotation.protocols import builtin_names, load_protocol, parse_protocol
@@ -21,13 +24,16 @@ OWN = "own"
 
 def _protocol_choices() -> list[tuple[str, str]]:
     cards = [(name, (p := load_protocol(name)).title, p.summary) for name in builtin_names()]
-    cards.append((OWN, "Your own", "Questions that you describe in a TOML file."))
+    cards.append(
+        (OWN, "Your own, or an export", "Questions from a TOML file, or a whole study from its JSONL export.")
+    )
     return [(name, format_html("<strong>{}</strong> <span>{}</span>", *texts)) for name, *texts in cards]
 
 
 def _examples() -> SafeString:
     return format_html(
-        'Start from <a href="{}" download>an example protocol</a> and <a href="{}" download>its items</a>.',
+        'Start from <a href="{}" download>an example protocol</a> and <a href="{}" download>its items</a>. '
+        "An export brings its protocol, guidelines, aggregation method, items and judgements.",
         static("vendler/examples/factuality.toml"),
         static("vendler/examples/factuality.csv"),
     )
@@ -43,6 +49,21 @@ def _replicas_field() -> forms.IntegerField:
     )
 
 
+def _export_header(file: UploadedFile) -> Source | None:
+    """The checked first line of a JSONL export, or None for another file."""
+    name = file.name or ""
+    header = Source.of(name, file.readline(jsonl.MAX_LINE))
+    file.seek(max((file.size or 0) - 1000, 0))
+    tail = file.read()
+    file.seek(0)
+    if not (name.lower().endswith(".jsonl") or jsonl.recognises(name, header.head())):
+        return None
+    jsonl.study_settings(header)
+    if not jsonl.is_whole(tail):
+        raise InputError("the file is truncated: its end line is missing.", name)
+    return header
+
+
 class ProtocolForm(forms.Form):
     protocol = forms.ChoiceField(
         label="What will people be asked?",
@@ -51,7 +72,10 @@ class ProtocolForm(forms.Form):
         widget=forms.RadioSelect({"class": "cards"}),
     )
     protocol_file = forms.FileField(
-        required=False, widget=forms.FileInput({"accept": ".toml"}), help_text=lazy(_examples, SafeString)()
+        label="Protocol file or JSONL export",
+        required=False,
+        widget=forms.FileInput({"accept": ".toml,.jsonl"}),
+        help_text=lazy(_examples, SafeString)(),
     )
 
     def clean(self) -> dict[str, Any]:
@@ -59,9 +83,16 @@ class ProtocolForm(forms.Form):
         if data.get("protocol") == OWN:
             file = data.get("protocol_file")
             if not file:
-                raise forms.ValidationError({"protocol_file": "Choose your protocol's TOML file."})
+                raise forms.ValidationError(
+                    {"protocol_file": "Choose your protocol's TOML file, or an export."}
+                )
             try:
-                data["protocol"] = parse_protocol(file.read(MAX_BYTES + 1), file.name)
+                data["export"] = header = _export_header(file)
+                data["protocol"] = (
+                    jsonl.protocol_of(header)
+                    if header
+                    else parse_protocol(file.read(MAX_BYTES + 1), file.name)
+                )
             except InputError as error:
                 raise forms.ValidationError({"protocol_file": str(error)}) from error
         elif "protocol" in data:
@@ -125,6 +156,12 @@ class UploadForm(forms.Form):
         ],
     )
     format = forms.ChoiceField(required=False)
+    encoding = forms.CharField(
+        required=False,
+        max_length=40,
+        widget=forms.TextInput({"placeholder": "utf-8", "list": "encodings", "autocapitalize": "none"}),
+        help_text="Of text files. Excel in Western Europe and the Americas saves plain CSV as cp1252.",
+    )
     text = SeveralFilesField(
         label="CoNLL-U text",
         required=False,
@@ -154,6 +191,12 @@ class UploadForm(forms.Form):
         unused = () if name == "event-event" else ("time", "wordsense", "pairs_per_sentence")
         for field in unused + (() if "conllu" in self.formats else ("documents",)):
             del self.fields[field]
+
+    def clean_encoding(self) -> str:
+        try:
+            return check_encoding(self.cleaned_data["encoding"])
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from error
 
     def clean_columns(self) -> dict[str, str]:
         pairs = [line.partition("=") for line in self.cleaned_data["columns"].splitlines() if line.strip()]

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from annotation.actions import studies
+from annotation.actions import studies, uploads
 from annotation.errors import NotAllowed
 from annotation.models import Member, User
 from frontend.access import manager_view, study_view
@@ -28,7 +28,12 @@ def new_study(request: HttpRequest) -> HttpResponse:
     form = NewStudyForm(request.POST or None, request.FILES or None)
     if form.is_valid():
         chosen = {name: form.cleaned_data[name] for name in ("protocol", "title", "replicas", "plan")}
-        study = studies.create_study(form.free_slug(), manager=user, **chosen)
+        if header := form.cleaned_data.get("export"):
+            study = uploads.start_copy(
+                user, form.free_slug(), header, form.cleaned_data["protocol_file"], **chosen
+            )
+        else:
+            study = studies.create_study(form.free_slug(), manager=user, **chosen)
         return redirect("studies:import", study.slug)
     return render(request, "studies/new.html", {"form": form})
 

@@ -22,11 +22,18 @@ from learning.estimators.training import Model
 BATCH = 2000
 
 
-def refine(source: Source, model: Model, trees: Trees, out: TextIO, threshold: float = 0.5) -> dict[str, int]:
+def refine(
+    source: Source,
+    model: Model,
+    trees: Trees,
+    out: TextIO,
+    threshold: float = 0.5,
+    report: Report | None = None,
+) -> dict[str, int]:
     """Write the file again, cutting each pair that is more likely than `threshold` to be no argument."""
     counts: Counter[str] = Counter()
-    report = Report()
-    records = _judged(_records(read_sentences(source), trees, counts), model, threshold, counts)
+    report = report or Report()
+    records = _judged(_records(read_sentences(source, report), trees, counts), model, threshold, counts)
     writer.write(records, out, Writing(load_protocol("eder"), report))
     return {
         "sentences": counts["sentences"],

@@ -27,7 +27,7 @@ def read_labels(sources: Iterable[Source], graphs: Graphs, text: Text, report: R
     for source in sources:
         if conll.recognises(source.name, source.head()):
             propbank.append(source)
-        elif source.named or source.name.lower().endswith((".csv", ".tsv", ".jsonl")):
+        elif source.named or source.name.lower().endswith((".csv", ".tsv", ".jsonl", ".xlsx")):
             _add_table(source, known, labels, spellings, report)
         else:
             report.warn("files in another format were passed over", source.name)
@@ -48,7 +48,7 @@ def read_labels(sources: Iterable[Source], graphs: Graphs, text: Text, report: R
 def _add_table(
     source: Source, known: set[Place], labels: Labels, spellings: dict[str, str], report: Report
 ) -> None:
-    for line, row in read_rows(source, ("id", "label")):
+    for line, row in read_rows(source, ("id", "label"), report=report):
         place = parse_place(row["id"])
         if place is None:
             message = f"{row['id']!r:.80} is no UDS node or edge, such as ewt-dev-1-semantics-pred-4."
@@ -70,7 +70,7 @@ def _add_propbank(
         if edge.graph in text:
             by_letters["".join(text[edge.graph])].append(edge)
     for source in sources:
-        for sentence in read_sentences(source):
+        for sentence in read_sentences(source, report):
             for edge in by_letters.pop("".join(sentence.words), ()):
                 if roles := _roles(sentence, text[edge.graph], edge):
                     labels[edge] |= roles

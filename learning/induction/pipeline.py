@@ -32,6 +32,7 @@ def run(
     types: Mapping[str, int] | None = None,
     seed: int = 0,
     restarts: int = RESTARTS,
+    encoding: str | None = None,
     progress: Progress = lambda share, step: None,
 ) -> dict[str, Any]:
     """Write the results to `folder`, and return what its types.json holds."""
@@ -39,7 +40,11 @@ def run(
         raise InputError("a file is in the way. Give the name of a folder.", str(folder))
     report = Report()
     corpus = Corpus(report)
-    with open_sources(layers) as sources, open_sources(text) as texts, open_sources(labels) as tables:
+    with (
+        open_sources(layers, encoding) as sources,
+        open_sources(text, encoding) as texts,
+        open_sources(labels, encoding) as tables,
+    ):
         for number, source in enumerate(sources):
             progress(0.2 * number / len(sources), f"Reading {source.name.rpartition('/')[2]}")
             corpus.add_layer(source)

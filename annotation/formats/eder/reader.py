@@ -60,7 +60,8 @@ def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
             if item.spans["predicate1"] == item.spans["predicate2"]:
                 report.warn("rows have both marks on one verb", place)
             report.counts["Rows"] += 1
-            if item.sentences[0].document not in documents:
+            # The study may have a restated item, and then has its sentence in another document.
+            if not item.restates and item.sentences[0].document not in documents:
                 documents.add(item.sentences[0].document)
                 yield item.sentences[0]
             yield item
@@ -81,7 +82,10 @@ def _item(row: Any, split: str) -> ItemRecord:
     sentence = SentenceRecord(f"eder/{_digest(tokens, 8)}", 0, tokens, treebank_glue(tokens))
     sentence.split, sentence.genre = _text(row, "split")[:40] or split, _text(row, "genre")[:40]
     key = f"{sentence.document}:{first.verb}-{second.verb}:{_digest([first.roles, second.roles], 2)}"
-    return pair_item(key, sentence, first, second, _text(row, "Event-Event-SRL-DEP").partition("[DEP]")[2])
+    item = pair_item(key, sentence, first, second, _text(row, "Event-Event-SRL-DEP").partition("[DEP]")[2])
+    if "level" in row and isinstance(row.get("item"), str):  # Only Vendler's export has these.
+        item.restates = _text(row, "item")[:400]
+    return item
 
 
 def _digest(value: Any, size: int) -> str:

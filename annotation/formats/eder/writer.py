@@ -5,14 +5,23 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any, TextIO
 
+from annotation.errors import InputError
 from annotation.formats.eder.inputs import event_text, model_inputs
 from annotation.formats.options import Writing
 from annotation.formats.records import FinalLabel, ItemRecord, Record
 from annotation.protocols.roles import roles_in, stretches
 
+_NEEDED = {"predicate1", "event1", "predicate2", "event2", "relation"}
+
 
 def write(records: Iterable[Record], out: TextIO, writing: Writing) -> None:
     report, separator = writing.report, "\n"
+    protocol = writing.protocol
+    if not {*protocol.span_names, *(question.name for question in protocol.questions)} >= _NEEDED:
+        raise InputError(
+            "This study's protocol is named eder, but lacks EDeR's marks or its question 'relation'. "
+            "Export it as jsonl or csv."
+        )
     out.write("[")
     for item in records:
         if not isinstance(item, ItemRecord):

@@ -29,6 +29,8 @@ class RowItems:
         # Where a protocol uses one of the general names, the column is the protocol's.
         self._general = [name for name in (*TEXT_FIELDS, *OTHER_FIELDS) if name not in own]
         self.fields = [*self._general, *own]
+        # Those that hold an annotator's answer.
+        self.answer_fields = {*self._answers, *self._ratings, *({"confidence"} - set(own))}
         self._ranks: dict[str, dict[str, int]] = {}
 
     def item(self, row: Mapping[str, str], source: str, line: int) -> ItemRecord:
@@ -70,6 +72,7 @@ class RowItems:
         words = _digest(marked.tokens, marked.glued)
         if document := general.get("document", ""):
             ranks = self._ranks.setdefault(document, {})
+            # Only tells the document's sentences apart, in order, until the study numbers them.
             position = ranks.setdefault(words, len(ranks) + 1) * 10**9 + int(words, 16) % 10**9
         else:
             position = 1
@@ -82,6 +85,7 @@ class RowItems:
             name=given_id,
             split=general.get("split", "").lower(),
             source={"text": marked.text},
+            unplaced=bool(document),
         )
         digest = _digest(document, words, sorted(marked.spans.items()))
         key = ":".join(part for part in (document, given_id, digest) if part)

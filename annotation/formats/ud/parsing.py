@@ -134,9 +134,9 @@ def parse_conllu(source: Source) -> Iterator[Tree]:
         if not line:
             continue
         tree.line = tree.line or number
+        if "\x00" in line:
+            raise source.not_text(number)
         try:
-            if "\x00" in line:
-                raise ValueError("this is not UTF-8 text. Save it as UTF-8 and try again.")
             if line.startswith("#"):
                 _add_comment(tree, line[1:].strip())
             else:

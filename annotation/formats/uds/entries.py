@@ -2,12 +2,13 @@
 
 import codecs
 from collections.abc import Iterator
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import ijson
 
 from annotation.errors import InputError
-from annotation.formats.sources import Source
+from annotation.formats.sources import UTF8, Source
 
 MAX_DEPTH = 20
 
@@ -60,8 +61,12 @@ def json_members(source: Source, depth: int) -> Iterator[tuple[list[str], Any]]:
 
 
 def _events(source: Source) -> Iterator[tuple[str, Any]]:
-    with source.open() as stream:
-        if stream.read(3) != codecs.BOM_UTF8:
+    with source.text() as text:
+        # The parser takes the bytes of UTF-8 only.
+        stream: Any = text.buffer
+        if source.encoding != UTF8:
+            stream = SimpleNamespace(read=lambda size: text.read(size).encode())
+        elif stream.read(3) != codecs.BOM_UTF8:
             stream.seek(0)
         try:
             yield from ijson.basic_parse(stream, use_float=True)
@@ -77,6 +82,8 @@ def _explained(error: Exception) -> str:
     message = f"this is not valid JSON, or it is cut off ({reason[:80].rstrip('.')})."
     if excerpt:
         message += f" Look near {excerpt[:80]!r}."
+    if "UTF8" in reason or "\0" in said or "\ufffd" in said:
+        message += " If the file is not UTF-8 text, name its encoding."
     if "NaN" in excerpt:
         message += " Write null for a missing value, not NaN."
     return message

@@ -60,6 +60,7 @@ class Command(base.Command):
             metavar="FIELD=HEADER",
             help="for tables",
         )
+        base.add_encoding(parser)
 
     def run(self, **options: Any) -> dict[str, Any]:
         options["columns"] = dict(options["columns"] or ())

@@ -9,6 +9,7 @@ from annotation.actions.studies import find_study
 from annotation.errors import InputError
 from annotation.files import replacing
 from annotation.formats.conll.dependencies import Trees
+from annotation.formats.records import Report
 from annotation.formats.sources import Source, open_sources
 from annotation.management import base
 from learning.classifiers.management.commands.train import count, share
@@ -27,6 +28,7 @@ class Command(base.Command):
         add("--text", nargs="+", default=[], type=Path, metavar="CONLLU", help="parses of the same sentences")
         add("--model-version", type=count, metavar="N", help="default: the version that serves")
         add("--threshold", type=share, default=0.5, help="cut above this chance of non-argument; default 0.5")
+        base.add_encoding(parser)
 
     def run(self, **options: Any) -> dict[str, Any]:
         from learning.classifiers.actions import find_version, load_model
@@ -39,20 +41,23 @@ class Command(base.Command):
         version = find_version(study, options["model_version"])
         if options["reference"] and options["reference"].resolve() == options["output"].resolve():
             raise InputError("the output would overwrite the reference.", str(options["output"]))
+        encoding, report = options["encoding"], Report()
         with ExitStack() as stack:
-            given = _one_file(stack, options["file"])
-            reference = options["reference"] and _one_file(stack, options["reference"])
-            trees = Trees(stack.enter_context(open_sources(options["text"])))
+            given = _one_file(stack, options["file"], encoding)
+            reference = options["reference"] and _one_file(stack, options["reference"], encoding)
+            trees = Trees(stack.enter_context(open_sources(options["text"], encoding)))
             # Scoring reads the result again, and the output may be a pipe or the input itself.
             draft = Path(stack.enter_context(TemporaryDirectory()), "refined")
             with replacing(draft) as out:
-                result: dict[str, Any] = refine(given, load_model(version), trees, out, options["threshold"])
+                result: dict[str, Any] = refine(
+                    given, load_model(version), trees, out, options["threshold"], report
+                )
             refined = _one_file(stack, draft)
             if reference:
                 result |= score_spans(given, refined, reference)
             with replacing(options["output"]) as out:
                 out.writelines(refined.lines())
-        warnings = []
+        warnings = report.warnings
         if unparsed := result.pop("unparsed_pairs"):
             effect = (
                 "rules (i) and (ii) could not apply" if version.model == RULES else "the model knows less"
@@ -81,8 +86,8 @@ class Command(base.Command):
         return "\n".join([*lines, *(f"Warning: {warning}" for warning in result["warnings"])])
 
 
-def _one_file(stack: ExitStack, path: Path) -> Source:
-    sources = stack.enter_context(open_sources([path]))
+def _one_file(stack: ExitStack, path: Path, encoding: str | None = None) -> Source:
+    sources = stack.enter_context(open_sources([path], encoding))
     if len(sources) != 1:
         raise InputError(f"give one CoNLL file; this holds {len(sources):,}.", str(path))
     return sources[0]

@@ -47,6 +47,7 @@ class Command(base.Command):
         )
         add("--restarts", type=between(1, 100), default=RESTARTS, metavar="N", help=f"default {RESTARTS}")
         add("--seed", type=between(0, 2**31 - 1), default=0, metavar="N", help="default 0")
+        base.add_encoding(parser)
 
     def run(self, **options: Any) -> dict[str, Any]:
         types = parse_types(options["types"])
@@ -78,6 +79,7 @@ class Command(base.Command):
                 types=types,
                 seed=options["seed"],
                 restarts=options["restarts"],
+                encoding=options["encoding"],
                 progress=progress,
             )
         return summary | {"report": str(options["output"] / "report.html")}

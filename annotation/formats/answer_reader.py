@@ -1,0 +1,133 @@
+"""Vendler's own table of answers, from the csv or xlsx export, back to items and judgements."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+import msgspec
+from msgspec.structs import astuple
+
+from annotation.errors import InputError
+from annotation.formats import jsonl_schema as schema
+from annotation.formats.jsonl import check_storable
+from annotation.formats.options import Reading
+from annotation.formats.records import ItemRecord, JudgementRecord, Record, SentenceRecord
+from annotation.formats.sources import Source
+from annotation.formats.table.answers import read_value, token_indices
+from annotation.formats.table.rows import HEADER_WITHIN, Row, read_rows
+from annotation.protocols import Protocol
+
+_REQUIRED = ("item", "annotator", "question", "value", "level", "round", "standing")
+# Of a judgement. Rows that agree in these are one judgement.
+_FACTS = ("annotator", "level", "round", "standing", "role", "seconds", "created", "guidelines")
+_OPTIONAL = ("confidence", "role", "seconds", "created", "guidelines", "split", "genre", "layout")
+_TELLING = {*_REQUIRED, "final_value", "marked"}
+_PSEUDONYM = re.compile("anon-[0-9a-f]{10}")
+
+
+class _Layout(schema.Part):
+    spans: dict[str, list[int]]
+    sentences: Annotated[list[schema.Sentence], msgspec.Meta(min_length=1, max_length=2)]
+    meta: dict[str, Any] = {}
+
+
+@dataclass
+class _Rows:
+    """What the rows of one item say, wherever a sort has put them."""
+
+    line: int
+    item: ItemRecord | None = None
+    judgements: dict[tuple[str, ...], list[JudgementRecord]] = field(default_factory=dict)
+
+
+def recognises(name: str, head: str) -> bool:
+    return any(
+        set(re.findall(r"\w+", line[:2000].lower())) >= _TELLING for line in head.splitlines()[:HEADER_WITHIN]
+    )
+
+
+def protocol_of(source: Source) -> Protocol | None:
+    return None
+
+
+def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
+    check = schema.Checker(reading.protocol)
+    for source in sources:
+        for key, rows in _gather(source, reading).items():
+            try:
+                yield _checked(key, rows, check)
+            except ValueError as error:
+                raise InputError(f"{error}.", source.name, rows.line) from error
+
+
+def _gather(source: Source, reading: Reading) -> dict[str, _Rows]:
+    items: dict[str, _Rows] = {}
+    for line, row in read_rows(source, _REQUIRED, _OPTIONAL, report=reading.report):
+        rows = items.setdefault(row["item"], _Rows(line))
+        try:
+            if row.get("layout"):
+                rows.item = _item(row)
+            if reading.labels:
+                _add_answer(rows, row, reading.protocol)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{str(error).rstrip('.'):.300}.", source.name, line) from error
+    return items
+
+
+def _item(row: Row) -> ItemRecord:
+    try:
+        check_storable(row["layout"])
+        layout = msgspec.json.decode(row["layout"], type=_Layout)
+    except ValueError as error:
+        raise ValueError(f"the layout is not as Vendler wrote it ({error})") from error
+    split, genre = row.get("split", ""), row.get("genre", "")
+    sentences = [SentenceRecord(*astuple(s)[:4], split=split, genre=genre) for s in layout.sentences]
+    return ItemRecord(
+        msgspec.convert(row["item"], schema.Name), sentences, layout.spans, layout.meta, exported=True
+    )
+
+
+def _add_answer(rows: _Rows, row: Row, protocol: Protocol) -> None:
+    column = next((column for column in protocol.columns if column.name == row["question"]), None)
+    if column is None:
+        raise ValueError(f"the protocol has no question {row['question']!r:.80}")
+    question = column.question
+    value = token_indices(row["value"]) if question.kind == "revision" else read_value(question, row["value"])
+    if value is None:
+        raise ValueError(f"{row['value']!r:.60} is no answer to {column.name}")
+    alike = rows.judgements.setdefault(tuple(row.get(name, "") for name in _FACTS), [])
+    # One import gives all its judgements the same moment, so a question that comes again begins another.
+    judgement = next((judgement for judgement in alike if column.name not in judgement.answers), None)
+    if judgement is None:
+        facts: dict[str, Any] = {name: row[name] for name in _FACTS if row.get(name)}
+        given = msgspec.convert(facts | {"answers": {}}, schema.Judgement, strict=False)
+        alike.append(judgement := JudgementRecord(*astuple(given)))
+        judgement.pseudonymous = bool(_PSEUDONYM.fullmatch(judgement.annotator))
+    judgement.answers[column.name] = value
+    if rating := row.get("confidence"):
+        judgement.confidence[question.name] = msgspec.convert(rating, int, strict=False)
+
+
+def _checked(key: str, rows: _Rows, check: schema.Checker) -> ItemRecord:
+    if (item := rows.item) is None:
+        raise ValueError(
+            f"no row of the item {key!r:.80} has a layout, which holds its tokens and marks. Release 0.1 "
+            "wrote none. Export the study again, as jsonl or csv"
+        )
+    check.spans(item.spans, len(item.tokens))
+    for sentence in item.sentences:
+        schema.check_glued(sentence)
+    item.judgements = [judgement for alike in rows.judgements.values() for judgement in alike]
+    # Final labels take the latest word of each person, so the order of the rows must not matter.
+    item.judgements.sort(key=lambda judgement: judgement.created or "")
+    for judgement in item.judgements:
+        for question in check.protocol.questions:
+            if question.kind == "range" and judgement.answers.keys() & question.column_names:
+                bounds = [
+                    judgement.answers.pop(name) for name in question.column_names if name in judgement.answers
+                ]
+                judgement.answers[question.name] = bounds
+        check.answers(judgement.answers, item.spans)
+        check.confidence(judgement.confidence)
+    return item
