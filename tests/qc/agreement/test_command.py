@@ -110,6 +110,26 @@ def test_study_and_export_count_the_same_judgements(db, tmp_path, options, raw):
     assert study["revisions"]["revision"]["exact_match"] == 1
 
 
+@pytest.mark.parametrize("file_format", ["csv", "xlsx"])
+def test_an_export_agrees_with_its_study_whatever_its_values_look_like(db, tmp_path, file_format):
+    values = ["1.1", "1.10", "-", "None", "NA", "a;b", "b;a"]
+    options = ", ".join(f'{{ value = "{value}" }}' for value in values)
+    text = OWN.partition(b"options")[0] + f"options = [{options}]".encode()
+    study = create_study("study", parse_protocol(text, "mood.toml"))
+    judgements = [
+        [
+            judged("ann", {"strength": value}),
+            judged("bob", {"strength": values[n - n % 2]}),
+            judged("cy", {"strength": "NA"}, standing="excluded"),
+        ]
+        for n, value in enumerate(values)
+    ]
+    add_items(study, [sample_item(n, study.protocol, judgements=js) for n, js in enumerate(judgements)])
+    printed("export", "study", "--format", file_format, "-o", path := tmp_path / f"answers.{file_format}")
+    assert intervals(agreement(path)) == intervals(agreement("study"))
+    assert agreement(path)["questions"]["strength"]["labels"] == values
+
+
 def test_gold_answers_stand_in_for_an_expert_and_stay_out_of_alpha(db):
     study = make_study(0, "event-entity")
     add_items(
