@@ -1,12 +1,10 @@
 """What holds for every page: limits on requests, a content security policy, and errors in words."""
 
 from collections.abc import Callable
-from typing import Any
 
 from django.conf import settings
 from django.contrib import messages
-from django.db.models import BigIntegerField
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
+from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 
@@ -38,10 +36,6 @@ class Guards:
             page["Allow"], response = response["Allow"], page
         response.headers.setdefault("Content-Security-Policy", POLICY)
         return response
-
-    def process_view(self, request: HttpRequest, view: Any, args: Any, kwargs: dict[str, Any]) -> None:
-        if any(isinstance(value, int) and value > BigIntegerField.MAX_BIGINT for value in kwargs.values()):
-            raise Http404  # No row has such a number, and SQLite refuses to look for one.
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not isinstance(error, VendlerError):

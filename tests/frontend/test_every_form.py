@@ -9,7 +9,7 @@ import pytest
 from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
-from django.urls import resolve
+from django.urls import get_resolver, resolve
 
 import frontend
 from annotation import jobs
@@ -20,7 +20,8 @@ from qc.loop.actions.gold import ask_panel
 from tests.support.classifiers import pairs, study_of
 from tests.support.forms import Page, browser
 from tests.support.loop import planned_study, work
-from tests.support.studies import add_member, make_study
+from tests.support.studies import add_member, make_study, signed_in
+from tests.vendler.test_routes import routes
 from vendler.demo import crowd
 
 pytestmark = pytest.mark.django_db
@@ -146,3 +147,17 @@ def test_no_number_is_too_large_for_an_address_or_a_field(client):
                     crashed.append((address, values))
                 transaction.set_rollback(True)
     assert not crashed
+
+
+def test_a_huge_number_in_any_route_is_not_found(manager):
+    client, wrong = signed_in(manager), []
+    client.raise_request_exception = False
+    for route in routes(get_resolver().url_patterns):
+        numbered = re.sub(r"<(\w+_id|number|stage)>", HUGE, route)
+        path = "/" + re.sub(r"<\w+>", "study", numbered)
+        for method in ("GET", "POST") if HUGE in path else ():
+            reply = client.generic(method, path, '{"answers": {}, "comment": "Odd"}', "application/json")
+            in_words = not path.startswith("/api/") or reply["Content-Type"] == "application/json"
+            if not (400 <= reply.status_code < 500 and in_words):
+                wrong.append((method, route, reply.status_code))
+    assert not wrong
