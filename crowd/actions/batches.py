@@ -13,6 +13,7 @@ from django.utils import timezone
 from annotation import jobs
 from annotation.actions.studies import check_replicas, lock_study, update_study
 from annotation.errors import Conflict, InputError
+from annotation.markup import check_markdown
 from annotation.models import Job, Level, Member, Slot, Study
 from crowd import ledger, qualification
 from crowd.models import Batch, Posting
@@ -62,6 +63,7 @@ def save_draft(study: Study, platform_name: str, draft: Batch | None = None, **f
     for name, value in fields.items():
         setattr(batch, name, value)
     check_replicas(batch.per_item)
+    check_markdown(batch.consent, "the consent text")
     qualification.check_audience(batch)
     if batch.audience == Batch.Audience.TEST:
         batch.lists_per_worker, batch.per_item = 1, study.replicas

@@ -14,7 +14,8 @@ def crowd_in_pause(study: Study) -> str:
     platforms = [PLATFORMS[name] for name in sorted(set(running.values_list("platform_name", flat=True)))]
     if not platforms:
         return ""
-    note = "While the study is paused, no new crowd worker is admitted. Those at work can finish and hand in."
+    when = "While the study is paused" if study.paused else "If you pause the study"
+    note = f"{when}, no new crowd worker is admitted. Those at work can finish and hand in."
     if labels := " and ".join(platform.label for platform in platforms if platform.has_api):
-        note += f" Vendler has {labels} stop offering the work until you resume."
+        note += f" Vendler asks {labels} to stop offering the work until you resume."
     return note

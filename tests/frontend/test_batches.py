@@ -41,7 +41,12 @@ def test_a_launch_shows_fees_and_low_pay_and_needs_a_tick(manager, request, sett
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"reward": "1,000"}, "two decimals"), ({"budget": "9" * 11}, "at most"), ({"title": "x" * 129}, "128")],
+    [
+        ({"reward": "1,000"}, "two decimals"),
+        ({"budget": "9" * 11}, "at most"),
+        ({"title": "x" * 129}, "128"),
+        ({"consent": "|a" * 250 + "|\n" + "|-" * 250 + "|\n" + "a\n" * 260}, "In the consent text"),
+    ],
 )
 def test_a_mistake_in_the_form_is_named_and_stores_nothing(manager, change, message):
     assert message in signed_in(manager).post(f"{ROOT}/new/link/", FORM | change).text
