@@ -39,6 +39,13 @@ def texts(values: Iterable[str]) -> RawSQL:
     return RawSQL(",".join(["%s"] * len(values)) or "NULL", values)
 
 
+def fetch(values: models.QuerySet[Any, Any]) -> list[Row]:
+    """The rows of a `values_list` as the driver gives them: JSON as text, and SQLite's times naive."""
+    with connection.cursor() as cursor:
+        cursor.execute(*values.query.sql_with_params())
+        return cursor.fetchall()
+
+
 @contextmanager
 def provisional_transaction() -> Iterator[None]:
     """For rows that count only once a later, ordinary commit has made them durable."""

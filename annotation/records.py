@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.db.models.expressions import RawSQL
+from msgspec.json import decode
 
 from annotation import bulk
 from annotation.formats.records import (
@@ -61,19 +62,24 @@ class StudyRecords:
 
     def items(self, item_ids: Sequence[int]) -> dict[int, ItemRecord]:
         """A few hundred items at most, by id."""
-        return self._items(Item.objects.filter(pk__in=item_ids), {})
+        return self._items(Item.objects.filter(pk__in=bulk.ids(item_ids)), {})
 
     def _sentences(self, ids: Sequence[int]) -> dict[int, SentenceRecord]:
         rows = Sentence.stored.filter(pk__in=bulk.ids(ids)).values_list("pk", *_SENTENCE)
-        return {row[0]: SentenceRecord(*row[1:]) for row in rows}
+        return {
+            pk: SentenceRecord(
+                document, position, decode(tokens), decode(glued), name, split, genre, decode(source)
+            )
+            for pk, document, position, tokens, glued, name, split, genre, source in bulk.fetch(rows)
+        }
 
     def _items(self, chosen: QuerySet[Item], sentences: dict[int, SentenceRecord]) -> dict[int, ItemRecord]:
-        rows = list(
+        rows = bulk.fetch(
             chosen.order_by("pk").values_list("pk", "key", "sentence", "second_sentence", "spans", "meta")
         )
         sentences |= self._sentences([pk for row in rows for pk in row[2:4] if pk and pk not in sentences])
         items = {
-            pk: ItemRecord(key, [sentences[s] for s in (first, second) if s], spans, meta)
+            pk: ItemRecord(key, [sentences[s] for s in (first, second) if s], decode(spans), decode(meta))
             for pk, key, first, second, spans, meta in rows
         }
         for ids in bulk.chunks(items, 5000):
@@ -84,12 +90,16 @@ class StudyRecords:
         def rows(model: Any, *fields: str) -> Any:
             return model.objects.filter(item__in=bulk.ids(ids)).order_by("pk").values_list("item", *fields)
 
-        for item, member, seconds, created, version, *fields in rows(
-            Judgement, "member", "seconds", "created", "guidelines_version", *_JUDGEMENT
+        judgements = rows(Judgement, "member", "seconds", "created", "guidelines_version", *_JUDGEMENT)
+        for item, member, seconds, created, version, answers, confidence, notes, *facts in bulk.fetch(
+            judgements
         ):
             name, role = self._person(member)
-            fields += (role, seconds, created.isoformat(), version)
-            items[item].judgements.append(JudgementRecord(name, *fields))
+            moment = created.isoformat() + ("" if created.tzinfo else "+00:00")
+            given = (decode(answers), decode(confidence), decode(notes))
+            items[item].judgements.append(
+                JudgementRecord(name, *given, *facts, role, seconds, moment, version)
+            )
         for item, answers, explanation in rows(Gold, "answers", "explanation"):
             items[item].gold = GoldRecord(answers, explanation)
         for item, member, comment, resolved, created in rows(

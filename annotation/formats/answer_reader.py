@@ -22,7 +22,8 @@ _REQUIRED = ("item", "annotator", "question", "value", "level", "round", "standi
 # Of a judgement. Rows that agree in these are one judgement.
 _FACTS = ("annotator", "level", "round", "standing", "role", "seconds", "created", "guidelines")
 _OPTIONAL = ("confidence", "role", "seconds", "created", "guidelines", "split", "genre", "layout")
-_TELLING = {*_REQUIRED, "final_value", "marked"}
+# Someone may have removed a column or two, and the table reader would pass over the answers.
+_TELLING = ("annotator", "standing", "finalvalue", "finallevel", "measurement", "marked")
 _PSEUDONYM = re.compile("anon-[0-9a-f]{10}")
 
 
@@ -42,9 +43,8 @@ class _Rows:
 
 
 def recognises(name: str, head: str) -> bool:
-    return any(
-        set(re.findall(r"\w+", line[:2000].lower())) >= _TELLING for line in head.splitlines()[:HEADER_WITHIN]
-    )
+    headers = (re.sub("[^a-z]", "", line[:1000].lower()) for line in head.splitlines()[:HEADER_WITHIN])
+    return any(sum(column in header for column in _TELLING) >= 4 for header in headers)
 
 
 def protocol_of(source: Source) -> Protocol | None:
@@ -64,6 +64,8 @@ def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
 def _gather(source: Source, reading: Reading) -> dict[str, _Rows]:
     items: dict[str, _Rows] = {}
     for line, row in read_rows(source, _REQUIRED, _OPTIONAL, report=reading.report):
+        # R writes NA into the cells that were empty.
+        row |= {name: "" for name in _OPTIONAL if row.get(name) == "NA"}
         rows = items.setdefault(row["item"], _Rows(line))
         try:
             if row.get("layout"):
@@ -101,6 +103,8 @@ def _add_answer(rows: _Rows, row: Row, protocol: Protocol) -> None:
     judgement = next((judgement for judgement in alike if column.name not in judgement.answers), None)
     if judgement is None:
         facts: dict[str, Any] = {name: row[name] for name in _FACTS if row.get(name)}
+        if "seconds" in facts:
+            facts["seconds"] = facts["seconds"].replace(",", ".")
         given = msgspec.convert(facts | {"answers": {}}, schema.Judgement, strict=False)
         alike.append(judgement := JudgementRecord(*astuple(given)))
         judgement.pseudonymous = bool(_PSEUDONYM.fullmatch(judgement.annotator))

@@ -68,8 +68,10 @@ class Source:
             raise self.not_text() from error
 
     def not_text(self, line: int | None = None) -> InputError:
+        """With a line, the fault is a NUL character there."""
         return InputError(
-            f"this is not {self.encoding.upper()} text. Save it as UTF-8, or name its encoding, such as "
+            f"this is not {self.encoding.upper()} text{': it holds a NUL character' if line else ''}. "
+            "Save it as UTF-8, or name its encoding, such as "
             "cp1252 or utf-16, under Encoding on the page or after --encoding.",
             self.name,
             line,

@@ -203,7 +203,8 @@ def test_an_import_that_adds_nothing_says_why(desk):
 
 def test_a_sorted_csv_export_imports_and_one_without_layouts_is_refused(desk, crowded):
     header, *rows = csv.reader(desk.export(crowded, "csv", names=True).read_text().splitlines())
-    path = desk.table(" ".join(header), sorted(rows, key=lambda row: row[1], reverse=True))
+    from_r = [[cell or "NA" for cell in row] for row in rows]
+    path = desk.table(" ".join(header), sorted(from_r, key=lambda row: row[1], reverse=True))
     assert desk.load("copy", path, protocol="eder").judgements == 6
     with pytest.raises(InputError, match="line 2: the protocol has no question 'relation'"):
         desk.load("other", path, protocol="subevent")

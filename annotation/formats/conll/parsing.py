@@ -65,7 +65,7 @@ def _blocks(source: Source) -> Iterator[Block]:
     for number, raw in enumerate(source.lines(), 1):
         line = raw.rstrip("\r\n")
         if "\0" in line:
-            raise InputError("this is not UTF-8 text: it holds a NUL character.", source.name, number)
+            raise source.not_text(number)
         if line.startswith("#begin document"):
             if begun:
                 message = f"the document of line {begun} is truncated: it has no '#end document'."

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from annotation.errors import InvalidAnswer
@@ -30,6 +31,8 @@ def read_answers(
 
     Both are empty if the cells are. Raises ValueError.
     """
+    if not cells:
+        return {}, {}
     answers: dict[str, Any] = {}
     ratings: dict[str, Any] = {}
     for question in protocol.questions:
@@ -79,6 +82,7 @@ def _answer(
     return None if values == [None, None] else values
 
 
+@lru_cache(maxsize=1024)
 def _plain(cell: str) -> str:
     """Spreadsheets and pandas write 3 as 3.0, 3,0 or 3.00E+00."""
     return (

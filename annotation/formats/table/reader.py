@@ -61,6 +61,7 @@ def _items(
                 f"there is no column 'text'. Found: {found}. Rename one, or write text=HEADER under "
                 "Column names in the page's options, or after --column.",
                 source.name,
+                line if seen else None,
             )
         item = maker.item(row, source.name, line)
         if others := {name: cell for name, cell in row.items() if name not in fields and cell}:

@@ -217,7 +217,7 @@ def _records(
     reader = csv.reader(
         remembered(), delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True
     )
-    header = ""
+    header, proven = "", separator != "\t"
     while True:
         try:
             cells = next(reader)
@@ -235,7 +235,9 @@ def _records(
             # Most programs write TSV with no quoting, and a sentence may well begin with a quote.
             cells = taken[0].split(separator)
         header = header or taken[0]
-        if len(taken) > 1 and separator == "\t" and _are_rows(taken, header, cells):
+        # Only a program that quotes its cells doubles the marks inside them.
+        proven = proven or '"' in header or '""' in "".join(taken)
+        if len(taken) > 1 and not proven and _are_rows(taken, header, cells):
             raise InputError(
                 f"a quotation mark opens here and closes in line {line + len(taken) - 1}, which would join "
                 "these rows. If the marks are text, give every line as many tabs as the header has.",

@@ -110,7 +110,7 @@ def _oddities(question: Question, values: list[Any], asked: bool) -> Iterator[st
     scale = question.values
     for column, value in zip(question.column_names, values, strict=True):
         if isinstance(value, bool) or value not in scale:
-            raise ValueError(f"{column} is {str(value)[:40]}, but must be one of {scale}.")
+            raise ValueError(f"{column} is {value!r:.40}, but must be one of {scale}.")
     if not asked:
         yield f"answers to {question.name} stand where it is not asked, and were kept"
     if scale.index(values[0]) > scale.index(values[-1]):

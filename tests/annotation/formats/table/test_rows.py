@@ -60,6 +60,7 @@ def test_tsv_that_a_spreadsheet_quoted_is_unquoted(cells, quoting, column):
 
 def test_quoted_cells_may_hold_line_breaks_in_a_file_from_unix():
     assert texts('id\ttext\n1\t"One\ntwo"\n2\t"A ""b"""\n') == ["One\ntwo", 'A "b"']
+    assert texts('text\tid\tnote\n"A ""b""\tc\nd"\t1\tx\n') == ['A "b"\tc\nd']
 
 
 def test_cells_that_excel_would_quote_for_their_commas_are_unquoted_with_a_warning():
