@@ -7,11 +7,10 @@ from playwright.sync_api import expect
 
 from annotation.models import Flag, Judgement, Lease
 from qc.loop.models import Remark
-from tests.browser.test_quality import catch_up
 from tests.crowd.paid import at_link, launch
 from tests.support.browser import WORK, press, reload, shown_lease, stored
-from tests.support.loop import planned_study, work
-from tests.support.studies import OPTIONAL, REQUIRED, add_member
+from tests.support.loop import make_team
+from tests.support.studies import OPTIONAL, REQUIRED
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -41,13 +40,9 @@ def test_a_flag_and_a_skip_made_offline_are_sent_by_the_next_page(at_work, annot
 
 
 def test_a_dispute_outlasts_a_reload_while_it_is_typed_and_a_dead_line_when_it_is_sent(at_work):
-    study = planned_study(5, inspect=0.2)
-    annotator, inspector, _ = (add_member(study, role) for role in ("annotator", "inspector", "expert"))
-    for member, given in ((annotator, OPTIONAL), (inspector, REQUIRED)):
-        catch_up()
-        work(member, given)
-    catch_up()
-    page = at_work(annotator)
+    team = make_team(1)
+    team.annotate_and_inspect(OPTIONAL)
+    page = at_work(team.annotator)
     page.keyboard.type("dIt gives")
     reload(page)
     open_work(type_offline_and_close(page, "d a purpose.\n"))

@@ -4,7 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from annotation.models import Flag, Judgement, Lease
-from tests.support.browser import PHONE, double_click, press, shown_lease, slow, stored
+from tests.support.browser import PHONE, WORK, double_click, press, shown_lease, slow, stored
+from tests.support.loop import make_team
 from tests.support.studies import INDEPENDENT, OPTIONAL, REQUIRED, add_member, make_study
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -29,8 +30,8 @@ def test_each_double_click_on_an_eder_item_counts_once(at_work, device):
     assert Lease.objects.filter(outcome="skipped").count() == 1
 
 
-def test_each_double_click_counts_once_while_questions_open_under_the_pointer(at_work):
-    page = at_work(add_member(make_study(protocol="subevent")))
+def test_each_double_tap_counts_once_while_the_page_scrolls_under_the_finger(at_work):
+    page = at_work(add_member(make_study(protocol="subevent")), **PHONE)
     for name in ("natural_parts", "telic", "dynamic"):
         question = page.locator(f"[data-question={name}]")
         double_click(page, question.locator("[aria-keyshortcuts=n]"))
@@ -60,6 +61,30 @@ def test_a_double_click_in_a_dialog_does_not_reach_the_page_behind(at_work, anno
     double_click(page, page.locator(".history button"))
     expect(page.locator("#status")).to_contain_text("earlier answer stands")
     assert (page.evaluate("behind"), Judgement.objects.count(), Flag.objects.get().comment) == (0, 1, "Odd.")
+
+
+def test_the_second_click_on_the_link_that_led_here_labels_nothing(at_work, annotator):
+    page = at_work(annotator)
+    button(page, "Required argument").hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    shown_lease(page)
+    assert stored() == []
+
+
+def test_an_expert_rules_by_double_clicks_and_a_reload_keeps_their_reason(visit):
+    team = make_team(1, expert=1)
+    team.annotate_and_inspect(REQUIRED)
+    page = visit(team.expert, WORK)
+    shown_lease(page)
+    double_click(page, button(page, "Optional argument"))
+    page.get_by_role("textbox").fill("It only adds detail.")
+    page.reload()
+    expect(page.get_by_role("textbox")).to_have_value("It only adds detail.")
+    double_click(page, button(page.get_by_role("dialog"), "Save"))
+    expect(page.get_by_role("heading", name="All done for now")).to_be_visible()
+    ruling = team.expert.judgements.get()
+    assert (ruling.answers, ruling.remark.text) == (OPTIONAL, "It only adds detail.")
 
 
 def test_keys_pressed_before_the_next_item_appears_do_not_land_on_it(at_work, annotator):

@@ -1,5 +1,6 @@
 """The Chromium found on PATH, driven by Playwright."""
 
+import math
 import time
 from contextlib import contextmanager
 
@@ -119,10 +120,12 @@ def double_click(page, target):
 
     The events carry their own times, so that a busy machine cannot stretch the gap.
     """
-    page.wait_for_timeout(550)  # Or the first half would be the second of an earlier click.
     target.scroll_into_view_if_needed()
     box = target.bounding_box()
     point = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+    if math.dist(point.values(), getattr(page, "clicked_at", (-99, -99))) < 50:
+        page.wait_for_timeout(550)  # Or the first half would be the second of the click before.
+    page.clicked_at = tuple(point.values())
     touch, devtools = page.evaluate("navigator.maxTouchPoints"), page.context.new_cdp_session(page)
     start = time.time()
     for count, moment in ((1, start), (2, start + 0.15)):

@@ -130,7 +130,7 @@ async function ended(id, sending) {
     if (error.status !== 409) throw error;
   });
   drafts.delete(id);
-  const warning = reply ? UNCOUNTED[reply.surplus ? "surplus" : reply.standing] : ANSWERED_ELSEWHERE;
+  const warning = reply ? UNCOUNTED[reply.standing] : ANSWERED_ELSEWHERE;
   if (warning) {
     forgetKeys();
     say("");

@@ -7,6 +7,7 @@ const CONTROLS = "a, button, label, summary";
 
 let last; // The latest press: its place, what it hit, and until when another there is its echo.
 let echo = false;
+let presses = 0;
 
 const controlOf = (element) => element?.closest(CONTROLS) ?? element;
 
@@ -29,6 +30,7 @@ export function guardPointer() {
   const before = (type, listener) => addEventListener(type, listener, { capture: true });
   const swallow = (event) => (event.preventDefault(), event.stopImmediatePropagation());
   before("pointerdown", (event) => {
+    presses++;
     echo = isEcho(event);
     const until = echo ? Math.max(last.until, event.timeStamp + REACTION_MS) : event.timeStamp + DOUBLE_MS;
     last = { x: event.clientX, y: event.clientY, target: echo ? last.target : controlOf(event.target), until };
@@ -40,7 +42,8 @@ export function guardPointer() {
     event.preventDefault();
     window.focus(); // A frame must still get the keys.
   });
-  // Keys and screen readers click with a `detail` of 0.
-  before("click", (event) => echo && event.detail > 0 && swallow(event));
+  // `detail` counts the clicks in a row: 0 for keys and screen readers, and more than this page has seen
+  // if the first was on the link that led here.
+  before("click", (event) => event.detail > (echo ? 0 : presses || 1) && swallow(event));
   before("keydown", () => (last = undefined));
 }
