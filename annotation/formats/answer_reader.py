@@ -14,6 +14,7 @@ from annotation.formats.jsonl import check_storable
 from annotation.formats.options import Reading
 from annotation.formats.records import ItemRecord, JudgementRecord, Record, SentenceRecord
 from annotation.formats.sources import Source
+from annotation.formats.table import reader as table
 from annotation.formats.table.answers import read_value, token_indices
 from annotation.formats.table.rows import HEADER_WITHIN, Row, read_rows
 from annotation.protocols import Protocol
@@ -52,6 +53,9 @@ def protocol_of(source: Source) -> Protocol | None:
 
 
 def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
+    if reading.columns:  # Whoever names columns means to read it as any other table.
+        yield from table.read(sources, reading)
+        return
     check = schema.Checker(reading.protocol)
     for source in sources:
         for key, rows in _gather(source, reading).items():
@@ -117,7 +121,7 @@ def _checked(key: str, rows: _Rows, check: schema.Checker) -> ItemRecord:
     if (item := rows.item) is None:
         raise ValueError(
             f"no row of the item {key!r:.80} has a layout, which holds its tokens and marks. Release 0.1 "
-            "wrote none. Export the study again, as jsonl or csv"
+            "wrote none. Export the study again, or take only the sentences with --format table"
         )
     check.spans(item.spans, len(item.tokens))
     for sentence in item.sentences:

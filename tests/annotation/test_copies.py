@@ -29,6 +29,8 @@ from tests.support.transfer import Desk
 
 pytestmark = pytest.mark.django_db
 
+SHORT = {"natural_parts": 0, "telic": 1, "dynamic": 1, "situation_duration": [2, 3]}
+
 
 @pytest.fixture
 def desk(tmp_path):
@@ -210,6 +212,16 @@ def test_a_sorted_csv_export_imports_and_one_without_layouts_is_refused(desk, cr
         desk.load("other", path, protocol="subevent")
     with pytest.raises(InputError, match="line 2: no row of the item 'item-0' has a layout"):
         desk.load("other", desk.table(" ".join(header[:-1]), [row[:-1] for row in rows]), protocol="eder")
+
+
+def test_a_csv_export_is_a_plain_table_when_its_columns_are_named(desk):
+    study = make_study(2, "subevent")
+    answer_next(add_member(study), SHORT, dict.fromkeys(SHORT, 3))
+    path = desk.export(study, "csv")
+    assert (
+        desk.load("verbs", path, protocol="subevent", labels="ignore", columns={"predicate": "marked"}).items
+        == 1
+    )
 
 
 NAMESAKE = """

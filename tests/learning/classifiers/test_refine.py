@@ -110,3 +110,14 @@ def test_a_study_without_a_model_is_told_to_train(db, tmp_path):
     study_of(pairs(1))
     with pytest.raises(CommandError, match="Run `vendler train study` first"):
         call_command("refine", "in.conll", "--study", "study", "-o", tmp_path / "out.conll")
+
+
+def test_a_file_in_another_encoding_with_part_minus_one_and_a_broken_parse_is_refined(refine, tmp_path):
+    def as_shipped(text):
+        return text.replace("d 0 0 Ada NNP *", "d 0 0 Zoë NNP (NP*").replace("d 0 ", "d -1 ")
+
+    (tmp_path / "old.conll").write_text(as_shipped(GIVEN), encoding="cp1252")
+    out = StringIO()
+    call_command("refine", "old.conll", "--study=study", "-o", "new.conll", "--encoding=cp1252", stdout=out)
+    assert (tmp_path / "new.conll").read_text(encoding="utf-8") == as_shipped(REFINED)
+    assert "unbalanced brackets in column 6" in out.getvalue()

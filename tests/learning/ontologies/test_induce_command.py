@@ -71,3 +71,12 @@ def test_a_mistake_gets_one_message_and_writes_nothing(study, tmp_path, argument
     with pytest.raises(CommandError, match=message):
         induce("-o", tmp_path / "out", *arguments)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_layer_in_another_encoding_is_read_when_that_is_named(tmp_path):
+    layer = tmp_path / "roles.json"
+    layer.write_text(Planted(40).layer(lambda uds_id: "%%" in uds_id and "arg" in uds_id), encoding="utf-16")
+    options = layer, "--types", "role=2", "-o", tmp_path / "a"
+    with pytest.raises(CommandError, match="name its encoding"):
+        induce(*options)
+    assert "Role types: 2" in induce(*options, "--encoding", "utf-16")[0]
