@@ -46,7 +46,7 @@ class StudyRecords:
         ids, weights = array("q"), array("q")
         for pk, weight in ordered.values_list("pk", RawSQL(_WEIGHT, ())).iterator(10_000):
             ids.append(pk)
-            weights.append(weight)
+            weights.append(int(weight))  # PostgreSQL sums to a decimal.
         for start, end in _stretches(weights):
             progress(start / len(ids))
             yield from self._chunk(ids[start:end])
@@ -91,15 +91,13 @@ class StudyRecords:
             return model.objects.filter(item__in=bulk.ids(ids)).order_by("pk").values_list("item", *fields)
 
         judgements = rows(Judgement, "member", "seconds", "created", "guidelines_version", *_JUDGEMENT)
-        for item, member, seconds, created, version, answers, confidence, notes, *facts in bulk.fetch(
-            judgements
-        ):
+        for row in bulk.fetch(judgements):
+            item, member, seconds, created, version, answers, confidence, notes, level, round_, standing = row
             name, role = self._person(member)
             moment = created.isoformat() + ("" if created.tzinfo else "+00:00")
             given = (decode(answers), decode(confidence), decode(notes))
-            items[item].judgements.append(
-                JudgementRecord(name, *given, *facts, role, seconds, moment, version)
-            )
+            judgement = JudgementRecord(name, *given, level, round_, standing, role, seconds, moment, version)
+            items[item].judgements.append(judgement)
         for item, answers, explanation in rows(Gold, "answers", "explanation"):
             items[item].gold = GoldRecord(answers, explanation)
         for item, member, comment, resolved, created in rows(

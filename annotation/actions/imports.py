@@ -195,8 +195,10 @@ def _fitting(records: Iterable[Record], protocol: Protocol, format_name: str) ->
             if missing := spans - record.spans.keys():
                 raise InputError(f"{what}: its items have no mark {min(missing)!r}.")
             try:
-                for label in (*record.judgements, *filter(None, [record.gold])):
-                    check.answers(label.answers, record.spans)
+                for judgement in record.judgements:
+                    check.answers(judgement.answers, record.spans)
+                if record.gold:
+                    check.answers(record.gold.answers, record.spans)
             except ValueError as error:
                 raise InputError(
                     f"{what}: {error} (item {record.key}). "

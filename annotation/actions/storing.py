@@ -224,7 +224,7 @@ class Storer:
         """Leave out the judgements that the study has under another name, or at another level."""
         named = {(ids[key], self._members.get(person[0])) for key, person, _ in portion.judgements}
         unclaimed: Counter[Fingerprint] = Counter()
-        later = set()
+        later: set[tuple[int, int | None, str]] = set()
         for (item, member, level, round_), earlier in known.items():
             if portion.exported and (item, member) not in named:
                 unclaimed.update((item, level, round_, _sorted(k.answers), k.created) for k in earlier)

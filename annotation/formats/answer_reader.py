@@ -88,7 +88,10 @@ def _item(row: Row) -> ItemRecord:
     except ValueError as error:
         raise ValueError(f"the layout is not as Vendler wrote it ({error})") from error
     split, genre = row.get("split", ""), row.get("genre", "")
-    sentences = [SentenceRecord(*astuple(s)[:4], split=split, genre=genre) for s in layout.sentences]
+    sentences = [
+        SentenceRecord(s.document, s.position, s.tokens, s.glued, split=split, genre=genre)
+        for s in layout.sentences
+    ]
     return ItemRecord(
         msgspec.convert(row["item"], schema.Name), sentences, layout.spans, layout.meta, exported=True
     )
