@@ -52,21 +52,19 @@ def test_a_page_that_back_brings_unchanged_gets_a_new_id(manager, visit):
     assert page.locator("[name=page_id]").input_value() not in ("", before)
 
 
-def test_the_second_click_on_pause_does_not_press_resume(manager, visit):
-    page = visit(manager, "/studies/study/")
-    # The page's clock stands still, so that the two clicks are close together on any machine.
+def test_the_second_click_of_two_does_not_press_the_next_pages_button(manager, visit):
+    page = visit(manager, "/studies/study/export/")
+    # The page's clock stands still, so that two clicks are close together on any machine.
     page.clock.set_fixed_time(1000)
-    box = page.get_by_role("button", name="Pause").bounding_box()
-    spot = box["x"] + box["width"] - 9, box["y"] + 9
+    button = page.get_by_role("button", name="Export")
     with page.expect_navigation():
-        page.mouse.click(*spot)
-    page.evaluate("addEventListener('submit', () => { throw new Error('sent again'); }, { once: true })")
-    page.mouse.click(*spot)
-    assert Study.objects.get().paused
-    page.reload()
+        button.click()
+    button.click()
+    assert Job.objects.filter(kind="export").count() == 1
     page.clock.set_fixed_time(1001)
-    page.mouse.click(*spot)
-    expect(page.get_by_text("Resumed.")).to_be_visible()
+    with page.expect_navigation():
+        button.click()
+    assert Job.objects.filter(kind="export").count() == 2
 
 
 def test_a_link_outlives_a_double_click_a_reload_and_back(manager, annotator, visit, new_page):

@@ -20,7 +20,7 @@ function take(name) {
   }
 }
 
-// On a fast network the second click lands on the next page, where Resume stands in the place of Pause.
+// On a fast network the second click lands on the next page, which may have a button at the same spot.
 let pressed = null;
 let sentBy = take("sent-by");
 addEventListener("click", (event) => {
