@@ -30,7 +30,7 @@ def test_each_double_click_on_an_eder_item_counts_once(at_work, device):
     assert Lease.objects.filter(outcome="skipped").count() == 1
 
 
-def test_each_double_tap_counts_once_while_the_page_scrolls_under_the_finger(at_work):
+def test_a_subevent_item_is_answered_by_double_taps(at_work):
     page = at_work(add_member(make_study(protocol="subevent")), **PHONE)
     for name in ("natural_parts", "telic", "dynamic"):
         question = page.locator(f"[data-question={name}]")
