@@ -48,8 +48,9 @@ class Page(HTMLParser):
             self._open = tag, None
         elif tag in ("select", "textarea"):
             self._open = tag, name
-        elif tag == "option" and ("selected" in given or self._open[1] not in self._form.values):
-            self._form.values[self._open[1]] = [given.get("value", "")]
+        elif tag == "option" and self._open:  # A datalist's options are only suggestions.
+            if "selected" in given or self._open[1] not in self._form.values:
+                self._form.values[self._open[1]] = [given.get("value", "")]
         elif tag == "input" and name and kind in ("checkbox", "radio"):
             if "checked" in given or ("required" in given and name not in self._form.values):
                 self._form.values.setdefault(name, []).append(given.get("value", "on"))
