@@ -23,6 +23,7 @@ from annotation.formats.options import Reading, Writing
 from annotation.formats.records import ItemRecord, JudgementRecord
 from annotation.formats.sources import open_sources
 from annotation.protocols import load_protocol
+from tests.shared import ROOT
 from tests.support.services import Postgres
 from tests.support.site import Site
 
@@ -75,10 +76,12 @@ def scratch(database: str) -> Iterator[tuple[Path, Postgres | None]]:
 
 
 @contextmanager
-def running_site(folder: Path, postgres: Postgres | None) -> Iterator[tuple[Site, psutil.Process]]:
+def running_site(
+    folder: Path, postgres: Postgres | None, checkout: Path = ROOT
+) -> Iterator[tuple[Site, psutil.Process]]:
     """`vendler serve` with its defaults."""
     folder.mkdir(exist_ok=True)
-    site = Site(folder, VENDLER_TICK_SECONDS="10")
+    site = Site(folder, VENDLER_TICK_SECONDS="10", PYTHONPATH=str(checkout))
     if postgres:
         site.env["DATABASE_URL"] = postgres.url(postgres.new_database())
     site.call("migrate").check_returncode()
@@ -92,7 +95,7 @@ def timed_command(site: Site, *arguments: object) -> dict[str, float]:
     """Wall time, CPU time and peak memory of one command, start-up included."""
     began = time.perf_counter()
     command = [sys.executable, "-m", "vendler", *map(str, arguments)]
-    process = subprocess.Popen(command, env=site.env, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(command, env=site.env, cwd=site.folder, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, command
     seconds = time.perf_counter() - began
