@@ -29,7 +29,9 @@ STUDY, API = "studies/<slug>/", "api/v1/studies/<slug>/"
 PUBLIC = under("", "health/ sign-in/ sign-out/ join/<secret>/ api/v1/schema/ ontologies/report.css") | under(
     "crowd/", "<token>/ work/<token>/ work/<token>/items/"
 )
-SIGNED_IN = under("", ". account/")
+SIGNED_IN = under("", ". account/ agreement/")
+# `test_nobody_else_reaches_a_table` tries these.
+TABLE_OWNER = under("agreement/<token>/", ". state/ delete/ <name>.<file_format>")
 FOUNDERS = under("new/", ". preview/")
 LEASE_HOLDER = under("api/v1/leases/<lease_id>/", "answer/ skip/ undo/ flag/ compare/ conclude/ dispute/")
 MEMBERS = under(STUDY, ". work/ guidelines/ token/ quality/inbox/") | under(
@@ -48,6 +50,7 @@ MANAGERS = {
     *under(
         f"{STUDY}quality/", "audits/<verdict_id>/<decision>/ items/<item_id>/reveal/ items/<item_id>/send/"
     ),
+    *under(f"{STUDY}quality/", "items/<item_id>/reopen/ items/<item_id>/withdraw/ rulings/ask-again/"),
     *under(f"{STUDY}agreement/", ". aggregation/ comparison/ <name>.csv <name>.<file_format>"),
     *under(f"{STUDY}agreement/questions/<name>/", ". people/<member_id>/"),
     *under(f"{STUDY}batches/", ". new/<platform_name>/ attempts/<attempt_id>/ payments/<payment_id>/"),
@@ -66,7 +69,7 @@ def routes(patterns, prefix=""):
 
 
 def test_every_route_is_known():
-    known = PUBLIC | SIGNED_IN | FOUNDERS | LEASE_HOLDER | MEMBERS | EXPERTS | MANAGERS
+    known = PUBLIC | SIGNED_IN | TABLE_OWNER | FOUNDERS | LEASE_HOLDER | MEMBERS | EXPERTS | MANAGERS
     assert set(routes(get_resolver().url_patterns)) == known
 
 

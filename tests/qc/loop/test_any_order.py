@@ -192,18 +192,21 @@ class Events(RuleBasedStateMachine):
         self.turn += 1
         before = invariants.results(self.study), invariants.counted(self.study)
         with invariants.rolled_back():
-            self.there_and_back(self.member(self.turn % 2), self.item(self.turn))
+            self.there_and_back(self.member(self.turn // 4), self.item(self.turn))
             assert (invariants.results(self.study), invariants.counted(self.study)) == before
 
     def there_and_back(self, member, item):
         status, replicas = member.status, self.study.replicas
-        reverse_exclusion(exclude(member, "for a moment"))
-        for change in ("removed", status):
-            people.update_member(member, status=change)
-        for number in (replicas % 3 + 1, replicas):
-            update_study(self.study, replicas=number)
-            jobs.run_due_jobs("bulk")
-        if not referrals.unruled(self.study).filter(item=item).exists():
+        if self.turn % 4 == 0:
+            reverse_exclusion(exclude(member, "for a moment"))
+        elif self.turn % 4 == 1:
+            for change in ("removed", status):
+                people.update_member(member, status=change)
+        elif self.turn % 4 == 2:
+            for number in (replicas % 3 + 1, replicas):
+                update_study(self.study, replicas=number)
+                jobs.run_due_jobs("bulk")
+        elif not referrals.unruled(self.study).filter(item=item).exists():
             managing.reopen_ruling(item)
             with suppress(Conflict):
                 managing.withdraw_referral(item)
