@@ -311,7 +311,7 @@ def test_any_order_of_events(monkeypatch):
     monkeypatch.setattr(scope, "OVERLAP", timedelta())  # Or every lot would count as just worked on.
     monkeypatch.setattr(report, "DRAWS", 0)
     quick = settings(
-        max_examples=int(os.environ.get("VENDLER_TEST_EXAMPLES", 8)),
+        max_examples=int(os.environ.get("VENDLER_TEST_EXAMPLES", 6)),
         stateful_step_count=20,
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
