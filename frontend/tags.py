@@ -9,6 +9,7 @@ from django.template.defaulttags import CsrfTokenNode
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 
+from annotation.direction import direction_of
 from annotation.guidelines import render_guidelines
 from annotation.jobs import lacks_worker
 from annotation.markup import render_own
@@ -100,4 +101,4 @@ def _runs(item: Item, indices: Iterable[int], wrappers: Mapping[int, str]) -> Sa
         *first, last = group
         words = "".join(tokens[i] + ("" if i in glued else " ") for i in first) + tokens[last]
         pieces.append((format_html(wrapper, words), "" if last in glued else " "))
-    return format_html('<span dir="auto">{}</span>', format_html_join("", "{}{}", pieces))
+    return format_html('<span dir="{}">{}</span>', direction_of(tokens), format_html_join("", "{}{}", pieces))

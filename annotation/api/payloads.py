@@ -4,6 +4,7 @@ from typing import Any
 
 from annotation import hooks
 from annotation.actions.answers import suggestions
+from annotation.direction import direction_of
 from annotation.models import Item, Lease
 from annotation.protocols import Protocol
 
@@ -13,6 +14,7 @@ def item_payload(protocol: Protocol, item: Item) -> dict[str, Any]:
         "id": item.pk,
         "tokens": item.tokens,
         "glued": item.glued,
+        "direction": direction_of(item.tokens),
         "starts": [0, len(item.sentence.tokens)][: len(item.sentences)],
         "spans": item.spans,
         "suggestions": {

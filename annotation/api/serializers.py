@@ -21,6 +21,7 @@ class Item(s.Serializer):
     id = s.IntegerField()
     tokens = s.ListField(child=s.CharField())
     glued = s.ListField(child=s.IntegerField(), help_text="Tokens that no space follows.")
+    direction = s.CharField(help_text="ltr or rtl: the way that most of its letters run.")
     starts = s.ListField(child=s.IntegerField(), help_text="The first token of each sentence.")
     spans = s.DictField(child=s.ListField(child=s.IntegerField()))
     suggestions = s.DictField(help_text="Suggested revisions, by question and by the answer that opens it.")

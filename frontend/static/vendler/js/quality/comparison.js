@@ -43,7 +43,7 @@ export function showComparison(protocol, item, { opinions, referral }, ruling) {
   const field = h("textarea", { id: "explanation", name: "explanation", rows: 2, maxlength: 2000 }, own.remark);
   const form = h("form", { method: "dialog" },
     referral && h("p", { class: "notice" }, `${referral}.`),
-    h("p", { class: "words large", dir: "auto" }, marked(protocol, item)),
+    h("p", { class: "words large", dir: item.direction }, marked(protocol, item)),
     h("div", { class: "sides" }, groups.map(column)),
     ruling && h("div", { class: "field" },
       h("label", { for: "explanation" }, kbd("e"), " Why? Those who answered otherwise will read this"), field),

@@ -21,7 +21,7 @@ export function answerList(protocol, item, answers, base, differs = ({ name }) =
   const row = (question) => {
     const { name, kind } = question;
     if (kind === "revision") {
-      return h("li", { class: "revision-answer", dir: "auto" }, revision(protocol, item, question, answers[name], base[name]));
+      return h("li", { class: "revision-answer", dir: item.direction }, revision(protocol, item, question, answers[name], base[name]));
     }
     return h("li", {}, named && h("span", { class: "muted" }, `${name.replaceAll("_", " ")}: `),
       h("span", { class: differs(question) && "differs" }, inWords(item, question, answers[name])));

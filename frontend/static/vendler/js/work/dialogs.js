@@ -61,7 +61,7 @@ export async function showHistory(protocol, load, reopen) {
   const list = h("div", { class: "history" });
   const row = (entry, offset) =>
     h("button", { type: "button", disabled: !entry.changeable, onclick: () => (dialog.close(), reopen(entry, offset)) },
-      h("span", { class: "words", dir: "auto" }, marked(protocol, entry.item)),
+      h("span", { class: "words", dir: entry.item.direction }, marked(protocol, entry.item)),
       h("small", {}, entry.answers ? summary(protocol, entry.item, entry.answers) : "Skipped",
         !entry.changeable && " (can no longer be changed)"));
   const extend = async () => {

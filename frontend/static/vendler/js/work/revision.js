@@ -11,8 +11,8 @@ export class RevisionEditor {
     this.free = this.extent.filter((index) => !this.fixed.includes(index));
     this.cursor = this.free.find((index) => !this.kept.includes(index)) ?? this.free[0];
     this.buttons = this.extent.map((index) => this.button(index));
-    this.preview = h("span", { class: "words", dir: "auto" });
-    const tokens = h("div", { class: classes("tokens", this.extent.length > 35 && "many"), dir: "auto" }, this.buttons);
+    this.preview = h("span", { class: "words", dir: draft.item.direction });
+    const tokens = h("div", { class: classes("tokens", this.extent.length > 35 && "many"), dir: draft.item.direction }, this.buttons);
     tokens.addEventListener("pointerdown", (event) => this.startDrag(event));
     this.nodes = [
       tokens,
@@ -92,7 +92,8 @@ export class RevisionEditor {
   /** Return whether the key was one of the editor's. */
   press(key, shift) {
     const at = this.free.indexOf(this.cursor);
-    const to = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: this.free.length - 1 }[key];
+    const right = this.draft.item.direction === "rtl" ? -1 : 1;
+    const to = { ArrowLeft: at - right, ArrowRight: at + right, Home: 0, End: this.free.length - 1 }[key];
     if (to !== undefined) {
       const passed = this.free.slice(Math.max(Math.min(at, to), 0), Math.max(at, to) + 1);
       // A run keeps doing what its first step did.

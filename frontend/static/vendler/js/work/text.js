@@ -37,13 +37,16 @@ export function filled(protocol, item, text) {
   return text.split(/\{(\w+)\}/).map((piece, n) => {
     const mark = n % 2 && protocol.marks.find(({ name }) => name === piece);
     if (!mark) return n % 2 ? `{${piece}}` : piece;
-    return h("bdi", {}, marked(protocol, item, item.spans[piece], [mark]));
+    return h("bdi", { dir: item.direction }, marked(protocol, item, item.spans[piece], [mark]));
   });
 }
 
 /** An answer in words. */
 export function inWords(item, question, value) {
-  if (question.kind === "revision") return `“${plain(item, value)}”`;
+  if (question.kind === "revision") {
+    // Plain text has no `dir`, but Unicode's right-to-left isolate does the same.
+    return item.direction === "rtl" ? `“\u2067${plain(item, value)}\u2069”` : `“${plain(item, value)}”`;
+  }
   const label = (one) => question.options.find((option) => option.value === one)?.label;
   return question.kind === "range" ? [...new Set(value)].map(label).join(" to ") : label(value);
 }
@@ -64,13 +67,13 @@ export function showPassage(protocol, item) {
   };
   const length = item.tokens.join(" ").length;
   const sentence = byId("sentence");
-  sentence.dir = "auto";
+  sentence.dir = item.direction;
   sentence.className = classes("words", length > 340 ? "longer" : length > 150 && "long");
   sentence.replaceChildren(...draw([...item.tokens.keys()], 0));
   byId("events").replaceChildren(
     ...events.flatMap((mark) => [
       h("dt", { class: `mark-${protocol.marks.indexOf(mark) + 1}` }, mark.label),
-      h("dd", { class: "words", dir: "auto" }, marked(protocol, item, item.spans[mark.extent], [mark])),
+      h("dd", { class: "words", dir: item.direction }, marked(protocol, item, item.spans[mark.extent], [mark])),
     ]),
   );
 }
