@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from annotation.api.replies import error_reply, is_for_api
 from annotation.errors import NotAllowed, NotFound, VendlerError
 
 POLICY = (
@@ -53,4 +54,6 @@ class Guards:
 
 
 def error_page(request: HttpRequest, message: str, status: int) -> HttpResponse:
+    if is_for_api(request):
+        return error_reply(message, status)
     return render(request, "error.html", {"message": message}, status=status)

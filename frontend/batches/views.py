@@ -97,6 +97,8 @@ def batch_page(request: HttpRequest, member: Member, batch_id: int) -> HttpRespo
     attempts = batch.attempts.select_related("worker__member").annotate(owed=owed).order_by("-pk")
     if state := request.GET.get("state"):
         attempts = attempts.filter(state=state)
+    if "undecided" in request.GET:
+        attempts = attempts.filter(decision="")
     if sought := " ".join(request.GET.get("q", "").split()):
         fields = ("worker__identity", "worker__member__name", "code", "submission")
         found = Q(*((f"{field}__icontains", sought) for field in fields), _connector=Q.OR)

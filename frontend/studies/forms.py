@@ -13,6 +13,7 @@ from annotation.formats import jsonl
 from annotation.formats.options import Reading
 from annotation.formats.registry import READERS
 from annotation.formats.sources import Source, check_encoding
+from annotation.markup import check_markdown
 from annotation.models import Role, Study
 from annotation.models.studies import MAX_REPLICAS
 from annotation.protocols import builtin_names, load_protocol, parse_protocol
@@ -130,6 +131,14 @@ class GuidelinesForm(forms.Form):
         widget=forms.Textarea({"rows": 26, "class": "code"}),
         help_text="Saving makes a new version. Each judgement records the version that it was made under.",
     )
+
+    def clean_text(self) -> str:
+        """Refused here, the text stays in the box."""
+        try:
+            check_markdown(self.cleaned_data["text"], "the guidelines")
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from error
+        return self.cleaned_data["text"]
 
 
 class InviteForm(forms.Form):

@@ -125,3 +125,15 @@ def test_an_export_with_costly_guidelines_opens_and_keeps_them(study, tmp_path):
     copy = import_files("copy", [tmp_path / "old.jsonl"]).study.current_guidelines()
     assert copy.text == OLD
     assert AS_TEXT in copy.html
+
+
+def test_the_editor_keeps_a_text_that_it_refuses(manager):
+    page = signed_in(manager).post("/studies/study/guidelines/edit/", {"text": TABLES}).text
+    assert "there may be 10,000" in page
+    assert TABLES.strip() in page
+
+
+def test_a_costly_consent_text_is_refused(study):
+    with pytest.raises(InputError, match="In the consent text, there may be 10,000"):
+        paid.draft(study, consent=TABLES)
+    assert not Batch.objects.exists()

@@ -11,6 +11,7 @@ from tests.support.studies import api, signed_in
         ("GET", "/api/v1/nothing/", {}, 404),
         ("POST", "/api/v1/leases/one/answer/", {}, 404),
         ("GET", "/api/v2/studies/study/", {}, 404),
+        ("GET", "/api/v1/studies/study/history/?before=%00", {}, 400),
         ("DELETE", "/api/v1/studies/study/", {}, 405),
         ("POST", "/api/v1/schema/", {}, 405),
         ("GET", "/api/v1/schema/", {"Accept": "text/html"}, 406),
