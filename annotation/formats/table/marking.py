@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
@@ -41,9 +42,11 @@ def mark_text(
     places = list(_token_places(text, sorted(cut for cut in cuts if not _continues(text, cut))))
     if len(places) > MAX_TOKENS:
         raise ValueError(f"a text may have {MAX_TOKENS:,} words at most.")
-    spans = {}
+    spans, starts = {}, [start for start, _ in places]
     for name, ranges in marked.items():
-        spans[name] = [i for i, (start, _) in enumerate(places) if any(a <= start < b for a, b in ranges)]
+        spans[name] = sorted(
+            {i for a, b in ranges for i in range(bisect_left(starts, a), bisect_left(starts, b))}
+        )
         if not spans[name]:
             raise ValueError(f"the brackets for {name} hold no word.")
     glued = [i for i, ((_, end), (start, _)) in enumerate(pairwise(places)) if end == start]
@@ -138,7 +141,11 @@ def _token_places(text: str, cuts: Sequence[int]) -> Iterator[tuple[int, int]]:
     """Words, cut again at the edges of marks and around the punctuation at their ends."""
     for match in islice(_WORD.finditer(text), MAX_TOKENS + 1):
         start, end = match.span()
-        edges = {start, end, *(cut for cut in cuts if start < cut < end)}
+        inner = cuts[bisect_right(cuts, start) : bisect_left(cuts, end)]
+        if not inner and text[start].isalnum() and text[end - 1].isalnum():  # Most words stay whole.
+            yield start, end
+            continue
+        edges = {start, end, *inner}
         while start < end and _is_punctuation(text[start]) and not _continues(text, start + 1):
             start += 1
         while start < end and _is_punctuation(text[end - 1]):
