@@ -21,12 +21,18 @@ def work_config(
     """`extensions` are static paths of modules whose default export is called with the page."""
     return {
         "protocol": member.study.protocol.model_dump(),
+        "kinds": _widgets(member.study.protocol),
         "study": member.study.slug,
         "member": member.pseudonym,
         "guidelines": {"current": member.study.guidelines_version, "known": _known_guidelines(member)},
         "headers": dict(headers or {}),
         "extensions": [static(path) for path in extensions],
     }
+
+
+def _widgets(protocol: Protocol) -> dict[str, str]:
+    """The address of the script for each kind of question. Any static folder may supply one."""
+    return {question.kind: static(f"vendler/js/kinds/{question.kind}.js") for question in protocol.questions}
 
 
 def _known_guidelines(member: Member) -> int | None:
@@ -44,6 +50,7 @@ def preview_config(protocol: Protocol) -> dict[str, Any]:
     item = Item(sentence=Sentence(tokens=[*PREVIEW_WORDS.split(), "."], glued=[10]), spans=spans)
     return {
         "protocol": protocol.model_dump(),
+        "kinds": _widgets(protocol),
         "item": item_payload(protocol, item),
         "guidelines": render_guidelines(protocol.guidelines),
     }

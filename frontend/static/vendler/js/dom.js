@@ -12,4 +12,6 @@ export function h(tag, attributes = {}, ...children) {
 export const byId = (id) => document.getElementById(id);
 export const classes = (...names) => names.filter(Boolean).join(" ");
 export const kbd = (key) => h("kbd", { "aria-hidden": true }, key);
+export const keyButton = (key, label, onclick, style) =>
+  h("button", { type: "button", class: style, "aria-keyshortcuts": key, onclick }, kbd(key), " ", label);
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));

@@ -1,23 +1,15 @@
 // What every form needs of the browser: a double click is one click, and typed text outlives a new page.
+import { store } from "./store.js";
 
 const DOUBLE_CLICK_MS = 500;
 const SAME_SPOT = { touch: 24, mouse: 4 };
 
-// The tab's storage may be switched off or full. The forms then work as plain HTML does.
-function put(name, value) {
-  try {
-    sessionStorage.setItem(name, JSON.stringify(value));
-  } catch {}
-}
+const handedOn = store("", "sessionStorage"); // From one page to the next in this tab.
 
 function take(name) {
-  try {
-    const value = JSON.parse(sessionStorage.getItem(name));
-    sessionStorage.removeItem(name);
-    return value;
-  } catch {
-    return null;
-  }
+  const value = handedOn.get(name);
+  handedOn.delete(name);
+  return value;
 }
 
 // On a fast network the second click lands on the next page, which may have a button at the same spot.
@@ -71,7 +63,7 @@ export function keepTyped(sentForm) {
   const edits = fields()
     .filter(isEdited)
     .map((field) => [keyOf(field), { value: valueOf(field), drawn: drawnValue(field), sent: field.form === sentForm }]);
-  put("typed", edits);
+  handedOn.set("typed", edits);
 }
 
 /** The form that was sent gets its text back only if it was refused. What the server has changed since stands. */
@@ -88,7 +80,7 @@ function restoreTyped() {
 
 export function noteSent({ target, submitter, defaultPrevented }) {
   if (defaultPrevented || target.method !== "post") return;
-  if (pressed) put("sent-by", (sentBy = pressed));
+  if (pressed) handedOn.set("sent-by", (sentBy = pressed));
   if (!submitter?.formTarget) keepTyped(target);
 }
 

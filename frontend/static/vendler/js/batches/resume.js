@@ -1,7 +1,7 @@
 // At an open link, the browser remembers the tokens of the attempts made in it. Several people may share it,
 // so it shows none of them: the server picks those that belong to the name which is typed.
 import { byId } from "../dom.js";
-import { store } from "../work/store.js";
+import { store } from "../store.js";
 
 const MAX_REMEMBERED = 200;
 const links = store("vendler:open-link:");

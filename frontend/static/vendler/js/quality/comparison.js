@@ -37,7 +37,7 @@ export function showComparison(protocol, item, { opinions, referral }, ruling) {
     return h(ruling ? "label" : "section", {},
       ruling && h("input", { type: "radio", name: "adopt", value: judgement, class: "unseen", checked: !n, autofocus: !n }),
       h("h3", {}, ruling && n < 9 && [kbd(`${n + 1}`), " "], authors(group)),
-      answerList(protocol, item, answers, base, ({ name }) => differs.includes(name)),
+      answerList(protocol, item, answers, base, (name) => differs.includes(name)),
       group.map(({ remark, yours }) => !(yours && ruling) && quote(remark)));
   };
   const field = h("textarea", { id: "explanation", name: "explanation", rows: 2, maxlength: 2000 }, own.remark);

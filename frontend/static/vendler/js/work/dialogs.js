@@ -3,7 +3,8 @@ import { byId, h, kbd } from "../dom.js";
 import { thisTab } from "./config.js";
 import { forgetKeys } from "./keys.js";
 import { pageChanged } from "./pointer.js";
-import { marked, summary } from "./text.js";
+import { marked } from "./text.js";
+import { summary } from "./widgets.js";
 
 export function openDialog(title, key, ...content) {
   const close = h("button", { type: "button", class: "small", onclick: () => dialog.close() }, "Close ", kbd("Esc"));

@@ -1,105 +1,86 @@
-// The answers to one item while they are being given, and which step has the keys. No DOM.
+// The answers to one item while they are being given, and the current step, which gets the keys. No DOM.
+import { Confidence } from "./confidence.js";
+import { widgetsOf } from "./widgets.js";
+
+/** @param {Step} step */
+const isEmpty = ({ widget, part }) => widget.valueAt(part) === undefined;
 
 export class Draft {
+  /** @param {Protocol} protocol @param {Item} item */
   constructor(protocol, item, { answers = {}, confidence = {} } = {}) {
-    Object.assign(this, { protocol, item }, structuredClone({ answers, confidence }));
+    this.answers = structuredClone(answers);
+    this.confidence = structuredClone(confidence);
+    this.widgets = widgetsOf(protocol, item, this.answers).flatMap((widget) =>
+      widget.question.confidence ? [widget, new Confidence(protocol, item, widget.question, this.confidence)] : widget);
+    // With a single thing to choose, the choice needs no Enter to save it.
+    const choices = this.widgets.flatMap(({ editable, parts }) => (editable ? [] : parts));
+    this.oneKey = choices.length === 1 && !protocol.questions.some((question) => question.confidence);
     this.settle();
-    this.step = this.missing ?? this.steps[0];
+    // That choice's keys work at every step, so an item that is reopened can start at its editor.
+    this.step = this.missing ?? this.steps.at(this.oneKey ? -1 : 0);
   }
 
-  isAsked(question) {
-    return Object.entries(question.show_if).every(([parent, values]) => values.includes(this.answers[parent]));
+  /** @param {Question} question */
+  isAsked({ show_if }) {
+    return Object.entries(show_if).every(([parent, values]) => values.includes(this.answers[parent]));
   }
 
-  get questions() {
-    return this.protocol.questions.filter((question) => this.isAsked(question));
-  }
-
-  /** One step for each thing to give: a value, a bound, a revision or a confidence. */
+  /** One step for each thing to give, in the questions that are asked. @returns {Step[]} */
   get steps() {
-    return this.questions.flatMap((question) => {
-      const parts = { range: ["lower", "upper"], revision: ["revision"] }[question.kind] ?? ["value"];
-      return [...parts, ...(question.confidence ? ["confidence"] : [])].map((part) => ({ question, part }));
-    });
+    const asked = this.widgets.filter(({ question }) => this.isAsked(question));
+    return asked.flatMap((widget) => widget.parts.map((part) => ({ widget, part })));
   }
 
-  /** The first step that has no value yet. */
+  /** The first step that has no value yet. Without one, the draft can be saved. */
   get missing() {
-    return this.steps.find((step) => this.valueOf(step) === undefined);
+    return this.steps.find(isEmpty);
   }
 
-  get complete() {
-    return !this.missing;
+  /** The steps that an option's key may be meant for. Until the next question is current, a key corrects the last. */
+  get listening() {
+    const { step, steps } = this;
+    if (this.oneKey) return [steps[0]];
+    const { widget, part } = step ?? steps[steps.length - 1];
+    const [first] = steps.filter((other) => other.widget.question === widget.question);
+    return widget instanceof Confidence ? [{ widget, part }, first] : [step ?? first];
   }
 
-  isAt(question, part) {
-    return this.step?.question === question && (!part || this.step.part === part);
+  /** @param {Step} step */
+  indexOf({ widget, part }) {
+    return this.steps.findIndex((other) => other.widget === widget && other.part === part);
   }
 
-  valueOf({ question: { name }, part }) {
-    if (part === "confidence") return this.confidence[name];
-    if (part === "lower" || part === "upper") return this.answers[name]?.[part === "lower" ? 0 : 1] ?? undefined;
-    return this.answers[name];
-  }
-
-  markOf(question) {
-    return this.protocol.marks.find(({ name }) => name === question.revises);
-  }
-
-  suggestion(question) {
-    const cuts = this.item.suggestions[question.name] ?? {};
-    const cut = Object.keys(question.show_if).map((parent) => cuts[this.answers[parent]]).find(Boolean);
-    return cut ?? { kept: this.item.spans[this.markOf(question).extent], automatic: false };
-  }
-
-  /** Record a value and go on to the next step that needs one. */
+  /** Record a value and go on to the next step that needs attention, or to none. @param {Step} step */
   set(step, value) {
-    const { question, part } = step;
-    const changed = this.valueOf(step) !== value;
-    // A confidence belongs to the answer that it was given for.
-    const replaced = part === "lower" || (part === "value" && changed);
-    if (replaced && question.name in this.answers) delete this.confidence[question.name];
-    if (part === "confidence") this.confidence[question.name] = value;
-    else if (part === "lower") this.answers[question.name] = [value];
-    else if (part === "upper") this.answers[question.name] = inOrder(question, this.answers[question.name][0], value);
-    else this.answers[question.name] = value;
-    for (const child of changed && part === "value" ? this.protocol.questions : []) {
-      // A revision belongs to the label that it was made for.
-      if (child.kind === "revision" && question.name in child.show_if) delete this.answers[child.name];
+    const { widget, part } = step;
+    const { question, answer: before } = widget;
+    const changed = widget.valueAt(part) !== value;
+    widget.record(part, value);
+    if (widget.answer !== before && part === widget.parts[0] && !(widget instanceof Confidence)) {
+      // A confidence, and whatever began as a suggestion, belong to the answer that they were given for.
+      if (before !== undefined) delete this.confidence[question.name];
+      for (const child of this.widgets) if (question.name in child.question.show_if && child.suggestion()) child.answer = undefined;
     }
     this.settle();
-    const steps = this.steps;
-    const later = steps.slice(steps.findIndex((s) => s.question === question && s.part === part) + 1);
-    const empty = (s) => this.valueOf(s) === undefined;
-    const toConfirm = (s) =>
-      s.part === "revision" ? !(changed && this.suggestion(s.question).automatic) : s.question === question;
+    const later = this.steps.slice(this.indexOf(step) + 1);
+    const toConfirm = ({ widget: other }) =>
+      other.editable ? !(changed && other.suggestion()?.automatic) : other.question === question;
     // With nothing missing the steps come in order, so that a reopened item can be typed over from its start.
-    this.step = later.find((s) => empty(s) || toConfirm(s)) ?? this.missing ?? later.find((s) => s.part !== "revision");
+    this.step = later.find((s) => isEmpty(s) || toConfirm(s)) ?? this.missing ?? later.find((s) => !s.widget.editable);
   }
 
-  /** Drop abandoned branches with their confidences, and open revisions at their suggestion. */
+  /** Drop the answers to questions that are no longer asked, and start the others at their suggestion, if any. */
   settle() {
-    for (const question of this.protocol.questions) {
-      if (!this.isAsked(question)) {
-        delete this.answers[question.name];
-        delete this.confidence[question.name];
-      } else if (question.kind === "revision") {
-        this.answers[question.name] ??= this.suggestion(question).kept;
-      }
+    for (const widget of this.widgets) {
+      widget.answer = this.isAsked(widget.question) ? (widget.answer ?? widget.suggestion()?.answer) : undefined;
     }
   }
 
+  /** Go one answer down (1) or up (-1). An answer in several parts is always given from its first. */
   move(by) {
-    const steps = this.steps;
-    const at = this.step ? steps.findIndex((s) => this.isAt(s.question, s.part)) : steps.length;
-    let to = Math.max(at + by, 0);
-    // An upper bound is given right after its lower one.
-    if (steps[to]?.part === "upper") to += by;
+    const { steps } = this;
+    let to = Math.max((this.step ? this.indexOf(this.step) : steps.length) + by, 0);
+    while (steps[to] && steps[to].part !== steps[to].widget.parts[0]) to += by;
     this.step = steps[to] ?? this.step;
   }
-}
-
-function inOrder(question, ...bounds) {
-  const rank = (value) => question.options.findIndex((option) => option.value === value);
-  return bounds.sort((a, b) => rank(a) - rank(b));
 }

@@ -2,7 +2,7 @@
 //
 // A key pressed during a request waits for its end. It is dropped if that brings an item or a dialog
 // that the person could not have been looking at.
-import { byId, h, kbd } from "../dom.js";
+import { byId, keyButton } from "../dom.js";
 
 const WAITS = /^(.|Enter|Backspace|Escape|Home|End|Arrow\w+)$/;
 const tools = new Map();
@@ -14,7 +14,7 @@ let currentSheet, isBusy;
  * `anyItem` says that the tool does the same whichever item is on screen.
  */
 export function addTool(key, label, action, { anyItem = false } = {}) {
-  const button = h("button", { type: "button", "aria-keyshortcuts": key, onclick: action }, kbd(key), " ", label);
+  const button = keyButton(key, label, action);
   tools.set(key, { button, anyItem });
   byId("tools").append(button);
   return button;

@@ -1,5 +1,6 @@
 // The annotator's page: fetch an item, take its answer, show the next.
 import { byId, h } from "../dom.js";
+import { store } from "../store.js";
 import { Refusal, client } from "./api.js";
 import { config, prefix, study, thisTab } from "./config.js";
 import { askForText, showGuidelines, showHistory, unsentText } from "./dialogs.js";
@@ -9,8 +10,7 @@ import { outbox } from "./outbox.js";
 import { guardPointer, pageChanged } from "./pointer.js";
 import { Progress } from "./progress.js";
 import { Sheet } from "./sheet.js";
-import { store } from "./store.js";
-import { summary } from "./text.js";
+import { loadKinds, summary } from "./widgets.js";
 
 const LEVELS = { expert: "Expert review", final_check: "Final check" };
 const ANSWERED_ELSEWHERE = "You had already answered that item in another tab, and that answer stands. Press h to change it.";
@@ -217,7 +217,8 @@ async function sendLeftOver() {
 }
 
 async function start() {
-  for (const path of config.extensions) await (await import(path)).default(page);
+  const [extensions] = await Promise.all([Promise.all(config.extensions.map((url) => import(url))), loadKinds(config.kinds)]);
+  for (const extension of extensions) await extension.default(page);
   await sendLeftOver();
   await emit("ready").catch(explain);
   const open = thisTab.get("undo");

@@ -1,7 +1,7 @@
 // The page's two lines of messages, and the news that the guidelines have changed.
 import { byId } from "../dom.js";
+import { store } from "../store.js";
 import { config, prefix } from "./config.js";
-import { store } from "./store.js";
 
 const read = store(`${prefix}read:`);
 let known = Math.max(config.guidelines.known ?? config.guidelines.current, read.get("guidelines") ?? 0);

@@ -1,6 +1,6 @@
 // What a person sends about a lease stays in the browser until the server has taken or refused it.
+import { store } from "../store.js";
 import { prefix } from "./config.js";
-import { store } from "./store.js";
 
 const KEPT = /^leases\/(\d+)\/(answer|skip|dispute|flag|conclude)\/$/;
 const ENDINGS = ["answer", "skip", "dispute"]; // A lease takes one of these, so the latest replaces the others.

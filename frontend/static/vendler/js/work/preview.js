@@ -5,6 +5,7 @@ import { showGuidelines } from "./dialogs.js";
 import { addTool, listen } from "./keys.js";
 import { guardPointer } from "./pointer.js";
 import { Sheet } from "./sheet.js";
+import { loadKinds } from "./widgets.js";
 
 const { protocol, item, guidelines } = config;
 let sheet;
@@ -18,6 +19,7 @@ function start() {
   });
 }
 
+await loadKinds(config.kinds);
 byId("level").textContent = "Preview";
 byId("progress").textContent = `${protocol.title}, on a sample sentence`;
 byId("bar").hidden = true;

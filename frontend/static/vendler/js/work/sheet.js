@@ -1,24 +1,19 @@
 // The questions on screen: draws a Draft, and turns keys and clicks into its steps.
 import { byId, classes, h, kbd } from "../dom.js";
 import { Draft } from "./draft.js";
-import { RevisionEditor } from "./revision.js";
 import { filled, showPassage } from "./text.js";
 
-const CONFIDENCES = ["Not at all sure", "Not very sure", "Somewhat sure", "Very sure", "Completely sure"].map(
-  (help, n) => ({ value: n + 1, key: `${n + 1}`, label: `${n + 1}`, help }),
-);
-const optionsOf = ({ question, part }) => (part === "confidence" ? CONFIDENCES : question.options);
+const MOVES = { ArrowUp: -1, Backspace: -1, Escape: -1, ArrowDown: 1 };
 
 export class Sheet {
-  constructor(protocol, item, earlier, { onChange = () => {}, onSubmit }) {
-    Object.assign(this, { protocol, item, onChange, onSubmit, draft: new Draft(protocol, item, earlier) });
-    // With a single thing to choose, the choice itself is the answer.
-    const chosen = protocol.questions.filter(({ kind }) => kind !== "revision");
-    this.oneKey = chosen.length === 1 && chosen[0].kind !== "range" && !protocol.questions.some((q) => q.confidence);
-    // Its keys work at every step, so a reopened cut can have the editor's at once.
-    if (this.oneKey && this.draft.complete) this.draft.step = this.draft.steps.at(-1);
+  /** @param {Protocol} protocol @param {Item} item @param {Given | undefined} earlier @param {SheetListeners} listeners */
+  constructor(protocol, item, earlier, listeners) {
+    this.protocol = protocol;
+    this.item = item;
+    this.listeners = listeners;
+    this.draft = new Draft(protocol, item, earlier);
     showPassage(protocol, item);
-    this.draw();
+    this.draw({ scroll: false });
   }
 
   get body() {
@@ -28,129 +23,75 @@ export class Sheet {
   choose(step, value) {
     this.draft.set(step, value);
     this.draw();
-    this.onChange(this.body);
-    if (this.oneKey && !this.draft.step) this.submit();
+    this.listeners.onChange?.(this.body);
+    if (this.draft.oneKey && !this.draft.step) this.submit();
   }
 
   submit() {
-    if (this.draft.complete) return this.onSubmit(this.body);
+    if (!this.draft.missing) return this.listeners.onSubmit(this.body);
     this.draft.step = this.draft.missing;
     this.draw();
   }
 
   /** Return whether the key was used. */
   press(key, shift) {
-    const { draft } = this;
-    if (draft.step?.part === "revision" && this.editor.press(key, shift)) return true;
-    const by = { ArrowUp: -1, Backspace: -1, Escape: -1, ArrowDown: 1 }[key];
-    if (key === "Enter" && draft.step?.part === "revision" && !draft.complete) this.choose(draft.step, this.editor.kept);
+    const { step, missing, listening } = this.draft;
+    if (step?.widget.press(key, shift)) return true;
+    if (key === "Enter" && step?.widget.editable && missing) this.choose(step, step.widget.valueAt(step.part));
     else if (key === "Enter") this.submit();
-    else if (by) {
-      draft.move(by);
+    else if (MOVES[key]) {
+      this.draft.move(MOVES[key]);
       this.draw();
     } else {
-      const optionAt = (step) => optionsOf(step).find((option) => option.key === key);
-      const step = this.listening.find(optionAt);
-      if (!step) return false;
-      this.choose(step, optionAt(step).value);
+      const optionAt = ({ widget }) => widget.options.find((option) => option.key === key);
+      const meant = listening.find(optionAt);
+      if (!meant) return false;
+      this.choose(meant, optionAt(meant).value);
     }
     return true;
   }
 
-  /** The steps that an option's key may be meant for. Until the next question has the keys, they mend the last. */
-  get listening() {
-    const { step, steps } = this.draft;
-    if (this.oneKey) return [steps[0]];
-    const { question, part } = step ?? steps.at(-1);
-    const answer = steps.find((other) => other.question === question);
-    return part === "confidence" ? [{ question, part }, answer] : [step ?? answer];
-  }
-
-  draw() {
+  draw({ scroll = true } = {}) {
     const root = byId("questions");
-    const blocks = this.draft.questions.map((question) => this.question(question));
-    root.replaceChildren(...blocks.filter(Boolean), this.finish());
+    const asked = this.protocol.questions.filter((question) => this.draft.isAsked(question));
+    root.replaceChildren(...asked.flatMap((question) => this.question(question)), this.finish());
     const active = root.querySelector(".step.active") ?? root.querySelector(".finish button");
     if (!document.querySelector("dialog[open]")) active?.focus({ preventScroll: true });
-    if (this.drawn) active?.scrollIntoView({ block: "nearest" });
-    this.drawn = true;
+    if (scroll) active?.scrollIntoView({ block: "nearest" });
   }
 
+  /** @param {Question} question */
   question(question) {
     const { draft, protocol, item } = this;
-    const active = draft.isAt(question);
-    if (question.kind === "revision" && this.oneKey && !draft.step) return null;
+    const widgets = draft.widgets.filter((widget) => widget.question === question);
+    // The choice has just saved the item, so an editor would only flash by.
+    if (widgets[0].editable && draft.oneKey && !draft.step) return [];
     const id = `prompt-${question.name}`;
+    const active = draft.step?.widget.question === question;
     return h("section", { class: classes("question", active && "active"), "data-question": question.name },
       h("div", { class: "prompt" },
         h("h2", { id }, filled(protocol, item, question.prompt)),
         question.help && h("small", {}, filled(protocol, item, question.help))),
-      question.kind === "revision" ? this.revision(question, id) : this.options(question, id),
-      question.confidence && this.confidence(question));
+      widgets.map((widget) => this.box(widget, id)));
   }
 
-  group(kind, active, label, ...children) {
-    return h("div", { class: classes("step", kind, active && "active"), role: "group", tabindex: -1, ...label }, children);
-  }
-
-  options(question, id) {
-    const { draft } = this;
-    const range = question.kind === "range";
-    const part = !range ? "value" : draft.isAt(question, "upper") ? "upper" : "lower";
-    const chosen = [draft.answers[question.name]].flat();
-    const ranks = chosen.map((value) => question.options.findIndex((option) => option.value === value));
-    const explained = !range && question.options.some((option) => option.help);
-    const buttons = question.options.map((option, n) =>
-      h("button",
-        {
-          type: "button",
-          class: n > ranks[0] && n < ranks[1] && "between",
-          "aria-pressed": chosen.includes(option.value),
-          "aria-keyshortcuts": option.key,
-          "data-twice": part === "upper" && n === ranks[0], // The most may be the same as the least.
-          title: !explained && (option.help || null),
-          onclick: () => this.choose({ question, part }, option.value),
-        },
-        h("span", {}, kbd(option.key), " ", option.label),
-        explained && h("small", {}, filled(this.protocol, this.item, option.help))));
-    const active = draft.isAt(question, part);
-    const caption = range && active && h("span", {}, part === "lower" ? "First the least…" : "…then the most (it may be the same)");
-    const kind = range ? "scale" : explained && "explained";
-    return this.group(kind, active, { "aria-labelledby": id }, caption, buttons);
-  }
-
-  confidence(question) {
-    const step = { question, part: "confidence" };
-    const buttons = CONFIDENCES.map(({ value, label, help }) =>
-      h("button",
-        {
-          type: "button",
-          title: help,
-          "aria-label": `${label}: ${help}`,
-          "aria-pressed": this.draft.valueOf(step) === value,
-          onclick: () => this.choose(step, value),
-        },
-        label));
-    const active = this.draft.isAt(question, "confidence");
-    const label = { "aria-label": "How sure are you, from 1 (not at all) to 5 (completely)?" };
-    return this.group("confidence", active, label, h("span", {}, "Unsure"), buttons, h("span", {}, "Sure"));
-  }
-
-  revision(question, id) {
-    const editor = new RevisionEditor(this.draft, question, () => this.onChange(this.body));
-    const active = this.draft.isAt(question, "revision");
-    if (active) this.editor = editor;
-    return this.group("revision", active, { "aria-labelledby": id }, editor.nodes);
+  /** @param {Step["widget"]} widget */
+  box(widget, promptId) {
+    const part = this.draft.step?.widget === widget ? this.draft.step.part : undefined;
+    const choose = (value) => this.choose({ widget, part: part ?? widget.parts[0] }, value);
+    const name = "label" in widget ? { "aria-label": widget.label } : { "aria-labelledby": promptId };
+    return h("div", { class: classes("step", widget.style, part && "active"), role: "group", tabindex: -1, ...name },
+      widget.draw({ part, choose, edited: () => this.listeners.onChange?.(this.body) }));
   }
 
   finish() {
     const { draft, protocol, item } = this;
     const holds = ({ when }) => Object.entries(when).every(([name, value]) => draft.answers[name] === value);
     const readings = protocol.readings.filter(holds).map(({ text }) => filled(protocol, item, text));
-    const hint = !this.oneKey && h("p", { class: "muted hints" }, kbd("↑"), " ", kbd("↓"), " go to another answer");
-    const save = h("button", { class: "primary", disabled: !draft.complete, onclick: () => this.submit() }, "Save ", kbd("Enter"));
+    const hint = !draft.oneKey && h("p", { class: "muted hints" }, kbd("↑"), " ", kbd("↓"), " go to another answer");
+    const save = h("button", { class: "primary", disabled: Boolean(draft.missing), onclick: () => this.submit() }, "Save ", kbd("Enter"));
     return h("div", { class: "finish" },
       readings.length ? readings.map((words) => h("p", { class: "notice", role: "status" }, words)) : hint || h("p"),
-      (!this.oneKey || (draft.step && draft.complete)) && save);
+      (!draft.oneKey || (draft.step && !draft.missing)) && save);
   }
 }

@@ -2,6 +2,7 @@
 import { byId, classes, h } from "../dom.js";
 
 const gap = (item, index) => (item.glued.includes(index) ? "" : " ");
+export const markClass = (protocol, mark) => `mark-${protocol.marks.indexOf(mark) + 1}`;
 
 /** The words at these indices, spaced as in the source. */
 export function plain(item, indices) {
@@ -28,7 +29,7 @@ export function marked(protocol, item, indices = [...item.tokens.keys()], marks 
     if (!mark) return plain(item, run);
     const number = protocol.marks.indexOf(mark) + 1;
     const numbered = mark.label.endsWith(number) && number;
-    return h("mark", { class: `mark-${number}`, title: mark.label, "data-number": numbered }, plain(item, run));
+    return h("mark", { class: markClass(protocol, mark), title: mark.label, "data-number": numbered }, plain(item, run));
   });
 }
 
@@ -39,21 +40,6 @@ export function filled(protocol, item, text) {
     if (!mark) return n % 2 ? `{${piece}}` : piece;
     return h("bdi", { dir: item.direction }, marked(protocol, item, item.spans[piece], [mark]));
   });
-}
-
-/** An answer in words. */
-export function inWords(item, question, value) {
-  if (question.kind === "revision") {
-    // Plain text has no `dir`, but Unicode's right-to-left isolate does the same.
-    return item.direction === "rtl" ? `“\u2067${plain(item, value)}\u2069”` : `“${plain(item, value)}”`;
-  }
-  const label = (one) => question.options.find((option) => option.value === one)?.label;
-  return question.kind === "range" ? [...new Set(value)].map(label).join(" to ") : label(value);
-}
-
-export function summary(protocol, item, answers) {
-  const asked = protocol.questions.filter(({ name }) => name in answers);
-  return asked.map((question) => inWords(item, question, answers[question.name])).join(" · ");
 }
 
 export function showPassage(protocol, item) {
@@ -72,7 +58,7 @@ export function showPassage(protocol, item) {
   sentence.replaceChildren(...draw([...item.tokens.keys()], 0));
   byId("events").replaceChildren(
     ...events.flatMap((mark) => [
-      h("dt", { class: `mark-${protocol.marks.indexOf(mark) + 1}` }, mark.label),
+      h("dt", { class: markClass(protocol, mark) }, mark.label),
       h("dd", { class: "words", dir: item.direction }, marked(protocol, item, item.spans[mark.extent], [mark])),
     ]),
   );

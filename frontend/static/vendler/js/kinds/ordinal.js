@@ -1,0 +1,1 @@
+export { Widget as default } from "./base.js";

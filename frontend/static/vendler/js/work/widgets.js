@@ -1,0 +1,17 @@
+// Finds the widget for each question. js/kinds/base.js says what a widget does.
+
+/** @type {Record<string, typeof import("../kinds/base.js").Widget>} */
+const kinds = {};
+
+/** `urls` has the address of each kind's module, by the kind's name. */
+export const loadKinds = (urls) =>
+  Promise.all(Object.entries(urls).map(async ([kind, url]) => (kinds[kind] = (await import(url)).default)));
+
+/** @param {Protocol} protocol @param {Item} item @param {Answers} answers */
+export const widgetsOf = (protocol, item, answers) =>
+  protocol.questions.map((question) => new kinds[question.kind](protocol, item, question, answers));
+
+export const isAnswered = (widget) => widget.answer !== undefined;
+
+export const summary = (protocol, item, answers) =>
+  widgetsOf(protocol, item, answers).filter(isAnswered).map((widget) => widget.inWords()).join(" · ");
