@@ -21,6 +21,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.middleware.csrf import CsrfViewMiddleware, rotate_token
 from django.utils import timezone
 from django.utils.cache import add_never_cache_headers
+from django.utils.http import url_has_allowed_host_and_scheme
 
 from annotation.models.people import digest
 from frontend.middleware import error_page
@@ -76,7 +77,7 @@ class ActOnce:
                 if receipt.sender == sender:
                     return _repeat(request, receipt.reply)
                 if _has_session_of(request, receipt.reply):
-                    return HttpResponseRedirect(receipt.reply["location"])
+                    return _redirect(request, receipt.reply)
                 # Another browser must not get this one's session. The CSRF check turns it away.
                 return self.get_response(request)
             if receipt.created < timezone.now() - PATIENCE:
@@ -89,7 +90,7 @@ class ActOnce:
         if not isinstance(response, HttpResponseRedirect):
             own.delete()
             return response
-        own.update(reply=_kept(response))
+        own.update(reply=_kept(request, response))
         # Pause, Resume, Pause: once something else has gone to an address, the same again is meant.
         Receipt.objects.filter(sender=receipt.sender, pk__lt=receipt.pk, reply__isnull=False).delete()
         return response
@@ -108,20 +109,34 @@ def _content(request: HttpRequest) -> str:
     return digest(json.dumps([request.get_full_path(), list(request.POST.lists()), files]))
 
 
-def _kept(response: HttpResponseRedirect) -> dict[str, Any]:
+def _ways_back(request: HttpRequest) -> list[str]:
+    """Addresses that each sending brings along. They are not stored: one may be an invitation's link."""
+    return [request.POST.get("next", ""), request.GET.get("next", ""), request.headers.get("Referer", "")]
+
+
+def _kept(request: HttpRequest, response: HttpResponseRedirect) -> dict[str, Any]:
     # The CSRF cookie stays out of the database, since `frontend.shown_once` makes secrets from it.
     cookies = {name: cookie.OutputString() for name, cookie in response.cookies.items()}
     session = response.cookies.get(settings.SESSION_COOKIE_NAME)
+    ways = _ways_back(request)
     return {
-        "location": response.url,
+        "location": ways.index(response.url) if response.url in ways else response.url,
         "rotated": cookies.pop(settings.CSRF_COOKIE_NAME, None) is not None,
         "cookies": list(cookies.values()),
         "session": session.value if session else "",
     }
 
 
+def _redirect(request: HttpRequest, reply: dict[str, Any]) -> HttpResponse:
+    location = reply["location"]
+    if isinstance(location, int):
+        way = _ways_back(request)[location]
+        location = way if url_has_allowed_host_and_scheme(way, request.get_host()) else "/"
+    return HttpResponseRedirect(location)
+
+
 def _repeat(request: HttpRequest, reply: dict[str, Any]) -> HttpResponse:
-    response = HttpResponseRedirect(reply["location"])
+    response = _redirect(request, reply)
     for cookie in reply["cookies"]:
         response.cookies.load(cookie)
     if reply["rotated"] and reply["session"]:

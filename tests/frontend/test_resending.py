@@ -28,6 +28,10 @@ PASSWORD = "a long enough phrase"
 PEOPLE = "/studies/study/people/"
 
 
+def everything_stored():
+    return "".join(serialize("json", model._base_manager.all()) for model in apps.get_models())
+
+
 def links_at(client, address):
     return re.findall(r"<code data-link>http://testserver(.*?)<", client.get(address).text)
 
@@ -229,7 +233,7 @@ def test_a_secret_is_shown_to_one_browser_for_an_hour_and_is_stored_nowhere(mana
         Client(headers={"Authorization": f"Token {token}"}).get("/api/v1/studies/study/").status_code == 200
     )
     read(client, "/sign-in/").form("Sign in").send(client, username="nobody", password="wrong")
-    rows = "".join(serialize("json", model._base_manager.all()) for model in apps.get_models())
+    rows = everything_stored()
     assert not [
         text for text in (link.split("/")[2], token, client.cookies["vendler_csrf"].value) if text in rows
     ]
@@ -242,6 +246,23 @@ def test_a_secret_is_shown_to_one_browser_for_an_hour_and_is_stored_nowhere(mana
     Invitation.objects.update(expires=F("expires") - timedelta(hours=1))
     Token.objects.update(created=F("created") - timedelta(hours=1))
     assert shown(client) == ([], None)
+
+
+@pytest.mark.parametrize("typed", [PASSWORD, "wrong"])
+def test_a_link_on_the_way_to_which_one_signs_in_is_stored_nowhere(study, typed):
+    secret, client = people.invite(study, "Newcomer").secret, browser()
+    User.objects.create_user("known", password=PASSWORD)
+    form = read(client, f"/sign-in/?next=/join/{secret}/").form("Sign in")
+    reply = send_twice(client, form, username="known", password=typed)
+    assert reply.get("Location") == (f"/join/{secret}/" if typed == PASSWORD else None)
+    assert secret not in everything_stored()
+
+
+def test_the_search_on_a_page_whose_form_is_refused_is_stored_nowhere(manager):
+    client, page = browser(manager), f"{PEOPLE}?q=AWITHDRAWS"
+    client.defaults["HTTP_REFERER"] = page
+    assert send_twice(client, read(client, PEOPLE).form("Set"), role="").url == page
+    assert "AWITHDRAWS" not in everything_stored()
 
 
 def test_a_buttons_address_explains_itself_when_it_is_opened(manager):
