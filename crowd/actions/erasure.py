@@ -45,7 +45,7 @@ def erase(worker: Worker, *, answers: bool = False) -> None:
         member.judgements.all().delete()
         member.flags.all().delete()
         balance_slots(study, items)
-    mentions.remove(study, ids)
+    mentions.remove(member, ids)
     mark_changed(study)
 
 

@@ -1,13 +1,14 @@
 """Taking a person's ids out of the free text and the files that a study keeps."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
 
-from annotation.models import Exclusion, Flag, Gold, Judgement, Study
+from annotation.models import Exclusion, Flag, Gold, Judgement, Member, Study
 from crowd.models import Attempt, Payment
 from qc.exports import export_path
 from qc.loop.models import Remark, Verdict
@@ -17,9 +18,14 @@ MARK = "[erased]"
 DISTINCTIVE_LENGTH = 8
 # Digits, and the Latin, Greek and Cyrillic letters. Scripts without spaces have no word edges to look for.
 LETTER = "[0-9A-Za-z\u00c0-\u052f]"
+# In other people's texts these are words and numbers, as in "Event 1 is a condition".
+ORDINARY = re.compile("[0-9]{1,4}|[A-Za-z]{1,2}")
+
+# Rows, and their fields that hold text.
+Texts = list[tuple[QuerySet[Any], list[str]]]
 
 
-def _free_text(study: Study) -> list[tuple[QuerySet[Any], list[str]]]:
+def _free_text(study: Study) -> Texts:
     """All but what was put before annotators: the corpus, the guidelines and the consent must not change."""
     return [
         (Flag.stored.filter(study=study), ["comment"]),
@@ -38,13 +44,30 @@ def _free_text(study: Study) -> list[tuple[QuerySet[Any], list[str]]]:
     ]
 
 
-def remove(study: Study, ids: Iterable[str]) -> None:
-    """Replace the ids, in any case and spacing, and drop the copies that can be made again."""
+def _own_text(member: Member) -> Texts:
+    """What the person wrote, or was written about them."""
+    return [
+        (Flag.stored.filter(member=member), ["comment"]),
+        (Judgement.stored.filter(member=member, notes__has_key="explanation"), ["notes"]),
+        (Remark.objects.filter(judgement__member=member), ["text"]),
+        (Verdict.objects.filter(member=member), ["explanation"]),
+        (Exclusion.objects.filter(member=member), ["reason"]),
+    ]
+
+
+def remove(member: Member, ids: Iterable[str]) -> None:
+    """Replace the member's ids, in any case and spacing, and drop the copies that can be made again."""
+    study = member.study
     if spellings := sorted(filter(None, set(ids)), key=len, reverse=True):
         pattern = re.compile("|".join(map(_expression, spellings)), re.IGNORECASE)
-        for rows, fields in _free_text(study):
-            for field in fields:
-                _rewrite(rows, field, pattern)
+        # Someone who gave their name as Will is not meant by "will".
+        words = {s.lower() for s in spellings if s.isalpha() and s.istitle() and len(s) < DISTINCTIVE_LENGTH}
+
+        def unless_ordinary(found: re.Match[str]) -> str:
+            return found[0] if found[0] in words or ORDINARY.fullmatch(found[0]) else MARK
+
+        _rewrite(_own_text(member), partial(pattern.sub, MARK))
+        _rewrite(_free_text(study), partial(pattern.sub, unless_ordinary))
     study.summaries.all().delete()
     _delete_exports(study)
     transaction.on_commit(lambda: _delete_exports(study))  # One may have begun meanwhile.
@@ -55,19 +78,21 @@ def _expression(spelling: str) -> str:
     return words if len(spelling) >= DISTINCTIVE_LENGTH else f"(?<!{LETTER}){words}(?!{LETTER})"
 
 
-def _rewrite(rows: QuerySet[Any], field: str, pattern: re.Pattern[str]) -> None:
-    limit = rows.model._meta.get_field(field).max_length
-    for pk, old in rows.values_list("pk", field):
-        if (new := _without(pattern, old)) != old:
-            rows.filter(pk=pk).update(**{field: new[:limit] if limit else new})
+def _rewrite(texts: Texts, clean: Callable[[str], str]) -> None:
+    for rows, fields in texts:
+        for field in fields:
+            limit = rows.model._meta.get_field(field).max_length
+            for pk, old in rows.values_list("pk", field):
+                if (new := _cleaned(old, clean)) != old:
+                    rows.filter(pk=pk).update(**{field: new[:limit] if limit else new})
 
 
-def _without(pattern: re.Pattern[str], value: Any) -> Any:
+def _cleaned(value: Any, clean: Callable[[str], str]) -> Any:
     if isinstance(value, dict):
-        return {key: _without(pattern, inner) for key, inner in value.items()}
+        return {key: _cleaned(inner, clean) for key, inner in value.items()}
     if isinstance(value, list):
-        return [_without(pattern, inner) for inner in value]
-    return pattern.sub(MARK, value) if isinstance(value, str) else value
+        return [_cleaned(inner, clean) for inner in value]
+    return clean(value) if isinstance(value, str) else value
 
 
 def _delete_exports(study: Study) -> None:

@@ -116,6 +116,28 @@ def test_a_short_name_is_erased_as_a_word_in_any_spelling_and_in_this_study_only
     assert (kept.member.flags.get().comment[:3], other.attempt.worker.erased) == ("ADA", None)
 
 
+@pytest.mark.parametrize(
+    ("name", "left"),
+    [
+        ("1", "Event 1 will be a W2 of Will's or bob's."),
+        ("A", "Event 1 will be a W2 of Will's or bob's."),
+        ("Will", "Event 1 will be a W2 of [erased]'s or bob's."),
+        ("w2", "Event 1 will be a [erased] of Will's or bob's."),
+        ("bob", "Event 1 will be a W2 of Will's or [erased]'s."),
+    ],
+)
+def test_an_id_that_is_also_a_word_or_number_spoils_nobody_elses_text(study, annotator, name, left):
+    said = "Event 1 will be a W2 of Will's or bob's."
+    worker = at_link(launch(study), name)
+    answering.flag(worker.attempt.member, worker.next()["lease"], f"Pay {name.lower()}.")
+    theirs = answer_next(annotator)
+    answering.flag(annotator, theirs.lease_id, said)
+    Gold.objects.create(item=theirs.item, answers=REQUIRED, explanation=said)
+    erasure.erase(worker.attempt.worker)
+    assert (annotator.flags.get().comment, Gold.objects.get().explanation) == (left, left)
+    assert study.flags.exclude(member=annotator).get().comment == "Pay [erased]."
+
+
 @pytest.mark.parametrize(("decision", "paid"), [("approve", 1), ("reject", 0)])
 def test_one_who_has_not_submitted_is_erased_and_a_later_submission_is_reviewed(
     study, manager, platform, decision, paid
