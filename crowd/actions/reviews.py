@@ -103,7 +103,8 @@ def _needs_no_review(attempt: Attempt) -> bool:
     others = attempt.worker.attempts.filter(
         batch=batch, state__in=[State.SUBMITTED, State.APPROVED], finished__isnull=False
     )
-    if attempt.worker.erased:
+    # The manager may have paid by hand while the platform counted it as timed out.
+    if attempt.worker.erased or attempt.payments.filter(state=Payment.State.PAID).exists():
         return False
     if not attempt.finished or (batch.lists_per_worker and others.count() >= batch.lists_per_worker):
         return False

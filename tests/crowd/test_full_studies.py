@@ -172,6 +172,16 @@ def test_the_manager_can_settle_what_is_owed(study, manager, prolific, verdict, 
     assert (prolific.market.paid, standings(study)) == ([], ["excluded"] * 2)
 
 
+def test_one_who_was_paid_by_hand_is_not_approved_automatically_as_well(study, manager, prolific):
+    batch = launch(study, "prolific", auto_approve=True)
+    slow = time_out(prolific, batch)
+    reviews.settle_owed(batch.payments.get(), "paid", manager)
+    prolific.market.move(slow.remote, "AWAITING REVIEW")
+    sync(batch)
+    sync(batch)
+    assert (prolific.market.paid, slow.attempt.state) == ([], "submitted")
+
+
 def test_a_hit_that_was_finished_but_never_handed_in_is_not_called_abandoned(study, manager, mturk):
     batch = launch(study, "mturk")
     worker = on_mturk(mturk)
