@@ -1,1 +1,3 @@
 """Studies, members, the corpus, the queue, judgements and jobs."""
+
+from annotation import moved  # noqa: F401

@@ -5,6 +5,11 @@ from typing import Any
 
 from annotation.models import Judgement, Lease, Study
 
+# These may veto: each gets a judgement that is not yet stored, and can raise InvalidAnswer.
+answer_checks: list[Callable[[Judgement], None]] = []
+
+# The rest only tell, and refuse nothing.
+
 # Inside the answer's transaction, on the hottest path: do no more than enqueue a job.
 after_answer: list[Callable[[Judgement], None]] = []
 

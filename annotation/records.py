@@ -6,10 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from django.db.models import QuerySet
-from django.db.models.expressions import RawSQL
 from msgspec.json import decode
 
-from annotation import bulk
 from annotation.formats.records import (
     FlagRecord,
     GoldRecord,
@@ -19,15 +17,11 @@ from annotation.formats.records import (
     SentenceRecord,
 )
 from annotation.models import Flag, Gold, Item, Judgement, Sentence, Study
+from annotation.sql import bulk, fragments
 
 _SENTENCE = ("document__name", "position", "tokens", "glued", "name", "split", "genre", "source")
 _JUDGEMENT = ("answers", "confidence", "notes", "level", "round", "standing")
 
-# Roughly the bytes that a sentence takes in memory with its items and their judgements.
-_WEIGHT = """20 * length(annotation_sentence.text) + (
-    SELECT coalesce(sum(1000 + 4 * length(CAST(i.meta AS text))
-        + 1000 * (SELECT count(*) FROM annotation_judgement j WHERE j.item_id = i.id)), 0)
-    FROM annotation_item i WHERE i.sentence_id = annotation_sentence.id)"""
 CHUNK_WEIGHT = 8 * 1024**2
 
 
@@ -44,7 +38,7 @@ class StudyRecords:
         # Ids first: a cursor left open would keep SQLite from writing on this connection.
         ordered = Sentence.objects.filter(document__study=self.study).order_by("document_id", "position")
         ids, weights = array("q"), array("q")
-        for pk, weight in ordered.values_list("pk", RawSQL(_WEIGHT, ())).iterator(10_000):
+        for pk, weight in ordered.values_list("pk", fragments.SENTENCE_WEIGHT).iterator(10_000):
             ids.append(pk)
             weights.append(int(weight))  # PostgreSQL sums to a decimal.
         for start, end in _stretches(weights):

@@ -60,12 +60,12 @@ def timed(what: str) -> Iterator[None]:
 
 
 def build(release: Path, size: int) -> None:
-    from annotation import bulk
-    from annotation.actions.intake import store_records
     from annotation.actions.studies import create_study
     from annotation.formats.records import Report
+    from annotation.importing.intake import store_records
+    from annotation.sql import bulk
     from qc.loop.actions.managing import change_plan
-    from qc.loop.advance import advance
+    from qc.loop.scheduling.advance import advance
     from tests.support.studies import add_member
 
     study = create_study("pairs", harness.PROTOCOL, plan="eder")
@@ -89,8 +89,8 @@ def agree(study: Any, level: str, reviewers: list[int], before_lot: int) -> None
     from django.db.models import TextField
     from django.db.models.functions import Cast
 
-    from annotation import bulk
     from annotation.models import Judgement
+    from annotation.sql import bulk
 
     slots = study.slots.filter(level=level, state="open", item__judgements__entry__lot__lt=before_lot)
     rows, turns = [], Counter[int]()
@@ -106,7 +106,7 @@ def agree(study: Any, level: str, reviewers: list[int], before_lot: int) -> None
 def measure() -> None:
     from annotation import summaries
     from annotation.actions.studies import find_study
-    from qc.loop.advance import advance
+    from qc.loop.scheduling.advance import advance
     from tests.support.studies import answer_next, signed_in
 
     study = find_study("pairs")

@@ -33,13 +33,13 @@ def main() -> None:
 
 
 def measure(options: argparse.Namespace) -> None:
-    from annotation import bulk
     from annotation.actions.imports import import_files
-    from annotation.actions.intake import store_records
     from annotation.actions.studies import find_study
     from annotation.formats.records import ItemRecord, Report
+    from annotation.importing.intake import store_records
     from annotation.management.base import prepare_database
     from annotation.records import StudyRecords
+    from annotation.sql import bulk
     from qc.loop.simulation.running import Scenario, simulate
 
     prepare_database()

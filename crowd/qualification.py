@@ -1,10 +1,11 @@
 """Where paid work meets the study's screening, which `qc.loop.screening` runs."""
 
+from annotation.actions.slots import cancel
 from annotation.errors import InputError, NotAllowed
 from annotation.models import Level, Member, Slot, Study
 from annotation.models.work import COUNTED
 from crowd.models import Batch
-from qc.loop import screening, staffing
+from qc.loop import screening
 from qc.loop.models import Verdict, plan_of
 
 RESULTS = {
@@ -65,7 +66,7 @@ def cancel_retake(member: Member) -> bool:
     answers = member.judgements.filter(level=Level.SCREENING, standing__in=COUNTED)
     if answers.exists() or slots.filter(state=Slot.State.LEASED).exists():
         return False
-    staffing.cancel(slots.values_list("pk", flat=True))
+    cancel(slots.values_list("pk", flat=True))
     return True
 
 

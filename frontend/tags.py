@@ -15,6 +15,7 @@ from annotation.jobs import lacks_worker
 from annotation.markup import render_own
 from annotation.models import Item
 from annotation.protocols import Protocol, Question
+from annotation.protocols.kinds import Excerpt, Subject
 from frontend import resending
 from frontend.navigation import menu
 
@@ -62,12 +63,10 @@ def sentence(protocol: Protocol, item: Item) -> SafeString:
 
 @register.simple_tag
 def answer(protocol: Protocol, question: Question, item: Item, value: Any) -> SafeString:
-    """One answer in words. A revision shows the event with the struck words crossed out."""
-    if question.kind == "revision":
-        extent, _ = protocol.revised_spans(question, item.spans)
-        return _runs(item, extent, dict.fromkeys(set(extent) - set(value), "<del>{}</del>"))
-    values = dict.fromkeys(value) if question.kind == "range" else [value]
-    return format_html("{}", " to ".join(question.label_of(one) for one in values))
+    shown = question.rules.describe(value, Subject(protocol.marks, item.spans, item.tokens))
+    if isinstance(shown, Excerpt):
+        return _runs(item, shown.indices, dict.fromkeys(shown.struck, "<del>{}</del>"))
+    return format_html("{}", shown)
 
 
 @register.inclusion_tag("parts/answers.html")
@@ -83,7 +82,7 @@ def answers(
     rows = [
         (q, values[q.name], (confidence or {}).get(q.name)) for q in protocol.questions if q.name in values
     ]
-    named = sum(question.kind != "revision" for question in protocol.questions) > 1
+    named = sum(not question.rules.is_detail for question in protocol.questions) > 1
     return {"protocol": protocol, "item": item, "rows": rows, "named": named}
 
 

@@ -20,8 +20,9 @@ from annotation.formats.records import ItemRecord, Record
 from annotation.formats.sources import Source
 from annotation.formats.table.answers import UNTICKED
 from annotation.formats.table.items import TEXT_FIELDS, RowItems
-from annotation.formats.table.rows import HEADER_WITHIN, Row, column_key, read_rows
+from annotation.formats.table.rows import HEADER_WITHIN, Row, read_rows
 from annotation.protocols import Protocol
+from annotation.words import column_key
 
 OPTIONAL = ("AssignmentStatus", "SubmitTime", "WorkTimeInSeconds")
 ZONES = {"PST": "-0800", "PDT": "-0700", "UTC": "+0000", "GMT": "+0000"}

@@ -4,11 +4,11 @@ from collections.abc import Collection
 
 from django.db.models import Q
 
-from annotation.eligibility import REVIEW_LEVELS
 from annotation.models import Gold, Judgement, Level, Member, Role, Slot, Study
-from annotation.models.work import COUNTED
+from annotation.models.work import COUNTED, UNFILLED
+from annotation.queue.eligibility import REVIEW_LEVELS
 from qc.loop.models import Draw, Lot, plan_of
-from qc.loop.staffing import CHAINS, UNFILLED, Staff
+from qc.loop.review.staffing import CHAINS, Staff
 
 
 def hidden_items(member: Member, item_ids: Collection[int]) -> set[int]:

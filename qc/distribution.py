@@ -14,9 +14,7 @@ SPLIT_ORDER = {"train": 0, "dev": 1, "test": 2}
 
 def label_distribution(study: Study) -> dict[str, Any]:
     """A table for each single-valued question, with a row per split, and the keys of the first tied items."""
-    questions = [
-        question for question in study.protocol.questions if question.kind not in ("range", "revision")
-    ]
+    questions = [question for question in study.protocol.questions if question.rules.is_single]
     counts: dict[str, Counter[tuple[str, Any]]] = defaultdict(Counter)
     tied: list[str] = []
     for record in labelled_records(study):
@@ -47,7 +45,7 @@ def _table(question: Question, counts: dict[str, Counter[tuple[str, Any]]]) -> d
     overall = [sum(column) for column in zip(*rows.values(), strict=True)]
     return {
         "question": question.name,
-        "columns": [*(option.label for option in question.options), "Tie"],
+        "columns": [*question.rules.labels.values(), "Tie"],
         "rows": [{"split": split, "counts": row, "total": sum(row)} for split, row in rows.items()],
         "overall": overall,
         "total": sum(overall),

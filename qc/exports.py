@@ -8,18 +8,18 @@ from typing import Any, TextIO
 from django.conf import settings
 
 from annotation import jobs
-from annotation.actions.copies import describe_study
 from annotation.errors import InputError
 from annotation.files import replacing
 from annotation.formats.options import Writing
 from annotation.formats.records import ItemRecord, Record, Report
 from annotation.formats.registry import Writer, writers_for
+from annotation.importing.copies import describe_study
 from annotation.models import Job, Member, Study
 from annotation.records import StudyRecords
-from qc.agreement.aggregation import refit
-from qc.agreement.ridits import study_scales
 from qc.final_labels import settler
+from qc.ridits import study_scales
 from qc.stats.ridit import judgement_ridits
+from qc.weighing import refit
 
 
 def labelled_records(

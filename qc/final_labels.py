@@ -1,44 +1,34 @@
 """What an item's judgements come to. Derived on each use, never stored."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from annotation.formats.records import FinalLabel, ItemRecord, JudgementRecord
 from annotation.models import Level, Study
-from annotation.protocols import Protocol, Question
-from qc.agreement.aggregation import weigher
-from qc.loop.models import plan_of
-from qc.loop.plan import Plan
+from annotation.protocols import Protocol, Question, voting
+from annotation.protocols.kinds import Tolerance
+from annotation.protocols.voting import Scores
+from qc.weighing import Weigher, by_majority, weigher
 
 # Gold settles an item; else the first of these levels that has answered it; else its annotators.
 REVIEWS = (Level.ADJUDICATION, Level.EXPERT, Level.INSPECTION, Level.AUDIT)
 
-# Scores the answers that an item's annotators gave to a question, as (answer, probability) pairs.
-Weigher = Callable[[ItemRecord, Question, Sequence[JudgementRecord]], list[tuple[Any, float]]]
+
+# Gives a study's tolerance. The quality loop, which keeps the plans, adds it in `AppConfig.ready()`.
+tolerances: list[Callable[[Study], Tolerance]] = []
 
 
-def by_majority(
-    item: ItemRecord, question: Question, judgements: Sequence[JudgementRecord]
-) -> list[tuple[Any, float]]:
-    answers = [judgement.answers[question.name] for judgement in judgements]
-    distinct = [answer for number, answer in enumerate(answers) if answers.index(answer) == number]
-    return [(answer, answers.count(answer) / len(answers)) for answer in distinct]
-
-
-def by_agreement(plan: Plan) -> Weigher:
+def by_agreement(plan: Tolerance) -> Weigher:
     """A majority in which answers within the plan's tolerance back each other."""
 
-    def weigh(
-        item: ItemRecord, question: Question, judgements: Sequence[JudgementRecord]
-    ) -> list[tuple[Any, float]]:
+    def weigh(item: ItemRecord, question: Question, judgements: Sequence[JudgementRecord]) -> Scores:
         exact = by_majority(item, question, judgements)
         backing = [
-            (answer, sum(share for other, share in exact if plan.same(question, answer, other)), own)
+            (answer, sum(share for other, share in exact if question.rules.same(answer, other, plan)), own)
             for answer, own in exact
         ]
-        leaders: list[tuple[Any, float]] = []
+        leaders: Scores = []
         for answer, share, _ in sorted(backing, key=lambda row: (-round(row[1], 9), -row[2])):
-            if not any(plan.same(question, answer, leader) for leader, _ in leaders):
+            if not any(question.rules.same(answer, leader, plan) for leader, _ in leaders):
                 leaders.append((answer, share))
         return leaders
 
@@ -47,12 +37,12 @@ def by_agreement(plan: Plan) -> Weigher:
 
 def settler(study: Study) -> Callable[[ItemRecord], FinalLabel | None]:
     """The function that gives this study's final labels."""
-    protocol, weigh, plan = study.protocol, weigher(study), plan_of(study)
+    protocol, weigh, plan = study.protocol, weigher(study), tolerances[-1](study)
     return lambda item: final_label(protocol, item, weigh, plan)
 
 
 def final_label(
-    protocol: Protocol, item: ItemRecord, weigh: Weigher = by_majority, plan: Plan | None = None
+    protocol: Protocol, item: ItemRecord, weigh: Weigher = by_majority, plan: Tolerance | None = None
 ) -> FinalLabel | None:
     if label := reference(protocol, item, plan):
         return label
@@ -62,7 +52,7 @@ def final_label(
     return None
 
 
-def reference(protocol: Protocol, item: ItemRecord, plan: Plan | None = None) -> FinalLabel | None:
+def reference(protocol: Protocol, item: ItemRecord, plan: Tolerance | None = None) -> FinalLabel | None:
     """The label that gold or the reviewers give the item, against which annotators are measured."""
     if item.gold:
         return FinalLabel(item.gold.answers, "gold")
@@ -96,11 +86,9 @@ def _combine(
             and all(judgement.answers.get(parent) == final.answers[parent] for parent in question.show_if)
         ]
         if scores := voters and weigh(item, question, voters):
-            top = max(score for _, score in scores)
-            best = [answer for answer, score in scores if score > top - 1e-9]
-            if len(best) == 1:
-                final.answers[question.name], final.probability[question.name] = best[0], top
+            if len(best := voting.leaders(scores)) == 1:
+                [(final.answers[question.name], final.probability[question.name])] = best
             else:
-                final.ties[question.name] = best
+                final.ties[question.name] = [answer for answer, _ in best]
     final.notes = next((j.notes for j in judgements if j.answers == final.answers), {})
     return final

@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation import jobs
-from annotation.actions import intake
+from annotation.importing import intake
 from annotation.models import Intake, Job
 
 KEEP_EXPORTS = timedelta(days=7)

@@ -9,15 +9,16 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotation import hooks, sql, statements
+from annotation import hooks
 from annotation.actions.queue import give_back, lock_member, move_slot, open_lease
 from annotation.actions.standings import place_answer
-from annotation.eligibility import skipped_slots
 from annotation.errors import Conflict, InvalidAnswer, NotFound
 from annotation.models import Flag, Item, Judgement, Lease, Member, Slot
 from annotation.models.work import COUNTED, RULINGS
 from annotation.protocols import Answers, Confidence, Protocol, check_answers
 from annotation.protocols.revision import Suggestion, suggest_revisions
+from annotation.queue.eligibility import skipped_slots
+from annotation.sql import running, statements
 
 
 def suggestions(protocol: Protocol, item: Item) -> dict[str, dict[str, Suggestion]]:
@@ -95,8 +96,10 @@ def store_answer(
         supersedes_id=lease.replaces_id if standing in COUNTED else None,
         standing=standing,
     )
-    sql.save_new(judgement)
-    sql.change(statements.CLOSE_LEASE, lease=lease.pk, now=judgement.created)
+    for veto in hooks.answer_checks:
+        veto(judgement)
+    running.save_new(judgement)
+    running.change(statements.CLOSE_LEASE, lease=lease.pk, now=judgement.created)
     for hook in hooks.after_answer:
         hook(judgement)
     return judgement

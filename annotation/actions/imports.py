@@ -8,12 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any
 
-from annotation.actions.copies import create_copy, warn_of_differences
-from annotation.actions.intake import store_portions
-from annotation.actions.preparing import Portion, portions
-from annotation.actions.repeats import match_restated
 from annotation.actions.slots import balance_slots
-from annotation.actions.storing import KNOWN_ITEMS, KNOWN_JUDGEMENTS
 from annotation.actions.studies import check_replicas, check_slug, create_study, update_study
 from annotation.errors import InputError
 from annotation.formats.jsonl_schema import Checker
@@ -21,8 +16,13 @@ from annotation.formats.options import Reading
 from annotation.formats.records import GoldRecord, ItemRecord, Record, Report
 from annotation.formats.registry import READERS, sort_by_format
 from annotation.formats.sources import Source, open_sources
+from annotation.importing.copies import create_copy, warn_of_differences
+from annotation.importing.intake import store_portions
+from annotation.importing.preparing import Portion, portions
+from annotation.importing.repeats import match_restated
+from annotation.importing.storing import KNOWN_ITEMS, KNOWN_JUDGEMENTS
 from annotation.models import Study
-from annotation.protocols import Protocol, load_protocol
+from annotation.protocols import Protocol, load_protocol, voting
 
 LABEL_USES = ("judgements", "gold", "ignore")
 
@@ -211,13 +211,13 @@ def _as_gold(item: ItemRecord, report: Report) -> GoldRecord | None:
     if item.final and not item.final.ties:
         return GoldRecord(item.final.answers)
     current = [judgement for judgement in item.judgements if judgement.standing == "current"]
-    votes = [sum(other.answers == judgement.answers for other in current) for judgement in current]
     if not current:
         return None
-    if votes.count(max(votes)) > max(votes):
+    (answers, _), *tied = voting.leaders(voting.shares([judgement.answers for judgement in current]))
+    if tied:
         report.warn("items got no gold answer, because their labels are tied", item.key)
         return None
-    winner = current[votes.index(max(votes))]
+    winner = next(judgement for judgement in current if judgement.answers == answers)
     return GoldRecord(winner.answers, str(winner.notes.get("explanation", "")))
 
 

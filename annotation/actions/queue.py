@@ -12,16 +12,11 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotation import sql, statements
-from annotation.eligibility import (  # noqa: F401  (they import from here too)
-    REVIEW_LEVELS,
-    open_levels,
-    reserved_slots,
-    unseen_slots,
-)
 from annotation.errors import NotAllowed
 from annotation.models import Lease, Member, Slot, Study
-from annotation.positions import START, tail_position
+from annotation.queue.eligibility import open_levels
+from annotation.queue.order import START, tail_position
+from annotation.sql import running, statements
 
 
 def lock_member(member: Member, *, writing: bool = False) -> None:
@@ -76,7 +71,7 @@ def take(
 
 def move_slot(slot: Slot, state: Slot.State, to: Slot.State) -> bool:
     """Change a slot's state, and return whether it was in the expected one."""
-    return bool(sql.change(statements.MOVE_SLOT, slot=slot.pk, state=state.value, to=to.value))
+    return bool(running.change(statements.MOVE_SLOT, slot=slot.pk, state=state.value, to=to.value))
 
 
 def open_lease(member: Member, slot: Slot, *, duration: timedelta | None = None, **fields: object) -> Lease:
@@ -88,7 +83,7 @@ def open_lease(member: Member, slot: Slot, *, duration: timedelta | None = None,
         expires=timezone.now() + duration if duration else _expiry(member.study),
         **fields,
     )
-    return sql.save_new(lease)
+    return running.save_new(lease)
 
 
 def _next_open(member: Member, levels: Sequence[str]) -> Slot | None:
@@ -100,7 +95,7 @@ def _next_open(member: Member, levels: Sequence[str]) -> Slot | None:
             [slot] = first_past(cursor=START)
         if slot:
             member.cursors[level] = slot.position
-            sql.change(statements.MOVE_CURSORS, member=member.pk, cursors=json.dumps(member.cursors))
+            running.change(statements.MOVE_CURSORS, member=member.pk, cursors=json.dumps(member.cursors))
             return slot
     return None
 

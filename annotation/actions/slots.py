@@ -1,20 +1,17 @@
-"""Keeping the wanted number of slots on each item, in a seeded order."""
+"""Making and cancelling slots, so that each item heads for the wanted number of judgements."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from django.db import transaction
-from django.db.models import Q
 
-from annotation import bulk
 from annotation.actions.queue import give_back
 from annotation.actions.studies import lock_study, mark_changed
-from annotation.models import Item, Job, Judgement, Lease, Level, Slot, Study
-from annotation.models.work import COUNTED
-from annotation.positions import TAIL, shuffled_position, tail_position  # noqa: F401  (they import from here too)
-
-# The slots and judgements that the study's number is about.
-FIRST_ROUND = Q(level=Level.ANNOTATION, round=1)
+from annotation.models import Item, Job, Judgement, Lease, Member, Slot, Study
+from annotation.models.work import COUNTED, FIRST_ROUND
+from annotation.queue.order import shuffled_position
+from annotation.sql import bulk
+from annotation.sql.pacing import GiveWay, go_on
 
 # An item's id, its key, and how many slots it needs.
 Wanted = tuple[int, str, int]
@@ -66,3 +63,18 @@ def _balance(study: Study, item_ids: list[int]) -> None:
 def balance_in_job(job: Job) -> None:
     assert job.study
     balance_slots(job.study)
+
+
+def cancel(slot_ids: Iterable[int], give_way: GiveWay = go_on) -> None:
+    """Those that someone has taken meanwhile stay."""
+    for chunk in bulk.chunks(slot_ids, 2000):
+        waiting = Slot.stored.filter(pk__in=chunk, state__in=[Slot.State.HELD, Slot.State.OPEN])
+        waiting.update(state=Slot.State.CANCELLED)
+        give_way()
+
+
+def reserve(member: Member, level: str, item_ids: Iterable[int], **fields: int) -> list[int]:
+    """Give the member a slot on each item, to be answered in this order."""
+    rows = [(item, position) for position, item in enumerate(item_ids)]
+    shared = {"study_id": member.study_id, "level": level, "reserved_for_id": member.pk}
+    return bulk.insert(Slot, ["item_id", "position"], rows, **shared, **fields)

@@ -10,12 +10,12 @@ from collections.abc import Iterable
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 
-from annotation import bulk, statements
 from annotation.actions.queue import give_back, move_slot
-from annotation.actions.slots import FIRST_ROUND, balance_slots, lock_unfilled
+from annotation.actions.slots import balance_slots, lock_unfilled
 from annotation.actions.studies import lock_study
 from annotation.models import Exclusion, Judgement, Lease, Level, SetAside, Slot, Study
-from annotation.models.work import COUNTED
+from annotation.models.work import COUNTED, FIRST_ROUND
+from annotation.sql import bulk, statements
 
 Standing = Judgement.Standing
 

@@ -11,9 +11,9 @@ from django.core.files.storage import FileSystemStorage
 from django.core.files.uploadedfile import UploadedFile
 
 from annotation import jobs
-from annotation.actions.copies import create_copy
 from annotation.actions.imports import ImportOptions, import_files
 from annotation.formats.sources import Source
+from annotation.importing.copies import create_copy
 from annotation.models import Job, Member, Study, User
 
 

@@ -7,12 +7,13 @@ from django.db.models import BigIntegerField, QuerySet
 from rest_framework import authentication, exceptions, throttling
 from rest_framework.request import Request
 
-from annotation import access, statements
+from annotation import access
 from annotation.actions import queue
 from annotation.errors import NotFound
 from annotation.models import Lease, Member
 from annotation.models.people import digest
-from annotation.progress import member_progress
+from annotation.queue.counts import member_progress
+from annotation.sql import statements
 
 
 @dataclass

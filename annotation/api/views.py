@@ -12,9 +12,9 @@ from annotation.actions import answers, queue
 from annotation.api import serializers
 from annotation.api.auth import caller_in_study, caller_of_lease
 from annotation.api.payloads import item_payload, lease_payload
-from annotation.eligibility import skipped_slots
 from annotation.models import Judgement, Lease, Role
-from annotation.progress import study_status
+from annotation.queue.counts import study_status
+from annotation.queue.eligibility import skipped_slots
 
 HISTORY_PAGE = 30
 

@@ -72,7 +72,7 @@ def answer_rows(item: ItemRecord, protocol: Protocol, escape: Escape) -> Iterato
 
 def _scale(question: Question, value: Any) -> tuple[str | None, int | None]:
     """What agreement statistics need of the protocol, so that the table can stand alone."""
-    if question.kind == "revision":
+    if not question.values:
         return "revision", None
     return question.level, question.values.index(value) + 1
 

@@ -15,7 +15,6 @@ from annotation.formats.options import Reading
 from annotation.formats.records import ItemRecord, JudgementRecord, Record, SentenceRecord
 from annotation.formats.sources import Source
 from annotation.formats.table import reader as table
-from annotation.formats.table.answers import read_value, token_indices
 from annotation.formats.table.rows import HEADER_WITHIN, Row, read_rows
 from annotation.protocols import Protocol
 
@@ -102,7 +101,7 @@ def _add_answer(rows: _Rows, row: Row, protocol: Protocol) -> None:
     if column is None:
         raise ValueError(f"the protocol has no question {row['question']!r:.80}")
     question = column.question
-    value = token_indices(row["value"]) if question.kind == "revision" else read_value(question, row["value"])
+    value = question.rules.parse_value(row["value"])
     if value is None:
         raise ValueError(f"{row['value']!r:.60} is no answer to {column.name}")
     alike = rows.judgements.setdefault(tuple(row.get(name, "") for name in _FACTS), [])
@@ -134,11 +133,10 @@ def _checked(key: str, rows: _Rows, check: schema.Checker) -> ItemRecord:
     item.judgements.sort(key=lambda judgement: judgement.created or "")
     for judgement in item.judgements:
         for question in check.protocol.questions:
-            if question.kind == "range" and judgement.answers.keys() & question.column_names:
-                bounds = [
-                    judgement.answers.pop(name) for name in question.column_names if name in judgement.answers
-                ]
-                judgement.answers[question.name] = bounds
+            if given := [name for name in question.column_names if name in judgement.answers]:
+                judgement.answers[question.name] = question.rules.unflatten(
+                    [*map(judgement.answers.pop, given)]
+                )
         check.answers(judgement.answers, item.spans)
         check.confidence(judgement.confidence)
     return item

@@ -1,13 +1,13 @@
 """What each line of a JSONL export may hold."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
 from annotation.formats.records import SentenceRecord
-from annotation.protocols import Protocol, Question, Spans
+from annotation.protocols import Protocol, Spans, Subject
 from annotation.protocols.schema import CONFIDENCES
 
 Level = Literal[
@@ -144,7 +144,7 @@ class Checker:
         self.protocol = protocol
         self.span_names = protocol.span_names
         self.extents = [(mark.name, mark.extent) for mark in protocol.marks if mark.extent]
-        self.questions = {question.name: (question, set(question.values)) for question in protocol.questions}
+        self.questions = {question.name: question.rules for question in protocol.questions}
 
     def spans(self, spans: Spans, length: int) -> None:
         for name in self.span_names:
@@ -162,18 +162,11 @@ class Checker:
                 raise ValueError(f"the span {name!r} lies outside {extent!r}")
 
     def answers(self, answers: Mapping[str, Any], spans: Spans) -> None:
+        subject = Subject(self.protocol.marks, spans)
         for name, answer in answers.items():
             if name not in self.questions:
                 raise ValueError(f"the protocol has no question {name!r}")
-            question, values = self.questions[name]
-            if question.kind == "revision":
-                self._revision(question, answer, spans)
-                continue
-            if question.kind == "range" and not (isinstance(answer, list) and len(answer) == 2):
-                raise ValueError(f"the answer to {name!r} is no pair of bounds")
-            for value in answer if question.kind == "range" else (answer,):
-                if type(value) not in (int, str) or value not in values:
-                    raise ValueError(f"{value!r:.40} is no answer to {name!r}, which has {question.values}")
+            self.questions[name].check_imported(answer, subject)
 
     def confidence(self, confidence: Mapping[str, int]) -> None:
         for name, rating in confidence.items():
@@ -181,10 +174,3 @@ class Checker:
                 raise ValueError(f"the protocol has no question {name!r}")
             if rating not in CONFIDENCES:
                 raise ValueError(f"the confidence in {name!r} is not from 1 to 5")
-
-    def _revision(self, question: Question, kept: Sequence[Any], spans: Spans) -> None:
-        if not isinstance(kept, list) or set(map(type, kept)) != {int} or kept != sorted(set(kept)):
-            raise ValueError(f"{question.name!r} must list the kept token indices in order")
-        extent, fixed = self.protocol.revised_spans(question, spans)
-        if not set(fixed) <= set(kept) <= set(extent):
-            raise ValueError(f"{question.name!r} adds a word or strikes the predicate")

@@ -1,12 +1,12 @@
 from typing import TypeVar
 
 from django.db import models
-from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from annotation.models.fields import JSONField
 from annotation.models.people import Member
 from annotation.models.studies import Study
+from annotation.sql.fragments import PUBLISHED
 
 M = TypeVar("M", bound=models.Model)
 
@@ -32,11 +32,7 @@ class Intake(models.Model):
 
 class PublishedManager(models.Manager[M]):
     def get_queryset(self) -> models.QuerySet[M]:
-        # Raw, because compiling subqueries would cost more than running them. The first is evaluated once,
-        # and nearly always spares the test of each row.
-        unfinished = "SELECT id FROM annotation_intake WHERE NOT done"
-        none = RawSQL(f"NOT EXISTS ({unfinished})", (), models.BooleanField())
-        return super().get_queryset().filter(models.Q(none) | ~models.Q(intake_id__in=RawSQL(unfinished, ())))
+        return super().get_queryset().filter(PUBLISHED)
 
 
 class Importable(models.Model):

@@ -20,6 +20,8 @@ class Level(models.TextChoices):
     FINAL_CHECK = "final_check", "Final check"
 
 
+# The slots and judgements that the study's number of judgements is about.
+FIRST_ROUND = Q(level=Level.ANNOTATION, round=1)
 # The expert's word on an item.
 RULINGS = (Level.EXPERT, Level.ADJUDICATION)
 
@@ -63,6 +65,9 @@ class Slot(Importable):
             ),
             models.Index(fields=["study", "level", "state", "stage", "intake"], name="slot_counts"),
         ]
+
+
+UNFILLED = (Slot.State.OPEN, Slot.State.LEASED)
 
 
 class Lease(models.Model):

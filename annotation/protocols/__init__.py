@@ -1,8 +1,10 @@
 """What a study asks, as data. Imports no Django."""
 
 from annotation.protocols.answers import Answers, Cell, Confidence, cells, check_answers
+from annotation.protocols.kinds import Subject
 from annotation.protocols.loading import builtin_names, load_protocol, parse_protocol
-from annotation.protocols.schema import Column, Option, Protocol, Question, Spans
+from annotation.protocols.parts import Option, Spans
+from annotation.protocols.schema import Column, Protocol, Question
 
 __all__ = [
     "Answers",
@@ -13,6 +15,7 @@ __all__ = [
     "Protocol",
     "Question",
     "Spans",
+    "Subject",
     "builtin_names",
     "cells",
     "check_answers",

@@ -11,8 +11,9 @@ from pydantic_core import ErrorDetails
 
 from annotation import markup
 from annotation.errors import InputError
+from annotation.protocols.parts import Mark, Option
 from annotation.protocols.places import KeyPath, key_lines
-from annotation.protocols.schema import Mark, Mistakes, Option, Protocol, Question, Reading
+from annotation.protocols.schema import Mistakes, Protocol, Question, Reading
 
 BUILTIN = Path(__file__).parent / "builtin"
 MAX_BYTES = 256 * 1024

@@ -6,8 +6,8 @@ The rules see words and role spans only, since items from the EDeR release have 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from annotation.protocols.parts import Spans
 from annotation.protocols.roles import UNLABELLED, Role, roles_in, stretches
-from annotation.protocols.schema import Spans
 
 
 def _words(text: str) -> frozenset[str]:

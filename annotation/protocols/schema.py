@@ -6,36 +6,28 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    Field,
+    field_validator,
+    model_validator,
+)
 
+from annotation.protocols.kinds import KINDS, Kind
+from annotation.protocols.parts import (
+    Mark,
+    Mistake,
+    Name,
+    Part,
+    QuestionKeys,
+    Required,
+    Spans,
+    Text,
+    Value,
+    revised_spans,
+)
 from annotation.protocols.places import KeyPath
 
-
-def _storable(text: str) -> str:
-    if "\0" in text:
-        raise ValueError("text cannot hold a NUL character")
-    return text
-
-
-def _option_value(value: Any) -> Any:
-    if type(value) is int and abs(value) < 2**53:  # Beyond that, a browser would round it.
-        return value
-    if type(value) is str and 0 < len(value) <= 200 and value == value.strip():
-        return _storable(value)
-    raise ValueError("a value is a whole number, or a short text in quotes with no space around it")
-
-
-Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$", max_length=60)]
-Text = Annotated[str, AfterValidator(_storable)]
-Required = Annotated[str, Field(min_length=1), AfterValidator(_storable)]
-Value = Annotated[int | str, BeforeValidator(_option_value)]
-Mistake = tuple[KeyPath, str]
-Measurement = Literal["nominal", "ordinal", "interval"]
-Spans = Mapping[str, Sequence[int]]
-
 CONFIDENCES = (1, 2, 3, 4, 5)
-# The page keeps f, g, h, s and u for flag, guidelines, history, skip and undo.
-OPTION_KEYS = "1234567890qwertyiopadjklzxcvbnm"
 # In a prompt, help or reading, the page replaces {mark_name} with the highlighted words.
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
@@ -53,99 +45,38 @@ def _refuse(mistakes: Iterable[Mistake]) -> None:
         raise Mistakes(found)
 
 
-class Part(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-
-class Mark(Part):
-    """A named span that is highlighted in the sentence."""
-
-    name: Name
-    label: Required
-    # A wider span that belongs to the mark, such as the whole event of a predicate.
-    extent: Name | None = None
-
-
-class Option(Part):
-    value: Value
-    label: Text = ""
-    help: Text = ""
-    key: str = ""
-
-
-class Question(Part):
-    name: Name
-    kind: Literal["choice", "binary", "ordinal", "range", "revision"]
-    prompt: Required
-    help: Text = ""
-    options: list[Option] = []
-    confidence: bool = False
-    level: Measurement | None = None
-    # Asked only when each named, earlier question has one of the listed values.
-    show_if: dict[Name, list[Value]] = {}
-    # A revision strikes words from this mark's extent; the mark's own words always stay.
-    revises: Name | None = None
-    suggest: Literal["eder"] | None = None
+class Question(QuestionKeys):
+    @field_validator("kind")
+    @classmethod
+    def _known(cls, kind: str) -> str:
+        if kind not in KINDS:
+            *others, last = map(repr, KINDS)
+            raise ValueError(f"this must be {', '.join(others)} or {last}")
+        return kind
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        if self.kind == "revision":
-            _refuse(self._revision_mistakes())
-            return self
-        if self.kind == "binary" and not self.options:
-            self.options = [Option(value=1, label="Yes", key="y"), Option(value=0, label="No", key="n")]
-        self.level = self.level or ("ordinal" if self.kind in ("ordinal", "range") else "nominal")
-        _refuse(self._option_mistakes())
-        self._assign_keys()
+        _refuse(self.rules.complete())
         return self
 
-    def _revision_mistakes(self) -> Iterator[Mistake]:
-        if self.revises is None:
-            yield ("revises",), "a revision must name the mark that it revises"
-        if self.options:
-            yield ("options",), "a revision takes no options"
-
-    def _option_mistakes(self) -> Iterator[Mistake]:
-        for key in ("revises", "suggest"):
-            if getattr(self, key):
-                yield (key,), "only a revision takes this key"
-        if not 2 <= len(self.options) <= len(OPTION_KEYS):
-            yield ("options",), f"this kind of question needs 2 to {len(OPTION_KEYS)} options"
-            return
-        if self.kind == "binary" and set(self.values) != {0, 1}:
-            yield ("options",), 'a binary question has the values 1 and 0; for others, use kind = "choice"'
-        if self.level == "interval" and not all(isinstance(value, int) for value in self.values):
-            yield ("level",), "the interval level needs whole numbers as option values"
-        for index, option in enumerate(self.options):
-            earlier = self.options[:index]
-            if any(str(other.value).casefold() == str(option.value).casefold() for other in earlier):
-                yield ("options", index, "value"), "an earlier option has the same value"
-            if option.key and option.key not in set(OPTION_KEYS):
-                yield ("options", index, "key"), "a key is a digit or a small letter but f, g, h, s and u"
-            elif option.key and any(other.key == option.key for other in earlier):
-                yield ("options", index, "key"), "an earlier option has the same key"
-
-    def _assign_keys(self) -> None:
-        chosen = {option.key for option in self.options}
-        free = (key for key in OPTION_KEYS if key not in chosen)
-        for option in self.options:
-            option.key = option.key or next(free)
-            option.label = option.label or str(option.value)
+    @cached_property
+    def rules(self) -> Kind:
+        """All that depends on the kind of question."""
+        return KINDS[self.kind](self)
 
     @property
     def values(self) -> list[int | str]:
-        """Option values in scale order."""
-        return [option.value for option in self.options]
+        return self.rules.values
 
     @property
     def column_names(self) -> list[str]:
-        return [f"{self.name}_lbound", f"{self.name}_ubound"] if self.kind == "range" else [self.name]
+        return self.rules.column_names
 
     def is_asked(self, answers: Mapping[str, Any]) -> bool:
         return all(answers.get(parent) in values for parent, values in self.show_if.items())
 
     def label_of(self, value: Any) -> str:
-        return next((option.label for option in self.options if option.value == value), str(value))
+        return self.rules.labels.get(value, str(value))
 
 
 class Reading(Part):
@@ -229,13 +160,16 @@ class Protocol(Part):
     def columns(self) -> list[Column]:
         return [Column(name, question) for question in self.questions for name in question.column_names]
 
+    @property
+    def tolerances(self) -> set[str]:
+        """The settings of a quality plan that bear on whether its answers agree."""
+        return {name for question in self.questions for name in question.rules.tolerances}
+
     def question(self, name: str) -> Question:
         return next(question for question in self.questions if question.name == name)
 
     def revised_spans(self, question: Question, spans: Spans) -> tuple[Sequence[int], Sequence[int]]:
-        """The tokens that a revision chooses from, and those that it must keep."""
-        mark = next(mark for mark in self.marks if mark.name == question.revises)
-        return spans[mark.extent or mark.name], spans[mark.name]
+        return revised_spans(self.marks, question, spans)
 
 
 def _condition_mistakes(
@@ -243,7 +177,7 @@ def _condition_mistakes(
 ) -> Iterator[Mistake]:
     for name, values in condition.items():
         parent = earlier.get(name)
-        if parent is None or parent.kind in ("range", "revision"):
+        if parent is None or not parent.rules.is_single:
             yield (*path, name), f"{name!r} is no earlier choice, binary or ordinal question"
         elif not values or any(value not in parent.values for value in values):
             yield (*path, name), f"the values of {name!r} are {parent.values}, not {values}"

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from annotation.actions import queue
 from annotation.models import Judgement, Lease, Level, Member
+from annotation.queue.eligibility import reserved_slots, unseen_slots
 from crowd.models import Attempt, Batch
 
 # Renewed by each answer.
@@ -47,7 +48,7 @@ def progress(attempt: Attempt) -> dict[str, int]:
     answered, skipped = outcomes.count(Lease.Outcome.ANSWERED), outcomes.count(Lease.Outcome.SKIPPED)
     left = outcomes.count(Lease.Outcome.LIVE)
     if is_testing(attempt):
-        left += queue.reserved_slots(attempt.member).count()
+        left += reserved_slots(attempt.member).count()
     else:
         left = min(left, max(attempt.batch.list_length - answered, 0))
     return {"answered": answered, "left": left, "skipped": 0 if attempt.finished else skipped}
@@ -59,7 +60,7 @@ def has_work(attempt: Attempt) -> bool:
         return bool(counts["left"] or counts["skipped"])
     if not _gets_list(attempt) or counts["answered"] >= attempt.batch.list_length:
         return False
-    unseen = queue.unseen_slots(member, Level.ANNOTATION)
+    unseen = unseen_slots(member, Level.ANNOTATION)
     return bool(counts["left"] or counts["skipped"]) or unseen.exists()
 
 

@@ -13,7 +13,7 @@ from django.views.decorators.cache import never_cache
 from annotation.actions import people
 from annotation.models import Invitation, Member, User
 from annotation.models.people import digest
-from annotation.progress import member_progress
+from annotation.queue.counts import member_progress
 from frontend.access import study_view
 from frontend.accounts.forms import JoinForm, free_username
 from frontend.shown_once import Showing

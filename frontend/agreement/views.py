@@ -11,10 +11,10 @@ from annotation.formats.sources import Source
 from annotation.models import Judgement, Level, Member
 from frontend.access import manager_view
 from frontend.agreement import context
-from qc.agreement.actions import start_comparison
-from qc.agreement.aggregation import METHODS, choose_aggregation
+from qc.agreement.actions import choose_aggregation, start_comparison
 from qc.stats.guide import GUIDE
 from qc.stats.sheets import Json, plotted, questions
+from qc.weighing import METHODS
 
 ITEMS_PER_PAGE = 20
 MAX_LABELS_BYTES = 50 * 1024**2

@@ -14,14 +14,15 @@ from annotation import summaries
 from annotation.actions.people import update_member
 from annotation.jobs import lacks_worker
 from annotation.models import Job, Judgement, Level, Member, Role, Study
-from annotation.progress import member_progress
+from annotation.queue.counts import member_progress
 from frontend.access import manager_view
-from qc.loop import referrals, screening
+from qc.loop import screening
 from qc.loop.actions import managing
 from qc.loop.models import Loop, Verdict, plan_of
 from qc.loop.plan import Plan
-from qc.loop.standing import Standing
-from qc.loop.waking import job_key
+from qc.loop.reporting.funnel import Standing
+from qc.loop.review import referrals
+from qc.loop.scheduling.waking import job_key
 
 Decision = Verdict.Decision
 PEOPLE_PER_PAGE = 50

@@ -9,6 +9,7 @@ from django import forms
 from django.template.defaultfilters import pluralize
 
 from annotation.models import Study
+from annotation.protocols.kinds import Tolerance
 from frontend.forms import RowNumberField
 from qc.loop.plan import Plan
 
@@ -97,9 +98,7 @@ class DatesField(forms.CharField):
 class PlanForm(forms.Form):
     def __init__(self, study: Study, plan: Plan, data: Any = None) -> None:
         super().__init__(data, label_suffix="")
-        kinds = {question.kind for question in study.protocol.questions}
-        unused = set() if "revision" in kinds else {"revision_tolerance", "compare_revisions"}
-        unused |= set() if kinds & {"ordinal", "range"} else {"tolerance"}
+        unused = Tolerance.__annotations__.keys() - study.protocol.tolerances
         self._groups = {
             title: [name for name in GROUPS[title] if name not in unused]
             for title in (GROUPS if study.plan == Study.Plan.EDER else UDS_GROUPS)
@@ -115,7 +114,7 @@ class PlanForm(forms.Form):
 
 def marking_rule(study: Study, plan: Plan) -> str:
     """How the test treats revisions, which is stricter than people expect. Empty if the protocol has none."""
-    if not any(question.kind == "revision" for question in study.protocol.questions):
+    if "compare_revisions" not in study.protocol.tolerances:
         return ""
     if not plan.compare_revisions:
         return "Revisions are not compared: the label alone decides."

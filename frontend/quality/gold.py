@@ -12,14 +12,14 @@ from django.views.decorators.http import require_POST
 
 from annotation.errors import InputError
 from annotation.models import Item, Level, Member
+from annotation.models.work import UNFILLED
 from frontend.access import study_view
 from frontend.quality.forms import ExplanationForm, PanelForm, marking_rule
 from qc.blindness import hidden_items
 from qc.loop import screening
 from qc.loop.actions import gold as actions
-from qc.loop.final_check import final_draws
 from qc.loop.models import plan_of
-from qc.loop.staffing import UNFILLED
+from qc.loop.review.final_check import final_draws
 
 PAGE = 20
 MOST_PROPOSED = 200

@@ -3,9 +3,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from annotation.models import Level, Member
+from annotation.models.work import UNFILLED
 from frontend.access import study_view
-from qc.loop.feedback import letters
-from qc.loop.staffing import UNFILLED
+from qc.loop.review.feedback import letters
 
 PAGE = 20
 

@@ -10,9 +10,9 @@ from django.views.decorators.http import require_POST
 from annotation import summaries
 from annotation.models import Item, Member, Role
 from frontend.access import manager_view
-from qc.loop import referrals, ties
 from qc.loop.actions import managing
 from qc.loop.models import Referral
+from qc.loop.review import referrals, ties
 
 
 @manager_view

@@ -15,9 +15,9 @@ from frontend.access import manager_view
 from frontend.forms import RowNumberField
 from qc.blindness import hidden_items
 from qc.final_labels import settler
-from qc.loop import referrals
 from qc.loop.actions import managing
 from qc.loop.models import Referral
+from qc.loop.review import referrals
 
 PAGE = 40
 # A search looks at this many items a page, so that one without a hit stays quick in a large study.

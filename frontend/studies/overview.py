@@ -6,7 +6,7 @@ from django.views.decorators.http import require_POST
 from annotation import summaries
 from annotation.actions.studies import update_study
 from annotation.models import Member
-from annotation.progress import study_status
+from annotation.queue.counts import study_status
 from crowd.templatetags.pausing import crowd_in_pause
 from frontend.access import manager_view, study_view
 

@@ -7,7 +7,7 @@ class ClassifiersConfig(AppConfig):
     def ready(self) -> None:
         from annotation import hooks, jobs
         from learning.classifiers import schedule
-        from qc.loop import guidance
+        from qc.loop.review import guidance
 
         jobs.handlers[schedule.JOB] = jobs.Handler("learning.classifiers.actions:train_in_job", "training")
         hooks.tick.append(schedule.retrain_due)

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from annotation import bulk
 from annotation.formats.records import ItemRecord
 from annotation.models import Gold, Judgement, Study
 from annotation.records import StudyRecords
+from annotation.sql import bulk
 from qc.final_labels import settler
 
 # Well above EDeR's 11,956 pairs.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.db.models import QuerySet
 
 from annotation.models import Level, Slot, Study
-from annotation.positions import FRONT, STRETCH, TAIL, front_of, shuffled_position
+from annotation.queue.order import FRONT, STRETCH, TAIL, front_of, shuffled_position
 from qc.loop.plan import MAX_STAGES
 
 # How many waiting slots one run looks at.

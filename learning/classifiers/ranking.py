@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from annotation import bulk
 from annotation.formats.records import ItemRecord
 from annotation.models import Judgement, Study
+from annotation.sql import bulk
 from learning.classifiers.labels import latest_ids, read_items
 from learning.estimators.examples import Examples
 from learning.estimators.linear import Fitter

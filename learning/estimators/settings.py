@@ -37,5 +37,5 @@ def is_eder(protocol: Protocol) -> bool:
 
 
 def targets(protocol: Protocol) -> list[Column]:
-    """What a model predicts: every answer but a revision, and each bound of a range."""
-    return [column for column in protocol.columns if column.question.kind != "revision"]
+    """What a model predicts: each column whose values are options."""
+    return [column for column in protocol.columns if column.question.options]

@@ -1,6 +1,9 @@
 from annotation import jobs
+from annotation.actions.studies import update_study
+from annotation.errors import InputError
 from annotation.formats.sources import Source
-from annotation.models import Job, Member
+from annotation.models import Job, Member, Study
+from qc.weighing import METHODS, weigher
 
 
 def start_comparison(manager: Member, source: Source) -> Job:
@@ -8,3 +11,10 @@ def start_comparison(manager: Member, source: Source) -> Job:
 
     arguments = {"file": source.name, "labels": read_labels(source)}
     return jobs.enqueue("comparison", manager.study, arguments, by=manager)
+
+
+def choose_aggregation(study: Study, method: str) -> None:
+    if method not in METHODS:
+        raise InputError(f"The aggregation must be one of {', '.join(METHODS)}.")
+    update_study(study, aggregation=method)
+    weigher(study)  # Sets off the first fit.

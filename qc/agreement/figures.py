@@ -7,6 +7,7 @@ import numpy as np
 
 from annotation.models import Job, Study
 from qc.agreement.tables import study_table
+from qc.ridits import study_scales
 from qc.stats.alpha import DRAWS
 from qc.stats.dawid_skene import dawid_skene
 from qc.stats.report import report
@@ -17,8 +18,15 @@ def study_report(study: Study, rework: bool) -> dict[str, Any]:
     return report(study_table(study, rework=rework))
 
 
+def fit(study: Study, method: str) -> dict[str, Any]:
+    """The parameters that `qc.weighing` needs for an aggregation method."""
+    if method == "ridit":
+        return {person: list(map(list, scale.items())) for person, scale in study_scales(study).items()}
+    return annotator_models(study)
+
+
 def annotator_models(study: Study) -> dict[str, Any]:
-    """By column: Dawid-Skene on each person's last word, in the form that `aggregation` reads."""
+    """By column: Dawid-Skene on each person's last word, in the form that `qc.weighing` reads."""
     table, models = study_table(study, rework=True), {}
     for name, responses in table.questions.items():
         if responses.scale.categorical and len(shared := responses.shared()):

@@ -23,14 +23,14 @@ def study_table(
         "item__key", person, "member__role", "level", "round", "answers", "confidence"
     )
     for key, name, role, stage, number, answers, confidence in rows.iterator(5000):
-        for column, question, value, rating in cells(protocol, answers, confidence):
-            value = tuple(value) if question.kind == "revision" else value
+        for column, _, value, rating in cells(protocol, answers, confidence):
+            value = tuple(value) if isinstance(value, list) else value
             collector.add(key, name, column, value, rating, stage, number, role == Role.EXPERT)
     # Gold that was made here only repeats the answers of its makers.
     imported = Gold.objects.filter(item__study=study, intake__isnull=False)
     for key, answers in imported.values_list("item__key", "answers").iterator(5000):
         for cell in cells(protocol, answers):
-            if cell.question.kind != "revision":
+            if cell.question.values:
                 collector.add(key, GOLD, cell.column, cell.value, level="gold")
     table = collector.table(scales, rework=rework)
     if table.questions.keys() >= set(mereology.QUESTIONS):

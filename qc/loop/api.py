@@ -14,12 +14,12 @@ from annotation.api.auth import caller_in_study, caller_of_lease
 from annotation.api.payloads import lease_payload
 from annotation.api.views import validated
 from annotation.models import Judgement, Level, Member, Role
-from annotation.progress import MOST_COUNTED, work_left
-from qc.loop import referrals
+from annotation.queue.counts import MOST_COUNTED, work_left
 from qc.loop.actions import reviewing
-from qc.loop.feedback import remark_on
 from qc.loop.models import Referral, Remark, plan_of
-from qc.loop.staffing import unconcluded
+from qc.loop.review import referrals
+from qc.loop.review.feedback import remark_on
+from qc.loop.review.staffing import unconcluded
 
 
 class TestResult(s.Serializer):

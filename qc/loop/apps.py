@@ -6,11 +6,17 @@ class LoopConfig(AppConfig):
 
     def ready(self) -> None:
         from annotation import hooks, jobs, summaries
-        from qc.loop import feedback, waking
+        from qc import final_labels
+        from qc.loop import screening
+        from qc.loop.models import plan_of
+        from qc.loop.review import feedback
+        from qc.loop.scheduling import waking
 
-        jobs.handlers["advance"] = jobs.Handler("qc.loop.advance:advance_in_job")
-        summaries.recipes["quality"] = summaries.Recipe("qc.loop.figures:quality_figures", 10_000)
-        summaries.recipes["report"] = summaries.Recipe("qc.loop.report:report", 20_000)
+        final_labels.tolerances.append(plan_of)
+        jobs.handlers["advance"] = jobs.Handler("qc.loop.scheduling.advance:advance_in_job")
+        summaries.recipes["quality"] = summaries.Recipe("qc.loop.reporting.figures:quality_figures", 10_000)
+        summaries.recipes["report"] = summaries.Recipe("qc.loop.reporting.report:report", 20_000)
+        hooks.answer_checks.append(screening.check_training)
         hooks.after_answer.append(waking.after_answer)
         hooks.after_change.append(waking.after_change)
         hooks.lease_extras.append(feedback.lease_extras)

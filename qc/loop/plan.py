@@ -65,14 +65,7 @@ class Plan(BaseModel):
         return sum(day <= today for day in self.release_dates) if self.release_dates else 1
 
     def same(self, question: Question, one: Any, other: Any) -> bool:
-        if question.kind == "revision":
-            return not self.compare_revisions or len(set(one) ^ set(other)) <= self.revision_tolerance
-        if question.kind == "range":
-            rank = question.values.index
-            return all(abs(rank(a) - rank(b)) <= self.tolerance for a, b in zip(one, other, strict=True))
-        if question.kind == "ordinal":
-            return abs(question.values.index(one) - question.values.index(other)) <= self.tolerance
-        return bool(one == other)
+        return question.rules.same(one, other, self)
 
     def credit(self, protocol: Protocol, given: Mapping[str, Any], reference: Mapping[str, Any]) -> float:
         """The share of the reference's questions on which the answers agree with it."""

@@ -5,14 +5,15 @@ from django.db.models import Count, Exists, OuterRef, QuerySet
 
 from annotation import versions
 from annotation.actions.queue import give_back
+from annotation.actions.slots import cancel, reserve
 from annotation.actions.studies import lock_study
 from annotation.errors import InvalidAnswer
 from annotation.models import Gold, Item, Judgement, Lease, Level, Member, Role, Slot, Study
-from annotation.models.work import COUNTED
-from annotation.positions import shuffled_position
+from annotation.models.work import COUNTED, UNFILLED
+from annotation.protocols import Subject
+from annotation.queue.order import shuffled_position
 from qc.loop.models import Feedback, Verdict, plan_of
 from qc.loop.plan import Plan
-from qc.loop.staffing import UNFILLED, cancel, reserve
 
 Decision = Verdict.Decision
 # A test is drawn from this many of the oldest gold items.
@@ -122,17 +123,16 @@ def _admit(member: Member, plan: Plan) -> None:
 
 def check_training(judgement: Judgement) -> None:
     """Refuse an answer in training that the test would mark as a miss. The right one is on the page."""
-    gold = Gold.objects.filter(item=judgement.item_id).values_list("answers", flat=True).first() or {}
-    plan, given = plan_of(judgement.study), judgement.answers
-    for question in judgement.study.protocol.questions:
+    if (judgement.level, judgement.round) != (Level.SCREENING, TRAINING) or not judgement.counts:
+        return
+    item, study, given = judgement.item, judgement.study, judgement.answers
+    gold = Gold.objects.filter(item=item).values_list("answers", flat=True).first() or {}
+    plan, subject = plan_of(study), Subject(study.protocol.marks, item.spans, item.tokens)
+    for question in study.protocol.questions:
         name = question.name
-        if name not in gold or (name in given and plan.same(question, given[name], gold[name])):
-            continue
-        cause = "That is not the right answer yet."
-        if question.kind == "revision" and name in given:
-            words = " ".join(judgement.item.tokens[i] for i in sorted(set(given[name]) ^ set(gold[name])))
-            cause = f"The label is right, but your cut differs in “{words}”."
-        raise InvalidAnswer({name: [f"{cause} Give the answer shown, or skip the item."]})
+        if name in gold and not (name in given and plan.same(question, given[name], gold[name])):
+            cause = question.rules.difference(given.get(name, gold[name]), gold[name], subject)
+            raise InvalidAnswer({name: [f"{cause} Give the answer shown, or skip the item."]})
 
 
 def _activate(member: Member) -> None:

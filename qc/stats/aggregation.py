@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from annotation.protocols import voting
+from annotation.protocols.voting import TIE
 from qc.stats.dawid_skene import dawid_skene
-from qc.stats.ridit import TIE
 from qc.stats.scales import UNORDERED
 from qc.stats.table import Floats, Ints, Mask, Responses, Table
 
@@ -25,8 +26,12 @@ class Labels:
 
 
 def by_majority(responses: Responses) -> Labels:
-    items, shares = _shares(responses)
-    return _best(items, shares, shares)
+    """Each distinct pattern of votes is counted once, since a large table has few."""
+    items = np.unique(responses.item)
+    patterns, pattern_of = np.unique(responses.counts()[items].toarray(), axis=0, return_inverse=True)
+    best = [voting.leaders(voting.shares(range(len(counts)), counts)) for counts in patterns.tolist()]
+    found = np.array([(*first, len(tied)) for first, *tied in best]).reshape(-1, 3)[pattern_of]
+    return Labels(items, found[:, 0].astype(np.int64), found[:, 1], found[:, 2] > 0)
 
 
 def by_ridit(responses: Responses) -> Labels:

@@ -160,7 +160,7 @@ class Collector:
     def _coded(self, scale: Scale, written: Ints, lines: Ints, advice: str) -> tuple[Scale, Ints]:
         """Each row's place on the scale; -1 for no answer."""
         spellings = list(self.values.get(scale.name, ()))
-        if scale.level == "revision":
+        if scale.of_tokens:
             sets = _numbering()
             codes = [None if (kept := _kept(value)) is None else sets[kept] for value in spellings]
             scale = replace(scale, values=tuple(sets))
@@ -211,7 +211,7 @@ def _kept(value: Any) -> frozenset[int] | None:
 
 
 def _described(scale: Scale) -> str:
-    if scale.level == "revision":
+    if scale.of_tokens:
         return "which takes the indices of the kept tokens"
     if scale.sets:
         return "which lacks one of its labels"

@@ -20,7 +20,7 @@ MIN_ITEMS = 4
 
 def compare(table: Table, labels: Mapping[Hashable, str], draws: int = 0, seed: int = 0) -> dict[str, Any]:
     """Predict each item's label by a linear SVM that was trained on all the others."""
-    questions = [r for r in table.questions.values() if len(r) and r.scale.level != "revision"]
+    questions = [r for r in table.questions.values() if len(r) and not r.scale.of_tokens]
     answered = {code for responses in questions for code in np.unique(responses.item).tolist()}
     items = np.array([code for code in sorted(answered) if table.items[code] in labels], int)
     written = [labels[table.items[code]] for code in items]

@@ -101,7 +101,7 @@ class Inference:
             scale = scales.get(folded(name))
             if scale is None or self.declared[name].level not in (None, scale.level):
                 return False
-            if scale.level != "revision":
+            if not scale.of_tokens:
                 fits: Counter[bool] = Counter()
                 counts = self.collector.frequencies(name)
                 for value in self._answers(name):

@@ -9,7 +9,8 @@ from typing import get_args
 from annotation.errors import InputError
 from annotation.formats.records import Report
 from annotation.formats.sources import Source
-from annotation.formats.table.rows import Row, column_key, read_rows
+from annotation.formats.table.rows import Row, read_rows
+from annotation.words import column_key
 from qc.stats.scales import Level, folded
 from qc.stats.wide import ITEM_HEADERS, PERSON_HEADERS, Doubt, NotWide, Shape, Survey
 

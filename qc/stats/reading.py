@@ -135,7 +135,7 @@ class _Reader:
             *(
                 ("values", sorted(set().union(*r.scale.sets)) or r.scale.values)
                 for r in table.questions.values()
-                if r.scale.level != "revision"
+                if not r.scale.of_tokens
             ),
         ]
         for kind, names in kinds:

@@ -31,7 +31,7 @@ def report(table: Table, draws: int = DRAWS, seed: int = 0, max_people: int | No
     max_people = MAX_PEOPLE if max_people is None else max_people
     people = len(table.annotators) <= max_people
     everything = list(table.questions.values())
-    scaled = [responses for responses in everything if responses.scale.level != "revision"]
+    scaled = [responses for responses in everything if not responses.scale.of_tokens]
     return {
         "version": VERSION,
         "draws": draws,
@@ -41,7 +41,7 @@ def report(table: Table, draws: int = DRAWS, seed: int = 0, max_people: int | No
         "annotators": _distinct([responses.annotator for responses in everything]),
         "questions": [_question(table, responses, draws, seed, people) for responses in scaled],
         "mereology": [_question(table, r, draws, seed, people) for r in mereology(table)],
-        "revisions": [_revision(table, r) for r in everything if r.scale.level == "revision"],
+        "revisions": [_revision(table, r) for r in everything if r.scale.of_tokens],
         "durations": [
             _duration(table, r) for r in scaled if r.scale.lower and r.scale.categorical and len(r)
         ],

@@ -12,8 +12,6 @@ RiditScale = dict[float, float]
 
 # Everyone's ridit scores average a half, so that is what an unrated answer weighs.
 UNRATED = 0.5
-# Weighted scores that differ by less than this are equal.
-TIE = 1e-9
 
 
 def ridit_scale(counts: Mapping[float, int]) -> RiditScale:

@@ -46,8 +46,13 @@ class Scale:
         return list(self.labels or map(str, self.values))
 
     @property
+    def of_tokens(self) -> bool:
+        """Whether its values are sets of tokens, which have no alpha."""
+        return self.level == "revision"
+
+    @property
     def categorical(self) -> bool:
-        return self.level != "revision" and len(self.values) <= MAX_CATEGORIES
+        return not self.of_tokens and len(self.values) <= MAX_CATEGORIES
 
     @property
     def positions(self) -> list[float]:
@@ -61,7 +66,7 @@ class Scale:
         return self._codes.get(str(value), self._codes.get(meaning(value)))
 
     def at_level(self, level: Level | None) -> "Scale":
-        if level is None or self.level == "revision":
+        if level is None or self.of_tokens:
             return self
         if self.sets and level not in UNORDERED:
             raise InputError(f"The values of {self.name!r} are sets, whose level is masi or nominal.")
@@ -155,8 +160,8 @@ def protocol_scales(protocol: Protocol) -> list[Scale]:
         Scale(
             name,
             tuple(question.values),
-            question.level if question.level and question.kind != "revision" else "revision",
-            tuple(option.label for option in question.options),
+            question.level if question.level and question.values else "revision",
+            tuple(question.rules.labels.values()),
             tuple(question.show_if),
             lower=question.column_names[0] if number else "",
         )

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from annotation.protocols.voting import TIE
 from qc.stats.alpha import Alpha, alpha
-from qc.stats.ridit import TIE
 from qc.stats.table import Responses
 
 THRESHOLDS = tuple(step / 10 for step in range(10))

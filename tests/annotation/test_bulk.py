@@ -4,8 +4,8 @@ from django.db import transaction
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from annotation import bulk
 from annotation.models import Document, Judgement
+from annotation.sql import bulk
 from tests.support.studies import add_member
 
 # What COPY, SQL and the drivers give a meaning to.

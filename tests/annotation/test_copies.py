@@ -6,14 +6,15 @@ from typing import get_args
 
 import pytest
 
-from annotation.actions import preparing
 from annotation.actions.studies import create_study, edit_guidelines
 from annotation.errors import InputError
 from annotation.formats.jsonl_schema import Aggregation
 from annotation.formats.records import FlagRecord, JudgementRecord
+from annotation.importing import preparing
 from annotation.models import Gold
 from annotation.protocols import load_protocol
-from qc.agreement.aggregation import METHODS, choose_aggregation
+from qc.agreement.actions import choose_aggregation
+from qc.weighing import METHODS
 from tests.support.formats import BAKER, conll
 from tests.support.studies import (
     OPTIONAL,

@@ -10,19 +10,20 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from annotation import bulk, jobs
+from annotation import jobs
 from annotation.actions import queue
 from annotation.actions.imports import ImportOptions, import_files
-from annotation.actions.intake import store_records
-from annotation.actions.preparing import Portion
 from annotation.actions.slots import add_slots
-from annotation.actions.storing import Storer
 from annotation.actions.studies import update_study
 from annotation.errors import InputError
 from annotation.formats.records import JudgementRecord, Report
+from annotation.importing.intake import store_records
+from annotation.importing.preparing import Portion
+from annotation.importing.storing import Storer
 from annotation.models import Gold, Intake, Item, Study
-from annotation.progress import study_status
+from annotation.queue.counts import study_status
 from annotation.records import StudyRecords
+from annotation.sql import bulk
 from qc.exports import export
 from tests.shared import ROOT, shared
 from tests.support.corpus import CONLL

@@ -6,14 +6,14 @@ import time
 import pytest
 from django.db import connection, connections, transaction
 
-from annotation import pacing
-from annotation.actions import intake, preparing
 from annotation.actions.imports import import_files
 from annotation.errors import Conflict, InputError
 from annotation.formats import jsonl
 from annotation.formats.records import FlagRecord, GoldRecord, JudgementRecord, Report
+from annotation.importing import intake, preparing
 from annotation.models import Intake, Item, Slot, Study
-from annotation.progress import study_status
+from annotation.queue.counts import study_status
+from annotation.sql import pacing
 from tests.support.formats import written
 from tests.support.studies import REQUIRED, make_study, row_counts, sample_item
 

@@ -13,7 +13,7 @@ from annotation.actions.studies import update_study
 from annotation.errors import Conflict, NotAllowed
 from annotation.formats.records import JudgementRecord
 from annotation.models import Judgement, Lease, Slot
-from annotation.progress import member_progress, study_status
+from annotation.queue.counts import member_progress, study_status
 from tests.support.studies import (
     OPTIONAL,
     REQUIRED,

@@ -8,9 +8,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from annotation import records
-from annotation.actions import storing
 from annotation.errors import InputError
 from annotation.formats.records import JudgementRecord
+from annotation.importing import storing
 from annotation.models.studies import MAX_REPLICAS
 from annotation.records import StudyRecords
 from tests.support.studies import REQUIRED, add_items, make_study, row_counts, sample_item

@@ -8,7 +8,7 @@ from annotation.actions.exclusions import exclude, reverse_exclusion
 from annotation.actions.studies import update_study
 from annotation.formats.records import JudgementRecord
 from annotation.models import Judgement
-from annotation.progress import member_progress, study_status
+from annotation.queue.counts import member_progress, study_status
 from tests.support.studies import (
     OPTIONAL,
     REQUIRED,

@@ -8,12 +8,12 @@ from playwright.sync_api import expect
 
 from annotation.actions.studies import update_study
 from crowd.actions import batches
-from crowd.stand_in import Fault
-from mturk.stand_in import MTurkStandIn
-from prolific.stand_in import ProlificStandIn
 from tests.crowd.paid import at_link, launch, on_prolific, standings
 from tests.support.browser import assert_accessible, press, shown_lease
 from tests.support.services import program, wait_for
+from vendler.demo.stand_ins.mturk import MTurkStandIn
+from vendler.demo.stand_ins.prolific import ProlificStandIn
+from vendler.demo.stand_ins.serving import Fault
 
 
 class Requester:

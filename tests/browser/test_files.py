@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from annotation import jobs
 from annotation.actions.studies import edit_guidelines
 from annotation.models import Study
-from qc.agreement.aggregation import choose_aggregation
+from qc.agreement.actions import choose_aggregation
 from tests.support.browser import assert_accessible
 from tests.support.formats import workbook
 from tests.support.studies import answer_next

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from qc.loop.advance import advance
+from qc.loop.scheduling.advance import advance
 from tests.support.browser import assert_accessible, press, shown_lease
 from tests.support.loop import decisions, labels, make_team
 from tests.support.studies import REQUIRED

@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from crowd.platforms import Bonus, Offer
-from mturk.stand_in import MTurkStandIn
-from prolific.stand_in import ProlificStandIn
+from vendler.demo.stand_ins.mturk import MTurkStandIn
+from vendler.demo.stand_ins.prolific import ProlificStandIn
 
 
 def _serve(stand_in, monkeypatch):

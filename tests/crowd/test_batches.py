@@ -13,7 +13,6 @@ from crowd import sync as syncing
 from crowd.actions import attempts, batches, bonuses, reviews
 from crowd.models import Batch
 from mturk.fees import bonus_fee
-from prolific.stand_in.market import with_fees
 from tests.crowd.paid import (
     Visitor,
     complete,
@@ -26,6 +25,7 @@ from tests.crowd.paid import (
     sync,
 )
 from tests.support.studies import make_study
+from vendler.demo.stand_ins.prolific.market import with_fees
 
 REASON = "None of the answers follows the guidelines. " * 3
 

@@ -9,9 +9,9 @@ from crowd import ledger
 from crowd import sync as syncing
 from crowd.actions import batches, bonuses
 from crowd.models import Batch, Payment, Posting
-from crowd.stand_in import Fault
 from tests.crowd.paid import complete, draft, launch, on_mturk, on_prolific, run_jobs, standings, sync
 from tests.support.studies import signed_in
+from vendler.demo.stand_ins.serving import Fault
 
 
 def page(manager, batch):

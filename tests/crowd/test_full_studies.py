@@ -8,8 +8,6 @@ from django.utils import timezone
 from crowd import ledger
 from crowd.actions import attempts, batches, reviews
 from crowd.models import Batch
-from crowd.stand_in import Fault
-from prolific.stand_in.market import NotPossible
 from tests.crowd.paid import (
     complete,
     desk,
@@ -23,6 +21,8 @@ from tests.crowd.paid import (
     sync,
 )
 from tests.support.studies import make_study, signed_in
+from vendler.demo.stand_ins.prolific.market import NotPossible
+from vendler.demo.stand_ins.serving import Fault
 
 REASON = "None of the answers follows the guidelines. " * 3
 

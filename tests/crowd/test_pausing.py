@@ -7,11 +7,11 @@ from annotation.actions.studies import update_study
 from annotation.errors import NotAllowed
 from crowd.actions import attempts, batches
 from crowd.platforms import Arrival
-from crowd.stand_in import Fault
 from tests.crowd.paid import at_link, complete, desk, launch, run_jobs, sync
 from tests.crowd.test_batches import is_open
 from tests.crowd.test_qualification import screened
 from tests.support.studies import signed_in
+from vendler.demo.stand_ins.serving import Fault
 
 TOLD = "no new crowd worker is admitted. Those at work can finish and hand in."
 

@@ -8,7 +8,7 @@ from annotation import jobs, summaries
 from annotation.actions import queue
 from annotation.actions.studies import update_study
 from annotation.versions import version
-from qc.loop.advance import advance
+from qc.loop.scheduling.advance import advance
 from tests.support.loop import make_team, planned_study, work
 from tests.support.studies import OPTIONAL, add_member, answer_next, make_study, signed_in
 

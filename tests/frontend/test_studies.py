@@ -12,7 +12,7 @@ from annotation.actions import answers, queue
 from annotation.actions.studies import update_study
 from annotation.formats.records import JudgementRecord
 from annotation.models import Job, Study
-from annotation.progress import study_status
+from annotation.queue.counts import study_status
 from tests.support.corpus import CONLL
 from tests.support.studies import (
     OPTIONAL,

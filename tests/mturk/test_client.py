@@ -9,9 +9,9 @@ from botocore.validate import ParamValidator
 
 from annotation.errors import InputError
 from crowd.platforms import OutcomeUnknown, Refused, Status, StopBatch, TryLater
-from crowd.stand_in import Fault
 from mturk.platform import MTurk
 from tests.crowd.stand_ins import bonus, offer
+from vendler.demo.stand_ins.serving import Fault
 
 YESTERDAY = timedelta(hours=25)
 

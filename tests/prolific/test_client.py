@@ -3,10 +3,10 @@
 import pytest
 
 from crowd.platforms import OutcomeUnknown, Refused, Status, StopBatch, TryLater
-from crowd.stand_in import Fault
 from prolific.platform import Prolific
-from prolific.stand_in.market import NotPossible
 from tests.crowd.stand_ins import bonus, offer
+from vendler.demo.stand_ins.prolific.market import NotPossible
+from vendler.demo.stand_ins.serving import Fault
 
 PERSON = "5f" * 12
 

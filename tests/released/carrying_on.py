@@ -20,9 +20,9 @@ from learning.classifiers.actions import find_version, load_model
 from learning.estimators import training
 from qc.exports import export, labelled_records
 from qc.loop.actions import managing, reviewing
-from qc.loop.advance import advance
 from qc.loop.models import Verdict, plan_of
-from qc.loop.report import report
+from qc.loop.reporting.report import report
+from qc.loop.scheduling.advance import advance
 from tests.support.studies import OPTIONAL, REQUIRED
 
 FILES = Path(__file__).parent / "0.1" / "under-way"

@@ -8,12 +8,12 @@ from django.db import transaction
 from annotation import summaries
 from annotation.actions import queue
 from annotation.models import Judgement, Member
-from annotation.progress import member_progress
+from annotation.queue.counts import member_progress
 from annotation.versions import version
-from qc.loop import referrals
-from qc.loop.figures import quality_figures
 from qc.loop.models import Loop, Remark, plan_of
-from qc.loop.standing import Standing
+from qc.loop.reporting.figures import quality_figures
+from qc.loop.reporting.funnel import Standing
+from qc.loop.review import referrals
 from tests.support.loop import labels
 
 

@@ -8,7 +8,7 @@ from annotation.models import Member, Study
 from annotation.records import StudyRecords
 from qc.final_labels import settler
 from qc.loop.actions.managing import change_plan
-from qc.loop.advance import advance
+from qc.loop.scheduling.advance import advance
 from tests.support.studies import REQUIRED, add_items, add_member, make_study, sample_item
 
 # One stage with no test, inspected in full and checked no further. Each test turns on what it is about.

@@ -9,9 +9,9 @@ from django.test import Client
 from rest_framework.test import APIClient
 
 from annotation.actions import answers, people, queue
-from annotation.actions.intake import store_records
 from annotation.actions.studies import create_study
 from annotation.formats.records import ItemRecord, Report, SentenceRecord
+from annotation.importing.intake import store_records
 from annotation.models import User
 from annotation.protocols import load_protocol
 

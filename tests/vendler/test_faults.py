@@ -11,7 +11,7 @@ import httpx
 import pytest
 import redis
 
-from annotation.actions.preparing import ROWS_A_TRANSACTION
+from annotation.importing.preparing import ROWS_A_TRANSACTION
 from tests.support.services import wait_for
 from tests.support.stack import Stack, python
 from tests.support.studies import OPTIONAL, REQUIRED

@@ -11,7 +11,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.models.functions import Cast
 from django.utils.duration import duration_iso_string
 
-from annotation import bulk
+from annotation.sql import bulk
 from vendler.backup.manifest import Migration
 
 # JSON has no value of their type, so they travel as text.

@@ -13,8 +13,8 @@ from django.db import connection, transaction
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
-from annotation import bulk
 from annotation.errors import InputError, VendlerError
+from annotation.sql import bulk
 from vendler.backup.folder import kept_files
 from vendler.backup.manifest import (
     FORMAT,

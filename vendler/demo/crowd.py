@@ -43,8 +43,8 @@ def start_stand_ins(slug: str) -> dict[str, str]:
 
     Starts none where a Celery worker would not hear of them, or where a real batch needs the real settings.
     """
-    from mturk.stand_in import MTurkStandIn
-    from prolific.stand_in import ProlificStandIn
+    from vendler.demo.stand_ins.mturk import MTurkStandIn
+    from vendler.demo.stand_ins.prolific import ProlificStandIn
 
     study = Study.objects.get(slug=slug)
     study.batches.filter(endpoint="").update(site=site_url())

@@ -9,8 +9,8 @@ from annotation.actions import answers, people, queue
 from annotation.models import Gold, Level, Member, Role, Study
 from annotation.protocols import Answers
 from qc.loop.actions import managing, reviewing
-from qc.loop.advance import advance
 from qc.loop.models import Draw
+from qc.loop.scheduling.advance import advance
 from vendler.demo import cast, corpus
 
 REASONS = {

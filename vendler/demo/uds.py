@@ -4,9 +4,9 @@ import random
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from annotation.actions.intake import store_records
 from annotation.formats.records import Record, Report
 from annotation.formats.table.items import RowItems
+from annotation.importing.intake import store_records
 from annotation.models import Lease
 from annotation.protocols import Answers, Confidence, Protocol
 from vendler.demo import cast

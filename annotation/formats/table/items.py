@@ -7,9 +7,11 @@ from contextlib import suppress
 
 from annotation.errors import InputError
 from annotation.formats.records import GoldRecord, ItemRecord, JudgementRecord, SentenceRecord
-from annotation.formats.table.answers import answer_columns, read_answers, token_indices
-from annotation.formats.table.marking import MAX_TOKENS, MarkedText, mark_text
+from annotation.formats.table.answers import answer_columns, read_answers
+from annotation.formats.table.marking import MarkedText, mark_text
 from annotation.protocols import Protocol
+from annotation.protocols.typed import token_indices
+from annotation.words import MAX_TOKENS
 
 TEXT_FIELDS = ("text", "sentence", "tokens")
 OTHER_FIELDS = ("id", "document", "split", "annotator", "explanation", "gold", "confidence")

@@ -2,20 +2,18 @@
 
 import re
 import unicodedata
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import pairwise
 
-MAX_TOKENS = 2000
+from annotation.words import MAX_TOKENS, continues, token_places
 
 # Character ranges, by span name.
 Marked = dict[str, list[tuple[int, int]]]
 
 _BRACKET = re.compile(r"\\[][]|\[(?:\s*(\w+)\s*:\s*)?|\]")
 _OCCURRENCE = re.compile(r"(.*\S)\s*#([0-9]{1,4})", re.DOTALL)
-# Text pasted from the web has no-break spaces. Spaces of other widths stay in their tokens, unchanged.
-_WORD = re.compile(r"[^ \t\r\n\xa0]+")
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ def mark_text(
         if name not in marked:
             marked[name] = [_find(text, words, name)]
     cuts = {edge for ranges in marked.values() for pair in ranges for edge in pair}
-    places = list(_token_places(text, sorted(cut for cut in cuts if not _continues(text, cut))))
+    places = list(token_places(text, sorted(cut for cut in cuts if not continues(text, cut))))
     if len(places) > MAX_TOKENS:
         raise ValueError(f"a text may have {MAX_TOKENS:,} words at most.")
     spans, starts = {}, [start for start, _ in places]
@@ -51,10 +49,6 @@ def mark_text(
             raise ValueError(f"the brackets for {name} hold no word.")
     glued = [i for i, ((_, end), (start, _)) in enumerate(pairwise(places)) if end == start]
     return MarkedText(text, [text[start:end] for start, end in places], glued, spans)
-
-
-def split_words(text: str) -> list[str]:
-    return [text[start:end] for start, end in _token_places(text, [])]
 
 
 def _unbracket(text: str, unplaced: Sequence[str], names: Sequence[str]) -> tuple[str, Marked]:
@@ -127,31 +121,4 @@ def _inside_word(text: str, at: int) -> bool:
         unicodedata.category(c)[0] in "LNM" and unicodedata.east_asian_width(c) != "W"
         for c in text[at - 1 : at + 1]
     )
-    return all(letters) or _continues(text, at)
-
-
-def _continues(text: str, at: int) -> bool:
-    """Whether an accent or a joiner ties the character at `at` to the one before it."""
-    return 0 < at < len(text) and (
-        unicodedata.category(text[at])[0] == "M" or "\u200d" in text[at - 1 : at + 1]
-    )
-
-
-def _token_places(text: str, cuts: Sequence[int]) -> Iterator[tuple[int, int]]:
-    """Words, cut again at the edges of marks and around the punctuation at their ends."""
-    for match in islice(_WORD.finditer(text), MAX_TOKENS + 1):
-        start, end = match.span()
-        inner = cuts[bisect_right(cuts, start) : bisect_left(cuts, end)]
-        if not inner and text[start].isalnum() and text[end - 1].isalnum():  # Most words stay whole.
-            yield start, end
-            continue
-        edges = {start, end, *inner}
-        while start < end and _is_punctuation(text[start]) and not _continues(text, start + 1):
-            start += 1
-        while start < end and _is_punctuation(text[end - 1]):
-            end -= 1
-        yield from pairwise(sorted(edges | {start, end}))
-
-
-def _is_punctuation(character: str) -> bool:
-    return unicodedata.category(character)[0] == "P"
+    return all(letters) or continues(text, at)

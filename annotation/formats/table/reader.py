@@ -9,11 +9,13 @@ from annotation.formats.records import ItemRecord, Record
 from annotation.formats.sources import Source
 from annotation.formats.table.annotators import Annotators
 from annotation.formats.table.items import TEXT_FIELDS, RowItems
-from annotation.formats.table.rows import HEADER_WITHIN, OTHER_WORKBOOKS, column_key, is_json_array, read_rows
+from annotation.formats.table.rows import HEADER_WITHIN, OTHER_WORKBOOKS, is_json_array, read_rows
 from annotation.formats.table.workbooks import is_workbook
 from annotation.protocols import Protocol
+from annotation.words import column_key
 
 SUFFIXES = (".csv", ".tsv", ".tab", ".jsonl", ".ndjson")
+WORKBOOKS = (".xlsx", *OTHER_WORKBOOKS)
 
 _TEXT_HEADER = re.compile(r'(^|[,;\t|{]) ?"?(text|sentence)"? ?([\t|;]|,\S|":|$)', re.IGNORECASE)
 _TEXT_KEY = re.compile(r'"(text|sentence|tokens)"\s*:', re.IGNORECASE)

@@ -13,6 +13,7 @@ from annotation.formats.records import Report
 from annotation.formats.sources import Source
 from annotation.formats.table.quoting import Marks, breaks_a_cell, quotation_marks
 from annotation.formats.table.workbooks import Sheet, is_workbook, open_sheets
+from annotation.words import column_key
 
 Row = dict[str, str]
 
@@ -79,11 +80,6 @@ def table_head(source: Source) -> str:
     with open_sheets(source) as sheets:
         tops = [sheet.top(HEADER_WITHIN) for sheet in sheets]
     return "".join("\t".join(cell[:100] for cell in row) + "\n" for top in tops for row in top if any(row))
-
-
-def column_key(header: str) -> str:
-    """A header without the differences that people do not mean: "Item ID " gives "item_id"."""
-    return re.sub(r"[\s_\-\ufeff\u200b]+", " ", header).strip().casefold().replace(" ", "_")
 
 
 def defuse(text: str) -> str:

@@ -29,9 +29,9 @@ DURATIONS = (
 
 def properties_of(question: Question, column: str) -> dict[str, int | str]:
     """The normalized properties of a column, each with the answer that counts for it."""
-    if question.kind == "binary":
-        return {column: 1}
-    is_duration = question.kind == "range" and question.values == list(range(len(DURATIONS)))
+    if question.rules.yes is not None:
+        return {column: question.rules.yes}
+    is_duration = len(question.column_names) == 2 and question.values == list(range(len(DURATIONS)))
     labels = DURATIONS if is_duration else question.values
     return {f"{column}-{label}": value for label, value in zip(labels, question.values, strict=True)}
 
@@ -48,7 +48,7 @@ def normalize(
         answers = [j.answers[question.name] for j in given]
         total = sum(weights)
         for index, column in enumerate(question.column_names):
-            values = [answer[index] for answer in answers] if question.kind == "range" else answers
+            values = [question.rules.flatten(answer)[index] for answer in answers]
             for name, option in properties_of(question, column).items():
                 support = sum(
                     weight for weight, value in zip(weights, values, strict=True) if value == option

@@ -42,11 +42,10 @@ class Responses:
                 self.report.warn(oddity, where)
             if values[0] is None:
                 continue
-            if question.kind == "range":
-                judgement.answers[question.name] = values
+            judgement.answers[question.name] = question.rules.unflatten(values)
+            if len(values) > 1:
                 self._ranges.setdefault(question.name, []).append((judgement, ratings, where))
             else:
-                judgement.answers[question.name] = values[0]
                 self._rate(judgement, question.name, ratings, where)
         if person.startswith(RELEASE_ANNOTATOR):
             self.report.warn(

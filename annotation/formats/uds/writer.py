@@ -17,7 +17,7 @@ Properties = dict[str, dict[str, Any]]
 
 def write_raw(records: Iterable[Record], out: TextIO, writing: Writing) -> None:
     protocol = writing.protocol
-    columns = [column for column in protocol.columns if column.question.kind != "revision"]
+    columns = [column for column in protocol.columns if column.question.values]
     people: set[str] = set()
 
     def describe(judgements: Sequence[JudgementRecord]) -> Properties:
@@ -77,7 +77,7 @@ def uds_place(item: ItemRecord, protocol: Protocol) -> tuple[str, str]:
 
 def _datatype(question: Question) -> dict[str, Any]:
     datatype = "int" if all(isinstance(value, int) for value in question.values) else "str"
-    categories = [0, 1] if question.kind == "binary" else question.values
+    categories = question.values if question.rules.yes is None else sorted(question.values)
     return {"datatype": datatype, "categories": categories, "ordered": question.level != "nominal"}
 
 

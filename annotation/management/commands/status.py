@@ -4,7 +4,7 @@ from django.core.management import CommandParser
 
 from annotation.actions.studies import find_study
 from annotation.management import base
-from annotation.progress import study_status
+from annotation.queue.counts import study_status
 
 
 class Command(base.Command):

@@ -5,13 +5,13 @@ import random
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
-from annotation.actions.slots import balance_slots
+from annotation.actions.slots import balance_slots, cancel, reserve
 from annotation.actions.studies import lock_study, mark_changed
 from annotation.errors import Conflict
 from annotation.models import Gold, Item, Judgement, Level, Member, Role, Slot, Study
+from annotation.models.work import UNFILLED
 from annotation.protocols import Answers
 from qc.loop.models import plan_of
-from qc.loop.staffing import UNFILLED, cancel, reserve
 
 JUDGES = (Role.EXPERT, Role.MANAGER)
 # Items to draw from. Enough for any test, and quick in a study of any size.

@@ -7,20 +7,23 @@ from django.db import transaction
 from django.db.models import Q
 from pydantic import ValidationError
 
-from annotation import bulk
 from annotation.actions.exclusions import exclude, reverse_exclusion
 from annotation.actions.people import update_member
 from annotation.actions.queue import give_back
+from annotation.actions.slots import cancel
 from annotation.actions.studies import lock_study, mark_changed
 from annotation.errors import Conflict, InputError
 from annotation.models import Item, Judgement, Lease, Level, Member, Role, Slot, Study
-from qc.loop import inspection, lots, referrals, screening, stages
-from qc.loop.cases import OWN_WORK
+from annotation.sql import bulk
+from qc.loop import screening
 from qc.loop.models import Loop, Lot, Referral, Sighting, Verdict, plan_of
 from qc.loop.plan import Plan
-from qc.loop.referrals import refer
-from qc.loop.staffing import CHAINS, Staff, cancel, unconcluded
-from qc.loop.waking import wake
+from qc.loop.review import inspection, lots, referrals
+from qc.loop.review.cases import OWN_WORK
+from qc.loop.review.referrals import refer
+from qc.loop.review.staffing import CHAINS, Staff, unconcluded
+from qc.loop.scheduling import stages
+from qc.loop.scheduling.waking import wake
 
 Decision = Verdict.Decision
 

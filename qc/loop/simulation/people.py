@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from annotation.formats.records import ItemRecord
-from annotation.protocols import Answers, Protocol, Question
+from annotation.protocols import Answers, Protocol, Question, Subject
 from annotation.protocols.revision import suggest_revisions
 from qc.loop.plan import Plan
 
@@ -46,15 +46,15 @@ class World:
         chance = random.Random(f"{self.seed}:{person.name}:{key}")
         truth = self.truth[key]
         if person.accuracy is None:
-            revisions = {q.name for q in self.protocol.questions if q.kind == "revision"}
-            return self._complete(key, {name: truth[name] for name in revisions & truth.keys()}, chance)
+            details = {q.name for q in self.protocol.questions if q.rules.is_detail}
+            return self._complete(key, {name: truth[name] for name in details & truth.keys()}, chance)
         difficulty = (HARD if key in self._hard else EASY) if self.confusable else 1
         if chance.random() >= (1 - person.accuracy) * difficulty:
             return truth
         question = chance.choice(
-            [q for q in self.protocol.questions if q.name in truth and q.options] or [None]
+            [q for q in self.protocol.questions if q.name in truth and not q.rules.is_detail] or [None]
         )
-        slip = {question.name: self._mistake(question, truth[question.name], chance)} if question else {}
+        slip = {question.name: self._mistake(key, question, chance)} if question else {}
         return self._complete(key, truth | slip, chance)
 
     def rework(
@@ -68,15 +68,17 @@ class World:
             return None
         return reference if chance.random() < person.accuracy else own
 
-    def _mistake(self, question: Question, right: Any, chance: random.Random) -> Any:
-        wrong = [one for one in _possible(question) if not self.plan.same(question, one, right)] or [right]
+    def _mistake(self, key: str, question: Question, chance: random.Random) -> Any:
+        right, places = self.truth[key][question.name], question.rules.places
+        wrong = [
+            one for one in self._possible(key, question) if not self.plan.same(question, one, right)
+        ] or [right]
         if not self.confusable:
             return chance.choice(wrong)
         # Similar labels stand close together among the options, and common ones come to mind first.
-        weights = [
-            (self._frequency[question.name, str(one)] + 1) / max(_distance(question, one, right), 1) ** 2
-            for one in wrong
-        ]
+        gaps = [sum(abs(a - b) for a, b in zip(places(one), places(right), strict=True)) for one in wrong]
+        familiar = [self._frequency[question.name, str(one)] + 1 for one in wrong]
+        weights = [count / max(gap, 1) ** 2 for count, gap in zip(familiar, gaps, strict=True)]
         return chance.choices(wrong, weights)[0]
 
     def _label(self, item: ItemRecord) -> Answers:
@@ -94,25 +96,17 @@ class World:
                 continue
             if question.name in known:
                 answers[question.name] = known[question.name]
-            elif question.kind == "revision":
-                answers[question.name] = self._revision(self.items[key], question, answers)
+            elif question.rules.is_detail:
+                answers[question.name] = self._detail(self.items[key], question, answers)
             else:
-                answers[question.name] = chance.choice(_possible(question))
+                answers[question.name] = chance.choice(self._possible(key, question))
         return answers
 
-    def _revision(self, item: ItemRecord, question: Question, answers: Answers) -> list[int]:
+    def _detail(self, item: ItemRecord, question: Question, answers: Answers) -> Any:
         cuts = suggest_revisions(item.tokens, item.spans, item.meta) if question.suggest else {}
         offered = [cuts[answers[parent]].kept for parent in question.show_if if answers[parent] in cuts]
-        return offered[0] if offered else list(self.protocol.revised_spans(question, item.spans)[0])
+        return offered[0] if offered else self._possible(item.key, question)[0]
 
-
-def _possible(question: Question) -> list[Any]:
-    values = question.values
-    if question.kind != "range":
-        return values
-    return [[lower, upper] for place, lower in enumerate(values) for upper in values[place:]]
-
-
-def _distance(question: Question, one: Any, other: Any) -> int:
-    pairs = zip(one, other, strict=True) if question.kind == "range" else [(one, other)]
-    return sum(abs(question.values.index(a) - question.values.index(b)) for a, b in pairs)
+    def _possible(self, key: str, question: Question) -> list[Any]:
+        item = self.items[key]
+        return question.rules.possible(Subject(self.protocol.marks, item.spans, item.tokens))

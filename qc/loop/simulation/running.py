@@ -8,20 +8,20 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Count
 
-from annotation import bulk
 from annotation.actions import answers, people, queue
-from annotation.actions.intake import store_records
 from annotation.actions.studies import create_study
 from annotation.errors import InputError
 from annotation.formats.records import ItemRecord, Report
+from annotation.importing.intake import store_records
 from annotation.models import Judgement, Level, Member, Role, Study
+from annotation.sql import bulk
 from qc.exports import labelled_records
-from qc.loop import accuracy
 from qc.loop.actions import managing, reviewing
-from qc.loop.advance import advance
-from qc.loop.feedback import lease_extras
 from qc.loop.models import Verdict, plan_of
 from qc.loop.plan import Plan
+from qc.loop.reporting import accuracy
+from qc.loop.review.feedback import lease_extras
+from qc.loop.scheduling.advance import advance
 from qc.loop.simulation.people import Person, World
 from qc.loop.simulation.scratch import scratch_site
 

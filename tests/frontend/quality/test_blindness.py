@@ -3,9 +3,9 @@
 import pytest
 
 from annotation.actions import queue
-from qc.loop.advance import advance
 from qc.loop.models import Draw
-from qc.loop.report import report
+from qc.loop.reporting.report import report
+from qc.loop.scheduling.advance import advance
 from tests.support.loop import make_team, planned_study, waiting, work
 from tests.support.studies import OPTIONAL, REQUIRED, add_member, api, signed_in
 

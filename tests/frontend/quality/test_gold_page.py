@@ -3,8 +3,8 @@ import pytest
 from annotation.models import Gold
 from frontend.quality import gold as gold_page
 from qc.loop.actions.gold import ask_panel
-from qc.loop.advance import advance
-from qc.loop.final_check import final_draws
+from qc.loop.review.final_check import final_draws
+from qc.loop.scheduling.advance import advance
 from tests.support.forms import read
 from tests.support.loop import planned_study, work
 from tests.support.studies import add_member, signed_in

@@ -7,9 +7,9 @@ from annotation.actions import queue
 from annotation.models import Gold, Member
 from frontend.quality.forms import GROUPS, PlanForm
 from qc.loop.actions.managing import change_plan
-from qc.loop.advance import advance
 from qc.loop.models import Verdict, plan_of
 from qc.loop.plan import Plan
+from qc.loop.scheduling.advance import advance
 from tests.support.loop import make_team, planned_study, waiting, work
 from tests.support.studies import OPTIONAL, REQUIRED, add_member, make_study, signed_in
 from vendler.demo import quality

@@ -7,10 +7,11 @@ from django.db.models.functions import Concat
 from annotation import jobs, summaries
 from annotation.formats.records import ItemRecord
 from annotation.protocols import cells
-from qc.agreement.aggregation import choose_aggregation, weigher
+from qc.agreement.actions import choose_aggregation
 from qc.agreement.tables import study_table
 from qc.exports import labelled_records
 from qc.stats.aggregation import METHODS
+from qc.weighing import weigher
 from tests.support.agreement import answered_study, judged, two_good_and_a_contrary
 
 pytestmark = pytest.mark.django_db

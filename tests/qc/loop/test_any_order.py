@@ -24,11 +24,13 @@ from annotation.models import Judgement, Lease, Member
 from crowd.actions import attempts, lists, reviews
 from crowd.models import Attempt
 from crowd.platforms import Arrival
-from qc.loop import lots, referrals, report, scope
 from qc.loop.actions import managing, reviewing
-from qc.loop.advance import advance
 from qc.loop.models import Loop, Verdict
-from qc.loop.staffing import CHAINS, unconcluded
+from qc.loop.reporting import report
+from qc.loop.review import lots, referrals
+from qc.loop.review.staffing import CHAINS, unconcluded
+from qc.loop.scheduling import scope
+from qc.loop.scheduling.advance import advance
 from tests.crowd import paid
 from tests.support import invariants
 from tests.support.loop import labels, planned_study

@@ -9,10 +9,10 @@ from annotation.actions.studies import find_study
 from annotation.errors import Conflict
 from annotation.models import Member
 from qc.loop.actions import managing
-from qc.loop.advance import advance
-from qc.loop.figures import quality_figures
 from qc.loop.models import Loop, Verdict
-from qc.loop.report import report
+from qc.loop.reporting.figures import quality_figures
+from qc.loop.reporting.report import report
+from qc.loop.scheduling.advance import advance
 from tests.support.loop import decisions, labels, make_team, waiting, work
 from tests.support.studies import OPTIONAL, REQUIRED, add_items, add_member, sample_item
 

@@ -10,9 +10,9 @@ from scipy.stats import binom, binomtest
 from annotation.formats.records import GoldRecord, ItemRecord, JudgementRecord
 from annotation.protocols import load_protocol
 from qc.final_labels import final_label
-from qc.loop.bounds import audit_outcome, interval, upper_bound
-from qc.loop.estimator import Stratum, estimate
 from qc.loop.plan import Plan
+from qc.loop.reporting.estimator import Stratum, estimate
+from qc.loop.review.bounds import audit_outcome, interval, upper_bound
 from tests.support.studies import INDEPENDENT, OPTIONAL, REQUIRED
 
 EDER, SUBEVENT = load_protocol("eder"), load_protocol("subevent")

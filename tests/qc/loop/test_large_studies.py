@@ -10,10 +10,12 @@ from django.utils import timezone
 
 from annotation import jobs
 from annotation.actions import answers, queue
-from qc.loop import inspection, scope, tally, waking
 from qc.loop.actions import managing
-from qc.loop.advance import advance
 from qc.loop.models import Loop
+from qc.loop.reporting import tally
+from qc.loop.review import inspection
+from qc.loop.scheduling import scope, waking
+from qc.loop.scheduling.advance import advance
 from tests.support.loop import make_team, planned_study, waiting, work
 from tests.support.studies import add_member, signed_in
 
@@ -108,8 +110,8 @@ def test_other_writers_get_a_turn_after_each_part_of_the_dealing(monkeypatch):
     def long_write():
         yield lambda: dealt.append(study.slots.filter(stage__gt=0).count())
 
-    monkeypatch.setattr("qc.loop.advance.long_write", long_write)
-    monkeypatch.setattr("qc.loop.stages.CHUNK", 2)
+    monkeypatch.setattr("qc.loop.scheduling.advance.long_write", long_write)
+    monkeypatch.setattr("qc.loop.scheduling.stages.CHUNK", 2)
     advance(study)
     assert set(dealt) >= {2, 4, 6}
 

@@ -8,11 +8,11 @@ from annotation.actions.studies import update_study
 from annotation.errors import Conflict
 from annotation.formats.records import JudgementRecord
 from annotation.models import Member, Slot
-from qc.loop import guidance
 from qc.loop.actions import managing, reviewing
-from qc.loop.advance import advance
-from qc.loop.feedback import letters
 from qc.loop.models import Draw, Loop, Sample, Verdict
+from qc.loop.review import guidance
+from qc.loop.review.feedback import letters
+from qc.loop.scheduling.advance import advance
 from tests.support.loop import decisions, labels, make_team, planned_study, waiting, work
 from tests.support.studies import (
     INDEPENDENT,

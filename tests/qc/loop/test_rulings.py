@@ -5,14 +5,14 @@ import pytest
 from annotation.actions import answers, people, queue
 from annotation.errors import Conflict
 from annotation.formats.records import JudgementRecord
-from qc.loop import referrals
 from qc.loop.actions import managing, reviewing
-from qc.loop.advance import advance
-from qc.loop.feedback import letters
-from qc.loop.figures import quality_figures
 from qc.loop.models import Loop, plan_of
-from qc.loop.report import report
-from qc.loop.standing import Standing
+from qc.loop.reporting.figures import quality_figures
+from qc.loop.reporting.funnel import Standing
+from qc.loop.reporting.report import report
+from qc.loop.review import referrals
+from qc.loop.review.feedback import letters
+from qc.loop.scheduling.advance import advance
 from tests.support.loop import decisions, labels, make_team, planned_study, waiting, work
 from tests.support.studies import (
     OPTIONAL,

@@ -6,8 +6,8 @@ from annotation.formats.records import GoldRecord
 from annotation.models import Gold, Member
 from qc.loop import screening
 from qc.loop.actions import gold, managing
-from qc.loop.advance import advance
-from qc.loop.report import report
+from qc.loop.reporting.report import report
+from qc.loop.scheduling.advance import advance
 from tests.support.loop import decisions, planned_study, waiting, work
 from tests.support.studies import INDEPENDENT, OPTIONAL, REQUIRED, add_items, add_member, api, sample_item
 

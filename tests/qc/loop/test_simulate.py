@@ -6,8 +6,8 @@ from django.core.management import CommandError, call_command
 
 from annotation.formats.records import JudgementRecord
 from annotation.models import Gold, Judgement
-from qc.loop import guidance
 from qc.loop.actions.managing import change_plan
+from qc.loop.review import guidance
 from qc.loop.simulation.running import Scenario, simulate
 from tests.support.studies import INDEPENDENT, OPTIONAL, REQUIRED, add_items, make_study, sample_item
 

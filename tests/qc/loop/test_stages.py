@@ -12,10 +12,10 @@ from annotation.actions.studies import update_study
 from annotation.errors import Conflict, InputError
 from annotation.formats.records import JudgementRecord
 from annotation.models import Job
-from qc.loop import waking
 from qc.loop.actions import managing
-from qc.loop.advance import advance
 from qc.loop.models import Loop
+from qc.loop.scheduling import waking
+from qc.loop.scheduling.advance import advance
 from tests.support.loop import make_team, planned_study, waiting, work
 from tests.support.studies import OPTIONAL, add_items, add_member, answer_next, make_study, sample_item
 

@@ -10,9 +10,9 @@ from annotation.formats.records import JudgementRecord
 from annotation.models import Slot
 from learning.classifiers import ordering
 from qc.loop.actions import gold, managing
-from qc.loop.advance import advance
 from qc.loop.models import plan_of
-from qc.loop.standing import Standing
+from qc.loop.reporting.funnel import Standing
+from qc.loop.scheduling.advance import advance
 from tests.support.loop import decisions, labels, make_team, planned_study, work
 from tests.support.studies import OPTIONAL, REQUIRED, add_items, add_member, sample_item
 

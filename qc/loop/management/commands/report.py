@@ -6,7 +6,7 @@ from django.core.management import CommandParser
 from annotation.actions.studies import find_study
 from annotation.files import replacing
 from annotation.management import base
-from qc.loop.report import report
+from qc.loop.reporting.report import report
 
 
 class Command(base.Command):

@@ -7,7 +7,7 @@ from annotation.actions.studies import find_study
 from annotation.errors import InputError
 from annotation.management import base
 from annotation.models import Level
-from qc.loop import guidance
+from qc.loop.review import guidance
 from qc.loop.simulation.running import Scenario, simulate
 
 

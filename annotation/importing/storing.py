@@ -1,0 +1,329 @@
+"""Writing a portion of an import, leaving out what the study already has."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cache
+from typing import Any, NamedTuple, TypeVar
+
+from django.db import connection
+from django.utils import timezone
+from msgspec.json import decode, encode
+
+from annotation.actions.slots import Wanted
+from annotation.errors import InputError
+from annotation.formats.records import Report
+from annotation.importing.preparing import (
+    JUDGEMENT_COLUMNS,
+    SENTENCE_COLUMNS,
+    ItemRow,
+    JudgementRow,
+    Person,
+    Place,
+    Portion,
+    SentenceRow,
+    as_json,
+)
+from annotation.importing.repeats import Aliases, Fingerprint
+from annotation.models import (
+    Document,
+    Flag,
+    Gold,
+    Intake,
+    Item,
+    Judgement,
+    Level,
+    Member,
+    Role,
+    Sentence,
+    Study,
+)
+from annotation.models.people import new_pseudonym
+from annotation.models.studies import MAX_REPLICAS
+from annotation.models.work import COUNTED
+from annotation.sql import bulk
+
+K = TypeVar("K")
+
+FIRST_ROUND = (Level.ANNOTATION, 1)
+KNOWN_ITEMS = "Items already in the study"
+KNOWN_JUDGEMENTS = "Judgements already in the study"
+
+
+class Known(NamedTuple):
+    """A judgement that one member already has on one item, level and round."""
+
+    answers: dict[str, Any]
+    standing: str
+    created: datetime
+
+
+@dataclass
+class Contents:
+    """What a document holds, for sentences that come without a position."""
+
+    last: int = 0
+    # Each sentence's id and split, by the hash of its tokens and their spacing.
+    sentences: dict[int, tuple[int, str]] = field(default_factory=dict)
+
+
+@dataclass
+class Storer:
+    study: Study
+    intake: Intake
+    report: Report
+    # Items that got judgements after their slots were made.
+    revisited: set[int] = field(default_factory=set)
+    _members: dict[str, int] = field(default_factory=dict)
+    _aliases: Aliases = field(default_factory=Aliases)
+    # Of the latest portion's documents, so that a long one is read once.
+    _contents: dict[int, Contents] = field(default_factory=dict)
+
+    def store(self, portion: Portion) -> list[Wanted]:
+        """Return the slots that its new items need."""
+        places = self._sentences(portion)
+        stored = Item.stored.filter(study=self.study, key__in=bulk.texts(portion.items))
+        found = list(stored.values_list("key", "pk", "intake"))
+        old = {key: pk for key, pk, _ in found}
+        self._count(KNOWN_ITEMS, sum(intake != self.intake.pk for *_, intake in found))
+        new = self._items({key: row for key, row in portion.items.items() if key not in old}, places)
+        ids = old | new
+        filled = self._judgements(portion, ids, old.values())
+        self.revisited |= filled.keys() & set(old.values())
+        self._gold(portion, ids)
+        self._flags(portion, ids)
+        return [(pk, key, self.study.replicas - filled.get(pk, 0)) for key, pk in new.items()]
+
+    def _count(self, what: str, number: int) -> None:
+        if number:
+            self.report.counts[what] += number
+
+    def _append(self, model: Any, columns: str, rows: list[bulk.Row]) -> None:
+        bulk.append(model, columns.split(), rows, study_id=self.study.pk, intake_id=self.intake.pk)
+
+    def _insert(self, model: Any, columns: str, rows: dict[K, bulk.Row]) -> dict[K, int]:
+        shared = {"study_id": self.study.pk, "intake_id": self.intake.pk}
+        return dict(zip(rows, bulk.insert(model, columns.split(), rows.values(), **shared), strict=True))
+
+    def _sentences(self, portion: Portion) -> dict[Place, int]:
+        names = dict.fromkeys(name for name, _ in portion.sentences)
+        documents = dict(Document.stored.filter(study=self.study, name__in=names).values_list("name", "pk"))
+        name_of = {pk: name for name, pk in documents.items()}
+        placed = {place: row for place, row in portion.sentences.items() if place not in portion.unplaced}
+        positions = {position for name, position in placed if name in documents}
+        stored = Sentence.stored.filter(document__in=bulk.ids(name_of), position__in=bulk.ids(positions))
+        ids: dict[Place, int] = {}
+        for pk, document, position, tokens, split in stored.values_list(
+            "pk", "document", "position", "tokens", "split"
+        ):
+            if row := placed.get(place := (name_of[document], position)):
+                self._compare(place, row, as_json(tokens), split)
+                ids[place] = pk
+        for place, row in portion.variants:
+            self._compare(place, row, *portion.sentences[place][:2])
+        documents |= self._insert(
+            Document, "name", {name: (name,) for name in names if name not in documents}
+        )
+        rows = {
+            place: (documents[place[0]], place[1], *row) for place, row in placed.items() if place not in ids
+        }
+        ids |= self._insert(Sentence, f"document_id position {SENTENCE_COLUMNS}", rows)
+        if self._contents:
+            self._contents = {
+                pk: self._contents[pk] for pk in self._contents.keys() - {r[0] for r in rows.values()}
+            }
+        return ids | self._unplaced_sentences(portion, documents) if portion.unplaced else ids
+
+    def _unplaced_sentences(self, portion: Portion, documents: dict[str, int]) -> dict[Place, int]:
+        """Find each by its words, or put it at the end of its document."""
+        self._read_contents({documents[name] for name, _ in portion.unplaced})
+        ids: dict[Place, int] = {}
+        rows: dict[Place, bulk.Row] = {}
+        for place, row in portion.sentences.items():
+            if place in portion.unplaced:
+                contents = self._contents[documents[place[0]]]
+                if known := contents.sentences.get(_words(row)):
+                    self._compare(place, row, row[0], known[1])
+                    ids[place] = known[0]
+                else:
+                    contents.last += 1
+                    rows[place] = (documents[place[0]], contents.last, *row)
+        for place, pk in self._insert(Sentence, f"document_id position {SENTENCE_COLUMNS}", rows).items():
+            row = portion.sentences[place]
+            self._contents[documents[place[0]]].sentences[_words(row)] = (pk, row[1])
+            ids[place] = pk
+        return ids
+
+    def _read_contents(self, documents: set[int]) -> None:
+        stored = Sentence.stored.filter(document__in=bulk.ids(documents - self._contents.keys()))
+        self._contents = {pk: self._contents.get(pk) or Contents() for pk in documents}
+        for pk, document, position, tokens, glued, split in stored.values_list(
+            "pk", "document", "position", "tokens", "glued", "split"
+        ).iterator():
+            contents = self._contents[document]
+            contents.last = max(contents.last, position)
+            contents.sentences.setdefault(hash((as_json(tokens), as_json(glued))), (pk, split))
+
+    def _compare(self, place: Place, row: SentenceRow, known_tokens: str, known_split: str) -> None:
+        tokens, split, text, *_ = row
+        if split and split != known_split:
+            self.report.warn("sentences are already in another split, where they stay", text[:80])
+        if tokens != known_tokens:
+            raise InputError(
+                f"Sentence {place[1]} of the document {place[0]!r} is already there with "
+                "other words. Give the document another name, or import it into another study."
+            )
+
+    def _items(self, items: dict[str, ItemRow], places: dict[Place, int]) -> dict[str, int]:
+        rows = {
+            key: (key, places[first], second and places[second], spans, meta)
+            for key, (first, second, spans, meta) in items.items()
+        }
+        self.intake.items += len(rows)
+        return self._insert(Item, "key sentence_id second_sentence_id spans meta", rows)
+
+    def _judgements(self, portion: Portion, ids: dict[str, int], old_items: Iterable[int]) -> dict[int, int]:
+        """Store the new judgements, and return how many of each item's places they fill."""
+        known: dict[tuple[Any, ...], list[Known]] = defaultdict(list)
+        had: Counter[int] = Counter()
+        stored = Judgement.stored.filter(item__in=bulk.ids(old_items))
+        for row in stored.values_list("item", "member", "level", "round", *Known._fields):
+            known[row[:4]].append(Known(*row[4:]))
+            had[row[0]] += row[2:4] == FIRST_ROUND and row[5] in COUNTED
+        self._find_members(person for _, person, _ in portion.judgements)
+        given = self._unseen(portion, ids, known) if known else portion.judgements
+        self._add_members(person for _, person, _ in given)
+        now, rows, adding = timezone.now(), [], set()
+        stamp = cache(connection.ops.adapt_datetimefield_value)
+        filled: dict[int, int] = defaultdict(int)
+        for key, (name, _, _), (level, round_, standing, given_at, text, *rest) in given:
+            item = ids[key]
+            place = (item, self._members[name], level, round_)
+            answers, created = decode(text), _moment(given_at)
+            if earlier := known[place]:
+                if any(k.answers == answers and created in (None, k.created) for k in earlier):
+                    continue
+                if standing in COUNTED and any(k.standing in COUNTED for k in earlier):
+                    self.report.warn("judgements differ from the person's earlier one and do not count", key)
+                    standing = Judgement.Standing.SURPLUS
+            earlier.append(Known(answers, standing, created or now))
+            filled[item] += standing in COUNTED and (level, round_) == FIRST_ROUND
+            rows.append((*place, str(standing), stamp(created or now), text, *rest))
+            adding.add(name)
+        self._aliases.check(adding)
+        self._check_limit(portion, ids, had, filled)
+        self._append(Judgement, f"item_id member_id {JUDGEMENT_COLUMNS}", rows)
+        self.intake.judgements += len(rows)
+        self._count(KNOWN_JUDGEMENTS, len(portion.judgements) - len(rows))
+        return filled
+
+    def _unseen(
+        self, portion: Portion, ids: dict[str, int], known: dict[tuple[Any, ...], list[Known]]
+    ) -> list[tuple[str, Person, JudgementRow]]:
+        """Leave out the judgements that the study has under another name, or at another level."""
+        named = {(ids[key], self._members.get(person[0])) for key, person, _ in portion.judgements}
+        unclaimed: Counter[Fingerprint] = Counter()
+        later: set[tuple[int, int | None, str]] = set()
+        for (item, member, level, round_), earlier in known.items():
+            if portion.exported and (item, member) not in named:
+                unclaimed.update((item, level, round_, _sorted(k.answers), k.created) for k in earlier)
+            elif (level, round_) != FIRST_ROUND:
+                later.update((item, member, _sorted(k.answers)) for k in earlier)
+
+        def is_known(key: str, person: Person, row: JudgementRow) -> bool:
+            level, round_, _, given_at, text, *_ = row
+            member, answers = self._members.get(person[0]), _sorted(decode(text))
+            if key not in portion.exported:
+                # The uds-raw export has each person's last word, and does not say at which level it fell.
+                return given_at is None and (ids[key], member, answers) in later
+            fingerprint = (ids[key], level, round_, answers, _moment(given_at))
+            is_stranger = (ids[key], member, level, round_) not in known
+            return is_stranger and self._aliases.is_repeat(person[0], fingerprint, unclaimed)
+
+        return [one for one in portion.judgements if not ((unclaimed or later) and is_known(*one))]
+
+    def _check_limit(
+        self, portion: Portion, ids: dict[str, int], had: Counter[int], added: dict[int, int]
+    ) -> None:
+        if max(had.values(), default=0) + max(added.values(), default=0) <= MAX_REPLICAS:
+            return
+        for key, item in ids.items():
+            # Release 0.1 had no such limit, and its studies must stay open to copying.
+            is_copy = key in portion.exported and not had[item]
+            if added.get(item) and had[item] + added[item] > MAX_REPLICAS and not is_copy:
+                raise InputError(
+                    f"An item can have {MAX_REPLICAS:,} judgements at most, and {key!r} would have more."
+                )
+
+    def _find_members(self, people: Iterable[Person]) -> None:
+        """A name means the member with that pseudonym, or else the member with that name."""
+        if names := {name for name, _, _ in people} - self._members.keys():
+            for column in ("name", "pseudonym"):
+                found = self.study.members.filter(**{f"{column}__in": bulk.texts(names)})
+                self._members |= dict(found.values_list(column, "pk"))
+
+    def _add_members(self, people: Iterable[Person]) -> None:
+        """Those whom `_find_members` did not find. A crowd's table has as many people as rows."""
+        rows: dict[str, bulk.Row] = {}
+        for name, role, pseudonymous in people:
+            if name not in self._members and name not in rows:
+                if len(name) > 150:
+                    raise InputError(f"The annotator's name {name[:40]!r}... is over 150 characters long.")
+                rows[name] = (name, name if pseudonymous else new_pseudonym(), role)
+        shared = {"study_id": self.study.pk, "origin": Member.Origin.IMPORTED}
+        pks = bulk.insert(Member, ["name", "pseudonym", "role"], rows.values(), **shared)
+        self._members.update(zip(rows, pks, strict=True))
+
+    def _gold(self, portion: Portion, ids: dict[str, int]) -> None:
+        given = [(ids[key], key, gold) for key, gold in portion.gold]
+        known = dict(Gold.stored.filter(item__in=[pk for pk, *_ in given]).values_list("item", "answers"))
+        rows = []
+        for pk, key, gold in given:
+            if pk not in known:
+                known[pk] = gold.answers
+                rows.append((pk, as_json(gold.answers), gold.explanation))
+            elif known[pk] != gold.answers:
+                self.report.warn("gold answers differ from the stored ones, which stay", key)
+        if rows:
+            self._append(Gold, "item_id answers explanation", rows)
+            self.report.counts["Gold answers added"] += len(rows)
+
+    def _flags(self, portion: Portion, ids: dict[str, int]) -> None:
+        stored = Flag.stored.filter(item__in=[ids[key] for key, _ in portion.flags])
+        earlier = list(stored.values_list("item", "member", "comment", "created"))
+        known = {row[:3] for row in earlier}
+        # As with a judgement, the moment tells a flag that comes again under another name.
+        moments = {(item, comment, created) for item, _, comment, created in earlier}
+        flagged = [
+            (ids[key], flag)
+            for key, flag in portion.flags
+            if (ids[key], flag.comment, _moment(flag.created)) not in moments
+        ]
+        people = [(flag.annotator, Role.ANNOTATOR.value, flag.pseudonymous) for _, flag in flagged]
+        self._find_members(people)
+        self._add_members(people)
+        rows = []
+        for pk, flag in flagged:
+            row = (pk, self._members[flag.annotator], flag.comment)
+            if row not in known:
+                known.add(row)
+                stamp = connection.ops.adapt_datetimefield_value(_moment(flag.created) or timezone.now())
+                rows.append((*row, flag.resolved, stamp))
+        self._append(Flag, "item_id member_id comment resolved created", rows)
+        self._count("Flags added", len(rows))
+
+
+def _sorted(answers: dict[str, Any]) -> str:
+    """PostgreSQL does not keep the order of a JSON object's keys."""
+    return encode(answers, order="sorted").decode()
+
+
+def _words(row: SentenceRow) -> int:
+    tokens, *_, glued, _ = row
+    return hash((tokens, glued))
+
+
+def _moment(text: str | None) -> datetime | None:
+    moment = datetime.fromisoformat(text) if text else None
+    return timezone.make_aware(moment) if moment and timezone.is_naive(moment) else moment

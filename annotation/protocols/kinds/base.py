@@ -1,0 +1,138 @@
+"""What every kind of question can do. The defaults suit an answer that is one of a few values."""
+
+import typing
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
+
+from annotation.protocols import typed, voting
+from annotation.protocols.parts import Mark, Mistake, QuestionKeys, Spans
+
+KINDS: dict[str, type["Kind"]] = {}
+
+
+class Subject(NamedTuple):
+    """What is asked about: a protocol's marks, and one item's spans and words."""
+
+    marks: Sequence[Mark]
+    spans: Spans
+    tokens: Sequence[str] = ()
+
+
+class Excerpt(NamedTuple):
+    """An answer that is shown as some of the item's tokens, with some of them crossed out."""
+
+    indices: Sequence[int]
+    struck: set[int]
+
+
+class Tolerance(typing.Protocol):
+    """The settings of a quality plan that say how near two answers must be to agree."""
+
+    tolerance: int
+    compare_revisions: bool
+    revision_tolerance: int
+
+
+class Kind:
+    """The rules of one question, as `Question.rules`. Methods raise ValueError for a bad answer."""
+
+    name: ClassVar[str]
+    # The settings of `Tolerance` that `same` reads.
+    tolerances: ClassVar[tuple[str, ...]] = ()
+    # It only adds detail to another question's answer, so an imported label may come without it.
+    is_detail: ClassVar[bool] = False
+    # Of a yes-or-no question: the value that means yes.
+    yes: ClassVar[int | None] = None
+
+    def __init_subclass__(cls) -> None:
+        KINDS[cls.name] = cls
+
+    def __init__(self, question: QuestionKeys) -> None:
+        self.question = question
+
+    def complete(self) -> Iterator[Mistake]:
+        """Fill in the question's defaults, and yield what is wrong with its keys."""
+        self.question.level = self.question.level or "nominal"
+        for key in ("revises", "suggest"):
+            if getattr(self.question, key):
+                yield (key,), "only a revision takes this key"
+
+    @cached_property
+    def values(self) -> list[int | str]:
+        """What each column may hold, in scale order. Empty if the answers lie on no scale."""
+        return [option.value for option in self.question.options]
+
+    @property
+    def is_single(self) -> bool:
+        """Whether an answer is one of the values, so that it can be counted and can open a branch."""
+        return bool(self.values) and len(self.column_names) == 1
+
+    # Checking
+
+    def check(self, answer: Any, subject: Subject) -> Any:
+        """A person's answer in the form that is stored."""
+        if not typed.is_one_of(answer, self.values):
+            raise ValueError(f"The answer must be one of {self.values}.")
+        return answer
+
+    def check_imported(self, answer: Any, subject: Subject) -> None:
+        """For an answer that was stored before, and so is taken as it is or not at all."""
+        for value in self.flatten(answer):
+            if not typed.is_one_of(value, self.values):
+                raise ValueError(
+                    f"{value!r:.40} is no answer to {self.question.name!r}, which has {self.values}"
+                )
+
+    def possible(self, subject: Subject) -> list[Any]:
+        """The answers that a simulated person chooses among."""
+        return self.values
+
+    # Comparing and combining
+
+    def same(self, one: Any, other: Any, tolerance: Tolerance) -> bool:
+        return bool(one == other)
+
+    def difference(self, given: Any, right: Any, subject: Subject) -> str:
+        """What to tell someone in training whose answer is not the right one."""
+        return "That is not the right answer yet."
+
+    def combine(self, answers: Sequence[Any], weights: Sequence[float] | None = None) -> voting.Scores:
+        return voting.shares(answers, weights)
+
+    def places(self, answer: Any) -> list[int]:
+        """Where on the scale each of the answer's columns lies."""
+        return [self.values.index(value) for value in self.flatten(answer)]
+
+    # In a flat table
+
+    @cached_property
+    def column_names(self) -> list[str]:
+        return [self.question.name]
+
+    def flatten(self, answer: Any) -> list[Any]:
+        return [answer]
+
+    def unflatten(self, values: list[Any]) -> Any:
+        return values[0]
+
+    def parse_value(self, cell: str) -> Any:
+        """One column's value as it is typed or exported, or None for a blank."""
+        return typed.read_value(self.question.name, cell, self.labels, self.yes is not None)
+
+    def parse(self, cells: Mapping[str, str], subject: Subject) -> Any:
+        """The answer in a row's cells, which are named for the question or its columns, or None."""
+        return self.parse_value(cells.get(self.question.name, ""))
+
+    # In words
+
+    @cached_property
+    def labels(self) -> dict[int | str, str]:
+        return {value: str(value) for value in self.values} | {
+            o.value: o.label for o in self.question.options
+        }
+
+    def describe(self, answer: Any, subject: Subject) -> str | Excerpt:
+        return " to ".join(
+            self.labels.get(value, str(value)) for value in dict.fromkeys(self.flatten(answer))
+        )

@@ -1,0 +1,57 @@
+"""How far a study and a member have come."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from django.db.models import Count
+
+from annotation.models import Judgement, Lease, Level, Member, Slot, Study
+from annotation.models.work import COUNTED
+from annotation.queue.eligibility import open_levels, reserved_slots, skipped_slots, unseen_slots
+
+# Counting a member's work looks at each slot, so it stops here.
+MOST_COUNTED = 10_000
+
+
+def study_status(study: Study) -> dict[str, int]:
+    """A slot counts as open until it is answered, even while it is held back or in someone's hands."""
+    unfilled = (Slot.State.HELD, Slot.State.OPEN, Slot.State.LEASED)
+    current = Judgement.objects.filter(member__in=study.members.all(), standing=Judgement.Standing.CURRENT)
+    return {
+        "items": study.item_count(),
+        "judgements": current.count(),
+        # Naming the levels lets the index skip the filled slots.
+        "open_slots": study.slots.filter(level__in=Level.values, state__in=unfilled).count(),
+    }
+
+
+def judgements_by_member(members: Iterable[Member]) -> dict[int, int]:
+    current = Judgement.objects.filter(member__in=list(members), standing=Judgement.Standing.CURRENT)
+    return dict(current.values_list("member").annotate(Count("pk")))
+
+
+def member_counts(study: Study) -> list[tuple[int, int]]:
+    """As pairs, since a summary is JSON, whose keys are text."""
+    return list(judgements_by_member(study.members.all()).items())
+
+
+def work_left(member: Member) -> Counter[str]:
+    """By level: the answers that the member could give if they took everything, in the order of a claim."""
+    in_hand = member.leases.filter(outcome=Lease.Outcome.LIVE, replaces=None)
+    own = [*in_hand.values_list("slot__level", "item"), *reserved_slots(member).values_list("level", "item")]
+    left, taken = Counter(level for level, _ in own), {item for _, item in own}
+    for level in open_levels(member):
+        # An item counts once, however many of its slots are open: the first answer rules out the others.
+        unseen = unseen_slots(member, level).values_list("item", flat=True).distinct()
+        items = set(unseen[: MOST_COUNTED + len(taken)]) - taken
+        left[str(level)] += len(items)
+        taken |= items
+    return +left
+
+
+def member_progress(member: Member) -> dict[str, int]:
+    return {
+        "answered": member.judgements.filter(standing__in=COUNTED).count(),
+        "left": min(work_left(member).total(), MOST_COUNTED),
+        "skipped": skipped_slots(member).values("item").distinct().count(),
+    }

@@ -1,0 +1,66 @@
+"""A long run of transactions on SQLite, which has one writer at a time."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import connection
+
+# A waiting writer tries again every 0.1 s at the slowest, and would miss any shorter gap.
+PAUSE_SECONDS = 0.11
+LONGEST_TURN_SECONDS = 1.0
+
+_SETTINGS = {
+    # Shuffled slots touch their whole index, which soon outgrows the usual 2 MB.
+    "cache_size": -24_000,
+    "temp_store": 2,  # Statements' journals stay in memory.
+    # The first commit after the run makes these durable too.
+    "synchronous": 1,
+    # Left for the pauses, since a checkpoint holds up no writer.
+    "wal_autocheckpoint": 0,
+}
+
+
+# Called between transactions, to let other writers in.
+GiveWay = Callable[[], None]
+
+
+def go_on() -> None:
+    """Give way to nobody."""
+
+
+@contextmanager
+def long_write() -> Iterator[GiveWay]:
+    """Yields a call for between transactions. It pauses once a second, or each time while others write."""
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        yield go_on
+        return
+    due = time.monotonic() + LONGEST_TURN_SECONDS
+
+    def give_way() -> None:
+        nonlocal due
+        if (began := time.monotonic()) < due:
+            return
+        version = _pragma("data_version")  # Moves when another connection writes.
+        _pragma("wal_checkpoint")
+        time.sleep(max(began + PAUSE_SECONDS - time.monotonic(), 0))
+        due = time.monotonic() + (LONGEST_TURN_SECONDS if _pragma("data_version") == version else 0)
+
+    usual = {name: _pragma(name) for name in _SETTINGS}
+    try:
+        _apply(_SETTINGS)
+        yield give_way
+    finally:
+        _apply(usual)
+
+
+def _apply(settings: dict[str, int]) -> None:
+    for name, value in settings.items():
+        _pragma(f"{name} = {value}")
+
+
+def _pragma(text: str) -> Any:
+    with connection.cursor() as cursor:
+        row = cursor.execute(f"PRAGMA {text}").fetchone()
+    return row and row[0]

@@ -1,0 +1,61 @@
+"""Items' current judgements, without their text, and how they compare with the reference."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from annotation.formats.records import FinalLabel, GoldRecord, ItemRecord, JudgementRecord
+from annotation.models import Gold, Judgement, Level
+from annotation.protocols import Answers, Protocol
+from annotation.sql import bulk
+from qc.final_labels import reference
+from qc.loop.plan import Plan
+
+OWN_WORK = (Level.ANNOTATION, Level.REWORK)
+
+
+@dataclass(slots=True)
+class Given(JudgementRecord):
+    id: int = 0
+    member: int = 0
+
+
+@dataclass(slots=True)
+class Case:
+    protocol: Protocol
+    plan: Plan
+    # Oldest first.
+    judgements: list[Given]
+    gold: GoldRecord | None = None
+
+    def at(self, *levels: str) -> list[Given]:
+        return [given for given in self.judgements if given.level in levels]
+
+    def work_of(self, member_id: int) -> list[Given]:
+        """The member's annotation, then each rework of it."""
+        return [given for given in self.at(*OWN_WORK) if given.member == member_id]
+
+    def reference(self, member_id: int | None = None) -> FinalLabel | None:
+        """What the reviewers hold to be right. A member is never measured against their own word."""
+        others: list[JudgementRecord] = [given for given in self.judgements if given.member != member_id]
+        return reference(self.protocol, ItemRecord("", [], {}, {}, others, self.gold), self.plan)
+
+    def agrees(self, given: Given) -> bool | None:
+        """None while there is no reference, or the reviewers are split."""
+        label = self.reference(given.member)
+        return None if label is None or label.ties else self.same(given.answers, label.answers)
+
+    def same(self, answers: Answers, others: Answers) -> bool:
+        return self.plan.agree(self.protocol, answers, others)
+
+
+def load_cases(protocol: Protocol, plan: Plan, item_ids: Iterable[int]) -> dict[int, Case]:
+    cases = {item: Case(protocol, plan, []) for item in item_ids}
+    for chunk in bulk.chunks(cases, 2000):
+        current = Judgement.objects.filter(item__in=chunk, standing=Judgement.Standing.CURRENT)
+        rows = current.order_by("pk").values_list("pk", "item", "member", "level", "round", "answers")
+        for pk, item, member, level, round_, answers in rows:
+            given = Given(str(member), answers, level=level, round=round_, id=pk, member=member)
+            cases[item].judgements.append(given)
+        for item, answers in Gold.objects.filter(item__in=chunk).values_list("item", "answers"):
+            cases[item].gold = GoldRecord(answers)
+    return cases

@@ -1,0 +1,145 @@
+"""A lot's way from its sample through the inspectors and the expert to the gate and rework."""
+
+import math
+from collections.abc import Mapping
+
+from annotation.actions.queue import give_back
+from annotation.actions.slots import cancel, reserve
+from annotation.models import Lease, Level, Member, Slot, Study
+from annotation.models.work import UNFILLED
+from qc.loop.models import Lot, Referral, Sample, Verdict
+from qc.loop.review import audit
+from qc.loop.review.cases import Case
+from qc.loop.review.referrals import refer
+from qc.loop.review.run import Run, drawn, lock_answers, send_feedback, share_of, store, unsampled
+
+Phase, Decision, Reason = Lot.Phase, Verdict.Decision, Referral.Reason
+
+
+def begin(run: Run, lot: Lot, suspicion: Mapping[int, float]) -> None:
+    """Draw the random sample, and spend the guided part of the budget on the likeliest mistakes."""
+    items = dict(lot.judgements().order_by("pk").values_list("pk", "item"))
+    ranked = sorted((pk for pk in items if pk in suspicion), key=lambda pk: -suspicion[pk])
+    budget = share_of(len(items), run.plan.inspect)
+    aimed = min(math.floor(budget * run.plan.guided_share), len(ranked))
+    with run.moving(lot, Phase.INSPECTION):
+        sample = run.draw(Level.INSPECTION, list(items.values()), budget - aimed, lot=lot)
+        if not aimed:
+            return
+        at_random = set(sample.draws.values_list("item", flat=True))
+        order = [items[pk] for pk in ranked]
+        picked = [item for item in order if item not in at_random][:aimed]
+        if picked:
+            sample.draws.filter(item__in=order[: order.index(picked[-1])]).update(suspect=True)
+            sizes = {"population": len(items), "size": len(picked)}
+            store(Sample(study=run.study, lot=lot, level=Level.INSPECTION, guided=True, **sizes), picked)
+
+
+def inspect(run: Run, lot: Lot) -> None:
+    items = drawn(lot, Level.INSPECTION, round=lot.round)
+    if run.staff.ask(Level.INSPECTION, items, run.plan.inspectors, lot=lot):
+        return
+    with run.moving(lot, Phase.EXPERT):
+        lock_answers(Level.INSPECTION, items)
+        cases = {item: case for item, case in run.cases(items).items() if case.at(Level.INSPECTION)}
+        run.draw(Level.EXPERT, cases, share_of(len(cases), run.plan.expert), lot=lot, round=lot.round)
+        refer(run.study, _split(cases).difference(drawn(lot, Level.EXPERT)), Reason.SPLIT)
+
+
+def _split(cases: Mapping[int, Case]) -> set[int]:
+    return {item for item, case in cases.items() if (label := case.reference()) and label.ties}
+
+
+def review(run: Run, lot: Lot) -> None:
+    items = drawn(lot, Level.EXPERT, round=lot.round)
+    if run.staff.ask(Level.EXPERT, items, lot=lot):
+        return
+    refer(run.study, _split(run.cases(items)), Reason.SPLIT)  # Those that nobody was free to review.
+    if not run.adjudicating(drawn(lot, Level.INSPECTION)):
+        lock_answers(Level.EXPERT, items)
+        _gate(run, lot, lot.round)
+
+
+def rework(run: Run, lot: Lot) -> None:
+    items = drawn(lot, Level.INSPECTION)
+    slots = Slot.stored.filter(reserved_for=lot.member, level=Level.REWORK, item__in=items)
+    refused = slots.filter(state=Slot.State.OPEN)
+    if can_rework(lot.member):
+        refused = refused.filter(leases__outcome=Lease.Outcome.SKIPPED)
+    if given_up := dict(refused.values_list("pk", "item")):
+        refer(run.study, given_up.values(), Reason.ABSENT)
+        cancel(given_up)
+    if slots.filter(state__in=UNFILLED).exists() or run.adjudicating(items):
+        return
+    lock_answers(Level.REWORK, items)
+    rest = unsampled(lot) if run.plan.fresh_samples and lot.round < run.plan.rounds else []
+    # Only an audit can remove someone, so fresh samples leave enough for one.
+    spare = len(rest) - audit.size_for(run.plan, len(rest))
+    if spare <= 0:
+        _gate(run, lot, lot.round + 1)
+        return
+    with run.moving(lot, Phase.INSPECTION, lot.round + 1):
+        size = min(share_of(lot.judgements().count(), run.plan.inspect), spare)
+        run.draw(Level.INSPECTION, rest, size, lot=lot, round=lot.round)
+
+
+def reopen_gates(study: Study, item_id: int) -> None:
+    """The item's reference is changing, so withdraw the rework that rested on it. Under the study's lock.
+
+    If the annotator has not begun that rework, their verdict is withdrawn too, and the gate runs anew.
+    """
+    lots = study.lots.filter(
+        phase=Phase.REWORK, samples__level=Level.INSPECTION, samples__draws__item=item_id
+    )
+    for lot in lots.distinct():
+        place = {"level": Level.REWORK, "round": lot.round, "item__in": drawn(lot, Level.INSPECTION)}
+        slots = Slot.stored.filter(**place, reserved_for=lot.member_id)
+        if slots.filter(state=Slot.State.DONE).exists():
+            slots = slots.filter(item=item_id)
+        else:
+            lot.verdicts.filter(level=Level.INSPECTION, round=lot.round).delete()
+            Lot.objects.filter(pk=lot.pk).update(phase=Phase.EXPERT)
+        give_back(Lease.objects.filter(slot__in=slots, replaces=None))
+        cancel(list(slots.values_list("pk", flat=True)))
+
+
+def can_rework(member: Member) -> bool:
+    """Crowd workers and imported annotators cannot be called back."""
+    return member.status == Member.Status.ACTIVE and member.origin == Member.Origin.INVITED
+
+
+def _gate(run: Run, lot: Lot, round_: int) -> None:
+    """Judge the annotator by their latest answers to the latest random sample."""
+    cases = run.cases(drawn(lot, Level.INSPECTION))
+    agrees = {item: case.agrees(case.work_of(lot.member_id)[-1]) for item, case in cases.items()}
+    newest = max(lot.samples.filter(level=Level.INSPECTION).values_list("round", flat=True))
+    outcomes = [agrees[item] for item in drawn(lot, Level.INSPECTION, guided=False, round=newest)]
+    verdict = Verdict(member=lot.member, lot=lot, level=Level.INSPECTION, round=round_)
+    verdict.agreed, verdict.threshold = outcomes.count(True), run.plan.gate
+    verdict.checked = outcomes.count(True) + outcomes.count(False)
+    # A referral takes the place of rework, unless it only sought the reference.
+    referred = run.study.referrals.filter(item__in=list(cases))
+    ruled = set(referred.exclude(reason__in=[Reason.SPLIT, Reason.REOPENED]).values_list("item", flat=True))
+    differing = [item for item, agreed in agrees.items() if agreed is False and item not in ruled]
+    if verdict.share >= run.plan.gate:
+        verdict.decision = Decision.PASSED
+    elif differing and round_ <= run.plan.rounds and can_rework(lot.member):
+        verdict.decision = Decision.REWORK
+    else:
+        verdict.decision = Decision.REFERRED
+    with run.moving(lot, Phase.REWORK if verdict.decision == Decision.REWORK else Phase.AUDIT, round_):
+        if verdict.checked:
+            verdict.save()
+        send_feedback(cases[item].work_of(lot.member_id)[0] for item in differing)
+        _correct_inspectors(cases)
+        if verdict.decision == Decision.REWORK:
+            reserve(lot.member, Level.REWORK, differing, round=round_, stage=lot.stage)
+            return
+        if verdict.decision == Decision.REFERRED:
+            refer(run.study, differing, Reason.UNRESOLVED if can_rework(lot.member) else Reason.ABSENT)
+        audit.begin(run, lot)
+
+
+def _correct_inspectors(cases: Mapping[int, Case]) -> None:
+    overseen = (case for case in cases.values() if case.at(Level.EXPERT, Level.ADJUDICATION))
+    send_feedback(j for case in overseen for j in case.at(Level.INSPECTION) if case.agrees(j) is False)

@@ -1,0 +1,186 @@
+"""Keeping review slots in step with who is there to fill them.
+
+Each advance says anew which items it wants reviewed, and this module adds, moves or cancels slots to match.
+So departures, skips, new reviewers and changed settings need no handling of their own.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from annotation.actions.slots import cancel
+from annotation.models import Gold, Judgement, Lease, Level, Member, Role, Slot, Study
+from annotation.models.work import RULINGS, UNFILLED
+from annotation.queue.order import shuffled_position
+from annotation.sql import bulk
+from annotation.sql.pacing import GiveWay, go_on
+from qc.loop.models import Lot, Referral, Sighting
+
+# Who reviews at each level, and who stands in where none of them may.
+CHAINS: dict[str, tuple[str, ...]] = {
+    Level.INSPECTION: (Role.INSPECTOR, Role.EXPERT, Role.MANAGER),
+    Level.EXPERT: (Role.EXPERT, Role.MANAGER),
+    Level.ADJUDICATION: (Role.EXPERT, Role.MANAGER),
+    Level.AUDIT: (Role.MANAGER, Role.EXPERT),
+    Level.FINAL_CHECK: (Role.MANAGER, Role.EXPERT),
+}
+# Having answered at one of these makes a person a party to the item, whom a ruling should not come from.
+PARTIES = (Level.ANNOTATION, Level.REWORK, Level.INSPECTION, Level.ADJUDICATION)
+
+
+@dataclass
+class _Standing:
+    """Where one item stands at one level."""
+
+    level: str
+    # Only adjudication is asked for in later rounds.
+    round: int = 1
+    # A manager has asked for this ruling, knowing who is there to give it.
+    insisted: bool = False
+    answered: int = 0
+    # Leased, or answered and not yet concluded.
+    under_way: int = 0
+    gold: bool = False
+    # Open slots, each with the member that it is reserved for.
+    slots: dict[int, int | None] = field(default_factory=dict)
+    # Members whom the open queue would not offer the item, and members who must not get it.
+    seen: set[int] = field(default_factory=set)
+    barred: set[int] = field(default_factory=set)
+    inspectors: set[int] = field(default_factory=set)
+
+    def involve(self, member: int, level: str, round_: int) -> None:
+        """Note that the member has, or has had, the item at this level."""
+        if level == Level.SCREENING:
+            return  # It has lost its gold since, or it would not be reviewed.
+        if self.level != Level.ADJUDICATION:
+            self.barred.add(member)  # These reviews are blind, so any earlier sight rules a person out.
+        elif level == Level.INSPECTION:
+            self.inspectors.add(member)
+        elif level in PARTIES and (level != self.level or round_ >= self.round):
+            self.barred.add(member)
+
+
+def unconcluded(study: Study) -> QuerySet[Judgement]:
+    """Blind answers whose authors are still choosing between them and the other answers."""
+    judges = study.members.filter(role__in=CHAINS[Level.ADJUDICATION], status=Member.Status.ACTIVE)
+    pending = Judgement.stored.filter(standing=Judgement.Standing.PENDING, level__in=RULINGS)
+    return pending.filter(member__in=judges, lease__isnull=False)
+
+
+class Staff:
+    def __init__(self, study: Study, give_way: GiveWay = go_on) -> None:
+        self.study, self._give_way = study, give_way
+        self.people: dict[str, list[int]] = defaultdict(list)
+        present = study.members.filter(status=Member.Status.ACTIVE, origin=Member.Origin.INVITED)
+        for pk, role in present.exclude(role=Role.ANNOTATOR).order_by("pk").values_list("pk", "role"):
+            self.people[role].append(pk)
+        self._asked: dict[str, set[int]] = defaultdict(set)
+        # Reserving or cancelling a slot changes who may take its item at the other levels.
+        self.reassigned = False
+
+    def ask(self, level: str, item_ids: Iterable[int], count: int = 1, lot: Lot | None = None) -> set[int]:
+        """Seek up to `count` answers to each item, and return the items that still wait for one.
+
+        Older lots come first in the queue, so that they end one after another.
+        """
+        waiting = set()
+        turn, stage = (lot.pk, lot.stage) if lot else (0, 0)
+        for chunk in bulk.chunks(item_ids):
+            self._asked[level].update(chunk)
+            spare, new = [], []
+            for item, standing in _standings(self.study, level, chunk).items():
+                takers = Counter(self._takers(level, standing, count))
+                if takers or standing.under_way:
+                    waiting.add(item)
+                for slot, member in standing.slots.items():
+                    takers[member] -= 1
+                    if takers[member] < 0:
+                        spare.append(slot)
+                position = (turn << 20) + shuffled_position(self.study, f"{level}:{item}") % (1 << 20)
+                new += [(item, position, member, standing.round) for member in takers.elements()]
+            if spare or new:
+                self.reassigned |= bool(spare) or any(member for _, _, member, _ in new)
+                with transaction.atomic():
+                    cancel(spare)
+                    columns = ["item_id", "position", "reserved_for_id", "round"]
+                    bulk.insert(Slot, columns, new, study_id=self.study.pk, level=level, stage=stage)
+                self._give_way()
+        return waiting
+
+    def withdraw_the_rest(self, item_ids: Iterable[int] | None = None) -> None:
+        """Cancel the review slots, on these items or all, that this advance has not asked for."""
+        slots = Slot.objects.filter(level__in=list(CHAINS), state=Slot.State.OPEN)
+        columns = slots.values_list("pk", "level", "item")
+        if item_ids is None:
+            parts = [columns.filter(study=self.study)]
+        else:
+            parts = [columns.filter(item__in=chunk) for chunk in bulk.chunks(item_ids, 5000)]
+        rows = (row for part in parts for row in part.iterator())
+        spare = [slot for slot, level, item in rows if item not in self._asked[level]]
+        self.reassigned |= bool(spare)
+        cancel(spare, self._give_way)
+
+    def _takers(self, level: str, standing: _Standing, count: int) -> Sequence[int | None]:
+        """For each slot that should be open, the member to reserve it for, or None for the open queue."""
+        have = standing.answered + standing.under_way
+        if standing.gold or have >= count:
+            return []
+        regulars, *stand_ins = (self.people[role] for role in CHAINS[level])
+        barred = standing.barred | standing.inspectors
+        if free := [member for member in regulars if member not in barred]:
+            chosen = free[: count - have]
+            offered = set(regulars) - standing.seen
+            queue_will_do = len(offered) >= len(chosen) and offered <= set(free)
+            return [None if queue_will_do else member for member in chosen]
+        if have:
+            return []
+        others = [member for people in stand_ins for member in people]
+        if not regulars and not others:
+            return [None]  # Nobody has been invited yet.
+        willing = [member for member in others if member not in barred]
+        if standing.insisted:  # Better one who inspected the item than no ruling.
+            willing += [member for member in (*regulars, *others) if member not in standing.barred]
+        return willing[:1]
+
+
+def _standings(study: Study, level: str, item_ids: list[int]) -> dict[int, _Standing]:
+    standings = {item: _Standing(level) for item in item_ids}
+    ids = bulk.ids(item_ids)
+    if level == Level.ADJUDICATION:
+        for referral in Referral.objects.filter(item__in=ids):
+            standing = standings[referral.item_id]
+            standing.round = referral.round
+            standing.insisted = referral.latest_reason == Referral.Reason.REOPENED
+    else:
+        for item, member in Sighting.objects.filter(item__in=ids).values_list("item", "member"):
+            standings[item].barred.add(member)
+    # Slots, then pending answers, then current ones: one that moves on meanwhile counts twice, not never.
+    slots = Slot.stored.filter(item__in=ids, state__in=UNFILLED).exclude(level=Level.ANNOTATION)
+    for pk, item, at, round_, state, member in slots.values_list(
+        "pk", "item", "level", "round", "state", "reserved_for"
+    ):
+        if at != level:
+            if member:
+                standings[item].involve(member, at, round_)
+        elif state == Slot.State.LEASED:
+            standings[item].under_way += 1
+        else:
+            standings[item].slots[pk] = member
+    leases = Lease.objects.filter(item__in=ids, outcome__in=[Lease.Outcome.LIVE, Lease.Outcome.SKIPPED])
+    rows = [(*row, "") for row in leases.values_list("item", "member", "slot__level", "slot__round")]
+    if level in RULINGS:
+        for item in unconcluded(study).filter(item__in=ids, level=level).values_list("item", flat=True):
+            standings[item].under_way += 1
+    rows += Judgement.stored.filter(item__in=ids).values_list("item", "member", "level", "round", "standing")
+    for item, member, at, round_, counted in rows:
+        standing = standings[item]
+        standing.answered += (at, counted) == (level, Judgement.Standing.CURRENT) and round_ >= standing.round
+        if at != Level.SCREENING or not counted:
+            standing.seen.add(member)
+        standing.involve(member, at, round_)
+    for item in Gold.objects.filter(item__in=ids).values_list("item", flat=True):
+        standings[item].gold = True
+    return standings

@@ -1,0 +1,73 @@
+"""Which items an advance must look at: all of them after a change, else those that people have worked on."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from annotation.models import Lease, Study, Summary
+from annotation.sql import bulk
+from qc.loop.models import Entry, Lot
+
+# The row that tells of the last whole pass. Without it, the next pass is whole.
+KEY = "advance"
+# A lease's end is stamped before it commits, and perhaps by another machine's clock.
+OVERLAP = timedelta(minutes=1)
+# For what leaves no trace, such as a return to skipped items.
+LONGEST_GAP = timedelta(hours=1)
+# Changes can come every few seconds, as crowd work is confirmed, so a large study rests between whole passes.
+REST, ITEMS_PER_REST = timedelta(seconds=3), 10_000
+ENDED = (Lease.Outcome.ANSWERED, Lease.Outcome.SKIPPED, Lease.Outcome.EXPIRED)
+
+
+@dataclass
+class Scope:
+    # None for a whole pass.
+    items: set[int] | None = None
+    # A change has yet to get its whole pass.
+    behind: bool = False
+    # Set by a pass that has itself made such a change.
+    changed: bool = False
+
+    def among(self, lots: list[Lot]) -> list[Lot]:
+        """The lots that may be able to move. The others wait for answers that have not come."""
+        if self.items is None:
+            return lots
+        touched: set[int] = set()
+        for chunk in bulk.chunks(self.items, 5000):
+            touched.update(Entry.objects.filter(judgement__item__in=chunk).values_list("lot", flat=True))
+        return [lot for lot in lots if lot.pk in touched or lot.phase in (Lot.Phase.NEW, Lot.Phase.DECISION)]
+
+
+@contextmanager
+def scoped(study: Study, *, whole: bool) -> Iterator[Scope]:
+    """The record is taken away meanwhile, so a pass that breaks off is followed by a whole one."""
+    began, changes = timezone.now(), str(study.changes)
+    last = study.summaries.filter(key=KEY).first()
+    study.summaries.filter(key=KEY).delete()
+    if last is None or whole or _is_due(study, last):
+        last = Summary(fingerprint=changes, computed=began)
+        scope = Scope()
+    else:
+        ended = _ended_since(study, datetime.fromisoformat(last.data["began"]) - OVERLAP)
+        scope = Scope(set(ended.values_list("item", flat=True)), behind=last.fingerprint != changes)
+    yield scope
+    record = {
+        "fingerprint": "" if scope.changed else last.fingerprint,
+        "computed": last.computed,
+        "data": {"began": began.isoformat()},
+    }
+    Summary.objects.update_or_create(study=study, key=KEY, defaults=record)
+
+
+def _is_due(study: Study, last: Summary) -> bool:
+    changed = last.fingerprint != str(study.changes)
+    gap = REST * (study.item_count() // ITEMS_PER_REST) if changed else LONGEST_GAP
+    return abs(timezone.now() - last.computed) >= gap
+
+
+def _ended_since(study: Study, time: datetime) -> QuerySet[Lease]:
+    return Lease.objects.filter(member__in=study.members.all(), outcome__in=ENDED, ended__gte=time)

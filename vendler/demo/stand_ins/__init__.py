@@ -1,0 +1,1 @@
+"""Local imitations of the crowd platforms, for the demo and the tests."""
