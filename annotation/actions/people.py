@@ -54,7 +54,7 @@ def invite(study: Study, name: str, role: str | None = None, *, secret: str = ""
         mark_changed(study)
     elif member.status == Member.Status.REMOVED:
         raise Conflict(f"{name} was removed from this study. Bring them back on the Members page.")
-    elif member.origin == Member.Origin.CROWD:
+    elif not member.can_be_invited:
         raise Conflict(f"{name} is a crowd worker, who needs no invitation.")
     else:
         member.origin = Member.Origin.INVITED

@@ -86,7 +86,7 @@ def discard(intake: Intake) -> None:
         for model, ids in _rows_of(intake):
             bulk.delete(model, ids)
             give_way()
-    imported = Member.objects.filter(study_id=intake.study_id, origin=Member.Origin.IMPORTED)
+    imported = Member.objects.filter(Member.is_deleted_with_import.q(), study_id=intake.study_id)
     imported.filter(judgements=None, flags=None).delete()
     Intake.objects.filter(pk=intake.pk).delete()
 

@@ -1,5 +1,6 @@
 import hashlib
 import secrets
+from typing import Self, overload
 
 from django.contrib.auth.models import AbstractUser
 from django.db import models
@@ -28,6 +29,27 @@ class Role(models.TextChoices):
     MANAGER = "manager"
 
 
+class Capability:
+    """Belongs to members of the given origins.
+
+    Ask one member with `member.may_review`, and a queryset with `filter(Member.may_review.q())`.
+    """
+
+    def __init__(self, *origins: str) -> None:
+        self.origins = origins
+
+    @overload
+    def __get__(self, member: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, member: "Member", owner: type) -> bool: ...
+    def __get__(self, member: "Member | None", owner: type) -> Self | bool:
+        return self if member is None else member.origin in self.origins
+
+    def q(self, through: str = "") -> models.Q:
+        """`through` names the relation that leads to the member, when the rows are of another model."""
+        return models.Q((f"{through}__origin__in" if through else "origin__in", self.origins))
+
+
 class Member(models.Model):
     """A person in one study. Imported annotators and crowd workers have no user."""
 
@@ -40,6 +62,16 @@ class Member(models.Model):
         INVITED = "invited"
         IMPORTED = "imported"
         CROWD = "crowd"
+
+    # What follows from an origin. No other code tests one, so a new origin can do only what it is given here.
+    takes_work = Capability(Origin.INVITED, Origin.CROWD)
+    may_review = Capability(Origin.INVITED)  # Given the role: inspect, rule as an expert, make gold.
+    can_be_called_back = Capability(Origin.INVITED)  # To redo work that failed inspection.
+    is_shown_gold = Capability(Origin.INVITED, Origin.IMPORTED)  # A crowd would soon post it on a forum.
+    is_screened_on_arrival = Capability(Origin.CROWD)  # Others get their test as soon as there is one.
+    can_be_invited = Capability(Origin.INVITED, Origin.IMPORTED)
+    joins_by_link = Capability(Origin.INVITED)
+    is_deleted_with_import = Capability(Origin.IMPORTED)  # If it is abandoned and they have no other work.
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="members")
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="memberships")

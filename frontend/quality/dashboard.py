@@ -37,7 +37,7 @@ def dashboard(request: HttpRequest, member: Member) -> HttpResponse:
     if study.plan == Study.Plan.NONE:
         return render(request, "quality/choose.html", context)
     figures = summaries.figures(study, "quality")
-    present = study.members.filter(status=Member.Status.ACTIVE).exclude(origin=Member.Origin.IMPORTED)
+    present = study.members.filter(Member.takes_work.q(), status=Member.Status.ACTIVE)
     staff = dict(present.values_list("role").annotate(Count("pk")))
     audits = Verdict.objects.filter(member__study=study, level=Level.AUDIT).select_related("member", "lot")
     job = study.jobs.filter(key=job_key(study.pk)).order_by("pk").last()
@@ -86,7 +86,7 @@ def _proposals(audits: QuerySet[Verdict]) -> list[tuple[Verdict, Verdict]]:
 def _screening(study: Study, plan: Plan, vacancies: int) -> dict[str, Any]:
     results = screening.results(study)
     passed = results.filter(decision=Decision.PASSED, member__status=Member.Status.ACTIVE)
-    free = passed.filter(member__role=Role.ANNOTATOR, member__origin=Member.Origin.INVITED)
+    free = passed.filter(Member.may_review.q("member"), member__role=Role.ANNOTATOR)
     doubted = Verdict.objects.filter(member__study=study, level=Level.AUDIT).exclude(decision=Decision.PASSED)
     free = free.exclude(member__in=doubted.values("member"))
     best = sorted(free.select_related("member"), key=lambda verdict: (-verdict.share, verdict.pk))

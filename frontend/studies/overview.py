@@ -22,7 +22,7 @@ def overview(request: HttpRequest, member: Member) -> HttpResponse:
         "wanted": status["judgements"] + status["open_slots"],
         "labels": summaries.figures(study, "labels"),
         "flagged": study.flags.filter(resolved=False).values("item").distinct().count(),
-        "colleagues": study.members.exclude(pk=member.pk).exclude(origin=Member.Origin.IMPORTED).count(),
+        "colleagues": study.members.exclude(pk=member.pk).filter(Member.takes_work.q()).count(),
     }
     return render(request, "studies/overview.html", context)
 

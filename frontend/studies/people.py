@@ -22,7 +22,7 @@ def people(request: HttpRequest, member: Member) -> HttpResponse:
     form, showing = InviteForm(request.POST or None), Showing(request)
     if form.is_valid():
         names = form.cleaned_data["names"]
-        if there := member.study.members.filter(name__in=names, origin=Member.Origin.INVITED).first():
+        if there := member.study.members.filter(Member.joins_by_link.q(), name__in=names).first():
             form.add_error("names", f"{there.name} is already a member. “New link” below invites them again.")
         else:
             try:

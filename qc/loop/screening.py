@@ -79,7 +79,7 @@ def screen(member: Member) -> str:
 
 def screen_all(study: Study, candidates: QuerySet[Member]) -> None:
     """Crowd workers are left out: they are screened when they come."""
-    if invited := list(candidates.exclude(origin=Member.Origin.CROWD)):
+    if invited := list(candidates.exclude(Member.is_screened_on_arrival.q())):
         plan = plan_of(study)
         for candidate in invited if not plan.test_items or drawn_test(study, plan) else []:
             screen(candidate)
@@ -114,8 +114,7 @@ def _grade(member: Member, plan: Plan) -> str:
 
 def _admit(member: Member, plan: Plan) -> None:
     _activate(member)
-    # Crowd workers are not shown gold: it would soon be on a forum.
-    if member.origin != Member.Origin.CROWD:
+    if member.is_shown_gold:
         misses = [key for key, credit in _credits(member, plan).items() if credit < 1]
         reserve(member, Level.SCREENING, [item for _, item in misses], round=TRAINING)
         Feedback.objects.bulk_create(Feedback(judgement_id=pk, member=member, read=True) for pk, _ in misses)
@@ -153,7 +152,9 @@ def fill_places(study: Study, plan: Plan, *, now: bool = False) -> None:
     waiting = sorted(ranked.select_related("member__study"), key=lambda verdict: (-verdict.share, verdict.pk))
     taken = results(study).filter(decision=Decision.PASSED, member__status=Member.Status.ACTIVE).count()
     free = max(plan.places - taken, 0) if plan.places else len(waiting)
-    more_to_come = untested(study).exists() or ranked.filter(member__origin=Member.Origin.CROWD).exists()
+    more_to_come = (
+        untested(study).exists() or ranked.filter(Member.is_screened_on_arrival.q("member")).exists()
+    )
     if plan.places and not now and more_to_come and len(waiting) < 2 * free:
         return
     for place, verdict in enumerate(waiting):

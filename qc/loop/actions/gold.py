@@ -19,7 +19,7 @@ POOL = 50_000
 
 
 def panel(study: Study) -> QuerySet[Member]:
-    return study.members.filter(role__in=JUDGES, status=Member.Status.ACTIVE, origin=Member.Origin.INVITED)
+    return study.members.filter(Member.may_review.q(), role__in=JUDGES, status=Member.Status.ACTIVE)
 
 
 def expert_answers(study: Study) -> QuerySet[Judgement]:

@@ -104,8 +104,7 @@ def reopen_gates(study: Study, item_id: int) -> None:
 
 
 def can_rework(member: Member) -> bool:
-    """Crowd workers and imported annotators cannot be called back."""
-    return member.status == Member.Status.ACTIVE and member.origin == Member.Origin.INVITED
+    return member.status == Member.Status.ACTIVE and member.can_be_called_back
 
 
 def _gate(run: Run, lot: Lot, round_: int) -> None:

@@ -46,7 +46,7 @@ def cut_lots(study: Study, size: int, *, now: bool = False, give_way: GiveWay = 
 
 
 def _has_finished(member: Member, stage: int) -> bool:
-    if not stage or member.origin == Member.Origin.IMPORTED or Level.ANNOTATION not in open_levels(member):
+    if not stage or not member.takes_work or Level.ANNOTATION not in open_levels(member):
         return True
     in_hand = member.leases.filter(
         outcome=Lease.Outcome.LIVE, slot__level=Level.ANNOTATION, slot__stage=stage

@@ -74,7 +74,7 @@ class Staff:
     def __init__(self, study: Study, give_way: GiveWay = go_on) -> None:
         self.study, self._give_way = study, give_way
         self.people: dict[str, list[int]] = defaultdict(list)
-        present = study.members.filter(status=Member.Status.ACTIVE, origin=Member.Origin.INVITED)
+        present = study.members.filter(Member.may_review.q(), status=Member.Status.ACTIVE)
         for pk, role in present.exclude(role=Role.ANNOTATOR).order_by("pk").values_list("pk", "role"):
             self.people[role].append(pk)
         self._asked: dict[str, set[int]] = defaultdict(set)

@@ -88,7 +88,7 @@ def annotation_is_over(study: Study) -> bool:
     if not slots.filter(state=State.OPEN).exists():
         return True
     active = study.members.filter(role=Role.ANNOTATOR, status=Member.Status.ACTIVE)
-    annotators = list(active.exclude(origin=Member.Origin.IMPORTED))
+    annotators = list(active.filter(Member.takes_work.q()))
     return bool(annotators) and not any(unseen_slots(one, Level.ANNOTATION).exists() for one in annotators)
 
 
