@@ -5,12 +5,13 @@ import unicodedata
 from dataclasses import dataclass
 from datetime import timedelta
 
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
 from annotation.actions.queue import give_back
-from annotation.actions.studies import lock_study, mark_changed
+from annotation.actions.studies import check_choice, lock_study, mark_changed
 from annotation.errors import Conflict, InputError, NotFound
 from annotation.models import Invitation, Lease, Level, Member, Role, Slot, Study, Token, User
 from annotation.models.people import digest
@@ -26,7 +27,7 @@ class Invited:
 
 
 def folded(username: str) -> str:
-    """What is left of a username when case does not count."""
+    """The form in which usernames are compared: without case or Unicode variants."""
     return unicodedata.normalize("NFKC", username).strip().casefold()
 
 
@@ -38,9 +39,27 @@ def find_user(username: str) -> User | None:
     return next((User.objects.get(pk=pk) for pk, name in names if folded(name) == wanted), None)
 
 
+def create_account(username: str) -> User:
+    """One that may create studies. It has no password until `sign_in_link` is opened."""
+    user = User(username=username, may_create_studies=True)
+    user.set_unusable_password()
+    try:
+        user.full_clean()
+    except ValidationError as error:
+        raise InputError(" ".join(error.messages)) from error
+    user.save()
+    return user
+
+
 @transaction.atomic
-def invite(study: Study, name: str, role: str | None = None, *, secret: str = "") -> Invited:
-    """Add a member, or give one a new link in place of their unused ones. The secret is random by default."""
+def invite(
+    study: Study, name: str, role: str | None = None, *, secret: str = "", new: bool = False
+) -> Invited:
+    """Add a member, or give one a new link in place of their unused ones. The secret is random by default.
+
+    With `new`, someone who has been invited before is refused, so that a namesake cannot get their place.
+    """
+    check_choice("role", role or None, Role.values)
     name = " ".join(name.split())
     if not 0 < len(name) <= 150 or not name.isprintable():
         raise InputError("A name has 1 to 150 printable characters.")
@@ -52,6 +71,8 @@ def invite(study: Study, name: str, role: str | None = None, *, secret: str = ""
         status = Member.Status.CANDIDATE if screened else Member.Status.ACTIVE
         member = Member.objects.create(study=study, name=name, role=role, status=status)
         mark_changed(study)
+    elif new and member.joins_by_link:
+        raise Conflict(f"{name} is already a member. “New link” below invites them again.")
     elif member.status == Member.Status.REMOVED:
         raise Conflict(f"{name} was removed from this study. Bring them back on the Members page.")
     elif not member.can_be_invited:
@@ -134,11 +155,12 @@ def accept_invitation(invitation: Invitation, user: User) -> None:
 
 
 def _lock_user(user: User) -> None:
-    """Until the transaction ends, the account joins no study: a new member's row waits for this lock."""
+    """Keep the account from joining a study until the transaction ends: a foreign key to it must wait."""
     User.objects.select_for_update().get(pk=user.pk)
 
 
 def _end_earlier_tokens(member: Member, invitation: Invitation) -> None:
+    """Those made before the link. `vendler invite` prints a token with the link, and that one stays."""
     member.tokens.filter(created__lt=invitation.expires - LINK_LIFETIME).delete()
 
 
@@ -157,6 +179,8 @@ def update_member(member: Member, *, role: str | None = None, status: str | None
 
     Making a candidate active admits them. Making a removed member active gives them the status that they had.
     """
+    check_choice("role", role or None, Role.values)
+    check_choice("status", status or None, Member.Status.values)
     study = lock_study(member.study)
     member.refresh_from_db(
         fields=["role", "status", "unadmitted"], from_queryset=Member.objects.select_for_update(no_key=True)

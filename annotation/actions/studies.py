@@ -14,6 +14,10 @@ from annotation.models import Guidelines, Member, Role, Study, User
 from annotation.models.studies import MAX_REPLICAS
 from annotation.protocols import Protocol
 
+MAX_TITLE = 200
+# The most that PostgreSQL's column holds.
+MAX_LEASE_MINUTES = 2**31 - 1
+
 
 def find_study(slug: str) -> Study:
     study = Study.objects.filter(slug=slug).first()
@@ -34,12 +38,29 @@ def check_replicas(replicas: int) -> None:
         raise InputError(f"An item can have 1 to {MAX_REPLICAS} judgements, not {replicas}.")
 
 
+def _check_settings(settings: dict[str, Any]) -> None:
+    """Only those that are given."""
+    check_replicas(settings.get("replicas", 1))
+    title = settings.get("title")
+    if title is not None and (not title.strip() or len(title) > MAX_TITLE or "\0" in title):
+        raise InputError(f"A title has 1 to {MAX_TITLE} characters, and no null character.")
+    if not 1 <= (minutes := settings.get("lease_minutes", 1)) <= MAX_LEASE_MINUTES:
+        raise InputError(f"The time to answer is 1 to {MAX_LEASE_MINUTES:,} minutes, not {minutes}.")
+    check_choice("quality plan", settings.get("plan"), Study.Plan.values)
+
+
+def check_choice(name: str, value: str | None, choices: list[str]) -> None:
+    if value is not None and value not in choices:
+        raise InputError(f"The {name} must be one of {', '.join(choices)}, not {value!r}.")
+
+
 @transaction.atomic
 def create_study(
     slug: str, protocol: Protocol, *, title: str = "", manager: User | None = None, **settings: Any
 ) -> Study:
+    """For commands and scripts, which have the server's own rights. A user goes through `founding`."""
     check_slug(slug)
-    check_replicas(settings.get("replicas", 1))
+    _check_settings(settings | {"title": title or slug})
     frozen = protocol.model_dump_json(exclude={"guidelines"})
     try:
         study = Study.objects.create(slug=slug, title=title or slug, protocol_json=frozen, **settings)
@@ -56,7 +77,7 @@ def create_study(
 @transaction.atomic
 def update_study(study: Study, **settings: Any) -> None:
     """Change the title, replicas, plan, aggregation, lease_minutes or paused."""
-    check_replicas(settings.get("replicas", 1))
+    _check_settings(settings)
     before = lock_study(study)
     for name, value in settings.items():
         setattr(study, name, value)
@@ -83,16 +104,16 @@ def _add_guidelines(study: Study, text: str) -> Guidelines:
 
 
 def lock_study(study: Study) -> Study:
-    """Serialise changes to a study's plan and slots. Answers never wait for this lock.
+    """Hold off other changes to the study's plan and slots until the transaction ends. Answers go on.
 
-    Whoever takes it means to write, so it outdates the study's stored figures.
+    Only writers take this lock, so taking it also marks the study's stored figures as outdated.
     """
     versions.count_write(study)
     return Study.objects.select_for_update(no_key=True).get(pk=study.pk)
 
 
 def mark_changed(study: Study) -> None:
-    """Outdate the study's summaries and let the higher packages catch up."""
+    """Mark the stored figures as outdated, and tell the quality loop and others: see `annotation.hooks`."""
     Study.objects.filter(pk=study.pk).update(changes=F("changes") + 1)
     for hook in hooks.after_change:
         hook(study)

@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from annotation.errors import InputError, NotFound, VendlerError
+from annotation.errors import InputError, NotFound
 from annotation.formats.table.rows import defuse
 from annotation.models import Job, Level, Member
 from crowd import ledger
@@ -20,6 +20,7 @@ from crowd.money import decimal_text
 from crowd.platforms import PLATFORMS
 from frontend.access import manager_view
 from frontend.batches.forms import BatchForm, ExtendForm
+from frontend.refusals import shown_at
 
 STEERING = {
     "pause": batches.pause,
@@ -67,11 +68,9 @@ def edit(request: HttpRequest, member: Member, platform_name: str = "", batch_id
         raise NotFound("There is no such platform.")
     form = BatchForm(member.study, platform, draft, request.POST or None)
     if form.is_valid():
-        try:
+        with shown_at(form):
             batch = batches.save_draft(member.study, platform.name, draft, **form.cleaned_data)
             return redirect("batches:batch", member.study.slug, batch.pk)
-        except VendlerError as error:
-            form.add_error(None, str(error))
     return render(request, "batches/edit.html", {"form": form, "platform": platform})
 
 

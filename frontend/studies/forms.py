@@ -6,19 +6,19 @@ from django.templatetags.static import static
 from django.utils.functional import lazy
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
-from django.utils.text import slugify
 
+from annotation.actions.studies import MAX_TITLE
 from annotation.errors import InputError
 from annotation.formats import jsonl
 from annotation.formats.options import Reading
 from annotation.formats.registry import READERS
 from annotation.formats.sources import Source, check_encoding
-from annotation.markup import check_markdown
 from annotation.models import Role, Study
 from annotation.models.studies import MAX_REPLICAS
 from annotation.protocols import builtin_names, load_protocol, parse_protocol
 from annotation.protocols.loading import MAX_BYTES
 from frontend.forms import SeveralFilesField
+from frontend.refusals import shown_at
 
 OWN = "own"
 
@@ -82,44 +82,32 @@ class ProtocolForm(forms.Form):
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
         if data.get("protocol") == OWN:
-            file = data.get("protocol_file")
-            if not file:
-                raise forms.ValidationError(
-                    {"protocol_file": "Choose your protocol's TOML file, or an export."}
-                )
-            try:
-                data["export"] = header = _export_header(file)
-                data["protocol"] = (
-                    jsonl.protocol_of(header)
-                    if header
-                    else parse_protocol(file.read(MAX_BYTES + 1), file.name)
-                )
-            except InputError as error:
-                raise forms.ValidationError({"protocol_file": str(error)}) from error
+            with shown_at(self, "protocol_file"):
+                if not (file := data.get("protocol_file")):
+                    raise InputError("Choose your protocol's TOML file, or an export.")
+                if header := _export_header(file):
+                    data["protocol"], data["export"] = jsonl.protocol_of(header), (header, file)
+                else:
+                    data["protocol"] = parse_protocol(file.read(MAX_BYTES + 1), file.name)
         elif "protocol" in data:
             data["protocol"] = load_protocol(data["protocol"])
         return data
 
 
 class NewStudyForm(ProtocolForm):
-    title = forms.CharField(max_length=200, widget=forms.TextInput({"autofocus": True}))
+    title = forms.CharField(max_length=MAX_TITLE, widget=forms.TextInput({"autofocus": True}))
     replicas = _replicas_field()
     plan = forms.ChoiceField(label="Quality plan", choices=Study.Plan, help_text="You can add one later.")
     field_order = ["title"]
 
-    def free_slug(self) -> str:
-        stem = slugify(self.cleaned_data["title"])[:50].strip("-") or "study"
-        taken = set(Study.objects.filter(slug__startswith=stem).values_list("slug", flat=True))
-        return next(s for s in (stem, *(f"{stem}-{n}" for n in range(2, len(taken) + 2))) if s not in taken)
-
 
 class SettingsForm(forms.Form):
-    title = forms.CharField(max_length=200)
+    title = forms.CharField(max_length=MAX_TITLE)
     replicas = _replicas_field()
     lease_minutes = forms.IntegerField(
         label="Minutes to answer",
         min_value=1,
-        max_value=7 * 24 * 60,
+        max_value=7 * 24 * 60,  # Against slips of the hand. A script may set more.
         help_text="After this, an item that someone left open goes back to the queue.",
     )
 
@@ -131,14 +119,6 @@ class GuidelinesForm(forms.Form):
         widget=forms.Textarea({"rows": 26, "class": "code"}),
         help_text="Saving makes a new version. Each judgement records the version that it was made under.",
     )
-
-    def clean_text(self) -> str:
-        """Refused here, the text stays in the box."""
-        try:
-            check_markdown(self.cleaned_data["text"], "the guidelines")
-        except InputError as error:
-            raise forms.ValidationError(str(error)) from error
-        return self.cleaned_data["text"]
 
 
 class InviteForm(forms.Form):

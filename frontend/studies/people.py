@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db import transaction
@@ -7,10 +9,11 @@ from django.urls import reverse
 
 from annotation import summaries
 from annotation.actions.people import LINK_LIFETIME, bring_back, invite, link_restores_account, update_member
-from annotation.errors import InputError, VendlerError
+from annotation.errors import InputError
 from annotation.models import Invitation, Member, Role, Study
 from annotation.models.people import digest
 from frontend.access import manager_view
+from frontend.refusals import shown_at
 from frontend.shown_once import PARAMETER, Showing
 from frontend.studies.forms import InviteForm
 
@@ -21,33 +24,27 @@ STATUS_AFTER = {"remove": Member.Status.REMOVED, "admit": Member.Status.ACTIVE}
 def people(request: HttpRequest, member: Member) -> HttpResponse:
     form, showing = InviteForm(request.POST or None), Showing(request)
     if form.is_valid():
-        names = form.cleaned_data["names"]
-        if there := member.study.members.filter(Member.joins_by_link.q(), name__in=names).first():
-            form.add_error("names", f"{there.name} is already a member. “New link” below invites them again.")
-        else:
-            try:
-                return _invite(request, member, names, form.cleaned_data["role"])
-            except VendlerError as error:
-                form.add_error("names", str(error))
+        with shown_at(form, "names"):
+            return _invite(request, member, **form.cleaned_data, new=True)
     return _page(request, member, form, showing)
 
 
-def _invite(request: HttpRequest, member: Member, names: list[str], role: str | None = None) -> HttpResponse:
+def _invite(request: HttpRequest, member: Member, names: list[str], **options: Any) -> HttpResponse:
     showing = Showing(request)
     with transaction.atomic():
         for name in names:
-            invite(member.study, name, role, secret=showing.secret(name))
+            invite(member.study, name, secret=showing.secret(name), **options)
     path = reverse("studies:people", args=[member.study.slug])
     return showing.reply(path, lambda: _page(request, member, InviteForm(), showing))
 
 
 def _address(request: HttpRequest, member: Member) -> str:
-    """Of the page that the form was on, with its links if it showed any."""
+    """The Members page as it was: its query holds the page number, and what shows the new links again."""
     return reverse("studies:people", args=[member.study.slug], query=request.GET)
 
 
 def _links(request: HttpRequest, study: Study, showing: Showing) -> list[dict[str, object]]:
-    """Those that are still good: a link that was used or replaced is of no use to anyone."""
+    """The invitation links that this browser has just made, but for those used or replaced since."""
     fresh = Invitation.objects.filter(
         member__study=study, used=None, expires__gt=showing.since + LINK_LIFETIME
     ).exclude(member__status=Member.Status.REMOVED)
@@ -89,7 +86,7 @@ def change(request: HttpRequest, member: Member, member_id: int) -> HttpResponse
         bring_back(person)
     elif action in STATUS_AFTER:
         update_member(person, status=STATUS_AFTER[action])
-    elif role in Role.values:
+    elif role:
         update_member(person, role=role)
     else:
         raise InputError("Choose a role.")

@@ -6,34 +6,22 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from annotation.actions import studies, uploads
-from annotation.errors import NotAllowed
+from annotation.actions import founding, studies
 from annotation.models import Member, User
 from frontend.access import manager_view, study_view
 from frontend.middleware import error_page
+from frontend.refusals import shown_at
 from frontend.studies.forms import GuidelinesForm, NewStudyForm, ProtocolForm, SettingsForm
 from frontend.work.config import preview_config
 
 
-def _founder(request: HttpRequest) -> User:
-    user = cast(User, request.user)
-    if not user.may_create_studies:
-        raise NotAllowed("Only managers can create studies.")
-    return user
-
-
 @login_required
 def new_study(request: HttpRequest) -> HttpResponse:
-    user = _founder(request)
+    founding.check_founder(user := cast(User, request.user))
     form = NewStudyForm(request.POST or None, request.FILES or None)
     if form.is_valid():
-        chosen = {name: form.cleaned_data[name] for name in ("protocol", "title", "replicas", "plan")}
-        if header := form.cleaned_data.get("export"):
-            study = uploads.start_copy(
-                user, form.free_slug(), header, form.cleaned_data["protocol_file"], **chosen
-            )
-        else:
-            study = studies.create_study(form.free_slug(), manager=user, **chosen)
+        chosen = {name: form.cleaned_data.get(name) for name in ("protocol", "export", "replicas", "plan")}
+        study = founding.start_study(user, form.cleaned_data["title"], **chosen)
         return redirect("studies:import", study.slug)
     return render(request, "studies/new.html", {"form": form})
 
@@ -41,7 +29,7 @@ def new_study(request: HttpRequest) -> HttpResponse:
 @login_required
 @require_POST
 def preview(request: HttpRequest) -> HttpResponse:
-    _founder(request)
+    founding.check_founder(cast(User, request.user))
     form = ProtocolForm(request.POST, request.FILES)
     if not form.is_valid():
         return error_page(request, "\n".join(str(e) for errors in form.errors.values() for e in errors), 400)
@@ -75,7 +63,8 @@ def guidelines(request: HttpRequest, member: Member) -> HttpResponse:
 def edit_guidelines(request: HttpRequest, member: Member) -> HttpResponse:
     form = GuidelinesForm(request.POST or None, initial={"text": member.study.current_guidelines().text})
     if form.is_valid():
-        saved = studies.edit_guidelines(member.study, form.cleaned_data["text"])
-        messages.success(request, f"Version {saved.version} is now in use.")
-        return redirect("studies:guidelines", member.study.slug)
+        with shown_at(form, "text"):
+            saved = studies.edit_guidelines(member.study, form.cleaned_data["text"])
+            messages.success(request, f"Version {saved.version} is now in use.")
+            return redirect("studies:guidelines", member.study.slug)
     return render(request, "studies/edit_guidelines.html", {"form": form})

@@ -1,13 +1,10 @@
 from typing import Any
 
-from django.core.exceptions import ValidationError
 from django.core.management import CommandParser
 
-from annotation.actions.people import find_user, sign_in_link
-from annotation.errors import InputError
+from annotation.actions.people import create_account, find_user, sign_in_link
 from annotation.links import join_url
 from annotation.management import base
-from annotation.models import User
 
 
 class Command(base.Command):
@@ -17,17 +14,9 @@ class Command(base.Command):
         parser.add_argument("username")
 
     def run(self, **options: Any) -> dict[str, Any]:
-        user = find_user(options["username"])
-        created = user is None
-        if user is None:
-            user = User(username=options["username"], may_create_studies=True)
-            user.set_unusable_password()
-            try:
-                user.full_clean()
-            except ValidationError as error:
-                raise InputError(" ".join(error.messages)) from error
-            user.save()
-        return {"link": join_url(sign_in_link(user)), "username": user.username, "created": created}
+        found = find_user(options["username"])
+        user = found or create_account(options["username"])
+        return {"link": join_url(sign_in_link(user)), "username": user.username, "created": not found}
 
     def describe(self, result: dict[str, Any]) -> str:
         name = result["username"]
