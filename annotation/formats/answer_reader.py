@@ -22,8 +22,8 @@ _REQUIRED = ("item", "annotator", "question", "value", "level", "round", "standi
 # Of a judgement. Rows that agree in these are one judgement.
 _FACTS = ("annotator", "level", "round", "standing", "role", "seconds", "created", "guidelines")
 _OPTIONAL = ("confidence", "role", "seconds", "created", "guidelines", "split", "genre", "layout")
-# Someone may have removed a column or two, and the table reader would pass over the answers.
-_TELLING = ("annotator", "standing", "finalvalue", "finallevel", "measurement", "marked")
+# Headers that only an export has together. Four of them are enough, since someone may have removed the rest.
+_TELLING = {"annotator", "standing", "finalvalue", "finallevel", "measurement", "marked"}
 _PSEUDONYM = re.compile("anon-[0-9a-f]{10}")
 
 
@@ -43,8 +43,8 @@ class _Rows:
 
 
 def recognises(name: str, head: str) -> bool:
-    headers = (re.sub("[^a-z]", "", line[:1000].lower()) for line in head.splitlines()[:HEADER_WITHIN])
-    return any(sum(column in header for column in _TELLING) >= 4 for header in headers)
+    lines = (re.sub(r"[^a-z,;\t|:]", "", line[:1000].lower()) for line in head.splitlines()[:HEADER_WITHIN])
+    return any(len(_TELLING.intersection(re.split("[^a-z]", line))) >= 4 for line in lines)
 
 
 def protocol_of(source: Source) -> Protocol | None:
@@ -52,16 +52,24 @@ def protocol_of(source: Source) -> Protocol | None:
 
 
 def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
-    if reading.columns:  # Whoever names columns means to read it as any other table.
-        yield from table.read(sources, reading)
-        return
     check = schema.Checker(reading.protocol)
-    for source in sources:
+    # Whoever names columns means to read it as any other table.
+    tables = [source for source in sources if reading.columns or _gives_only_text(source, reading)]
+    yield from table.read(tables, reading)
+    for source in (source for source in sources if source not in tables):
         for key, rows in _gather(source, reading).items():
             try:
                 yield _checked(key, rows, check)
             except ValueError as error:
                 raise InputError(f"{error}.", source.name, rows.line) from error
+
+
+def _gives_only_text(source: Source, reading: Reading) -> bool:
+    """Release 0.1 wrote no layout. A protocol without marks can still take the sentences."""
+    if reading.protocol.marks or "layout" in next(read_rows(source, (), _REQUIRED), (0, {}))[1]:
+        return False
+    reading.report.warn("an export has no layout column, so only its sentences were read", source.name)
+    return True
 
 
 def _gather(source: Source, reading: Reading) -> dict[str, _Rows]:
@@ -123,7 +131,7 @@ def _checked(key: str, rows: _Rows, check: schema.Checker) -> ItemRecord:
     if (item := rows.item) is None:
         raise ValueError(
             f"no row of the item {key!r:.80} has a layout, which holds its tokens and marks. Release 0.1 "
-            "wrote none. Export the study again, or take only the sentences with --format table"
+            "wrote none. Export the study again"
         )
     check.spans(item.spans, len(item.tokens))
     for sentence in item.sentences:

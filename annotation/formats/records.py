@@ -31,7 +31,8 @@ class JudgementRecord:
     annotator: str
     answers: Answers
     confidence: Confidence = field(default_factory=dict)
-    # Facts beside the answers: `typed_revision`, `suggestion_changed`, `revised_by_rule`, `explanation`.
+    # Facts beside the answers: `typed_revision`, `suggestion_changed`, `revised_by_rule`, `explanation`,
+    # and `restated` for another study's final label.
     notes: dict[str, Any] = field(default_factory=dict)
     level: str = "annotation"
     round: int = 1

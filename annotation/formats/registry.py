@@ -129,7 +129,13 @@ def sort_by_format(sources: Sequence[Source], wanted: str | None, report: Report
         raise InputError(f"{wanted!r} is no import format. Choose from {', '.join(READERS)}.")
     groups: dict[str, list[Source]] = {}
     for source in sources:
-        head = table_head(source)
+        try:
+            head = table_head(source)
+        except InputError as error:
+            if source.named or not is_workbook(source.name):
+                raise
+            report.warn("workbooks cannot be opened and were passed over", str(error))
+            continue
         if source.named and not head.strip():
             raise InputError("the file is empty.", source.name)
         found = [name for name, reader in READERS.items() if reader.module.recognises(source.name, head)]

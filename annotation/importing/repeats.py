@@ -30,7 +30,10 @@ def match_restated(
         for record in chunk:
             if not (isinstance(record, ItemRecord) and record.restates):
                 yield record
-            elif record.restates in taken:
+                continue
+            for judgement in record.judgements:
+                judgement.notes["restated"] = True
+            if record.restates in taken:
                 raise InputError(
                     f"The item {record.restates!r} is both in an eder export and in another of these files. "
                     "Import the other files first, and then the export if you need its labels."

@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
 from django.db import connection
+from django.db.models import QuerySet
 from django.utils import timezone
 from msgspec.json import decode, encode
 
@@ -45,6 +46,8 @@ from annotation.models.work import COUNTED
 from annotation.sql import bulk
 
 K = TypeVar("K")
+# A judgement with the key of its item.
+Given = tuple[str, Person, JudgementRow]
 
 FIRST_ROUND = (Level.ANNOTATION, 1)
 KNOWN_ITEMS = "Items already in the study"
@@ -193,6 +196,8 @@ class Storer:
             had[row[0]] += row[2:4] == FIRST_ROUND and row[5] in COUNTED
         self._find_members(person for _, person, _ in portion.judgements)
         given = self._unseen(portion, ids, known) if known else portion.judgements
+        if known and portion.exported:
+            given = self._beside_final_labels(portion, ids, given, stored)
         self._add_members(person for _, person, _ in given)
         now, rows, adding = timezone.now(), [], set()
         stamp = cache(connection.ops.adapt_datetimefield_value)
@@ -220,7 +225,7 @@ class Storer:
 
     def _unseen(
         self, portion: Portion, ids: dict[str, int], known: dict[tuple[Any, ...], list[Known]]
-    ) -> list[tuple[str, Person, JudgementRow]]:
+    ) -> list[Given]:
         """Leave out the judgements that the study has under another name, or at another level."""
         named = {(ids[key], self._members.get(person[0])) for key, person, _ in portion.judgements}
         unclaimed: Counter[Fingerprint] = Counter()
@@ -242,6 +247,32 @@ class Storer:
             return is_stranger and self._aliases.is_repeat(person[0], fingerprint, unclaimed)
 
         return [one for one in portion.judgements if not ((unclaimed or later) and is_known(*one))]
+
+    def _beside_final_labels(
+        self, portion: Portion, ids: dict[str, int], given: list[Given], stored: QuerySet[Judgement]
+    ) -> list[Given]:
+        """A label from an eder export must not vote beside the judgements that it was made from."""
+        restated = stored.filter(notes__has_key="restated", standing__in=COUNTED)
+        labels = {
+            (i, m, _sorted(answers)) for i, m, answers in restated.values_list("item", "member", "answers")
+        }
+        if not labels:
+            return given
+
+        def is_label(key: str, person: Person, row: JudgementRow) -> bool:
+            return (ids[key], self._members.get(person[0]), _sorted(decode(row[4]))) in labels
+
+        # Where the export holds the label too, its other judgements were made beside the label.
+        summed_up = {item for item, *_ in labels} - {
+            ids[one[0]] for one in portion.judgements if is_label(*one)
+        }
+        for key, *_ in given:
+            if key in portion.exported and ids[key] in summed_up:
+                raise InputError(
+                    f"The item {key!r} has a final label from an eder export, which would count as one more "
+                    "vote beside the judgements that it was made from. Import this file into a new study."
+                )
+        return [one for one in given if not is_label(*one)]
 
     def _check_limit(
         self, portion: Portion, ids: dict[str, int], had: Counter[int], added: dict[int, int]

@@ -263,3 +263,37 @@ def test_a_namesake_takes_the_items_without_their_labels(desk, labelled, format_
     assert imported.items == labelled.item_count()
     with pytest.raises(InputError, match="named eder, but lacks"):
         desk.export(imported.study, "eder")
+
+
+TONE = """
+name = "tone"
+title = "Tone"
+questions = [{name = "good", kind = "binary", prompt = "Is it good?"}]
+"""
+
+
+def test_a_csv_export_without_layouts_gives_the_sentences_of_a_protocol_without_marks(desk):
+    protocol = str(desk.save("tone.toml", TONE))
+    study = desk.load("first", desk.table("text good", [("Fine.", 1), ("Dull.", 0)]), protocol=protocol).study
+    header, *rows = csv.reader(desk.export(study, "csv").read_text().splitlines())
+    old = desk.table(" ".join(header[:-1]), [row[:-1] for row in rows])
+    imported = desk.load("copy", old, protocol=protocol)
+    assert (imported.items, imported.judgements) == (2, 0)
+    assert "only its sentences were read" in imported.report.warnings[0]
+
+
+@pytest.mark.parametrize("second", ["jsonl", "csv"])
+def test_judgements_do_not_join_the_final_label_that_was_made_from_them(desk, labelled, second):
+    copy = desk.load("copy", desk.export(labelled, "eder")).study
+    path, before = desk.export(labelled, second), row_counts()
+    with pytest.raises(InputError, match="final label from an eder export"):
+        desk.load("copy", path)
+    assert row_counts() == before
+    assert desk.load("copy", desk.export(copy, second)).judgements == 0
+
+
+def test_a_released_label_that_comes_as_a_final_label_and_as_a_judgement_is_one(desk, labelled):
+    rows = [row | {"item": None} for row in json.loads(desk.export(labelled, "eder").read_text())]
+    release = desk.load("release", desk.save("dev.json", json.dumps(rows))).study
+    desk.load("copy", desk.export(release, "eder"))
+    assert desk.load("copy", desk.export(release, "jsonl")).judgements == 0

@@ -51,3 +51,22 @@ def test_every_writer_exists_and_is_offered_to_its_protocols_only():
     assert all(callable(resolve_name(writer.path)) for writer in WRITERS.values())
     assert list(writers_for("eder")) == ["eder", "conll", "csv", "jsonl"]
     assert list(writers_for("my-own")) == ["csv", "jsonl"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "text\nAn outstanding measurement, marked by the annotator.\n"),
+        ("a.jsonl", '{"text": "Her understanding of the measurement marked a change.", "annotator": "a"}\n'),
+    ],
+)
+def test_words_in_a_text_do_not_make_a_table_an_export(name, content):
+    assert list(sort_by_format([Source.of(name, content)], None, Report())) == ["table"]
+
+
+def test_a_stray_workbook_that_cannot_be_opened_does_not_stop_a_folder():
+    locked, report = Source.of("budget.xlsx", b"\xd0\xcf\x11\xe0"), Report()
+    assert list(sort_by_format([replace(locked, named=False), SAMPLES["conll"]], None, report)) == ["conll"]
+    assert "budget.xlsx: this is no .xlsx workbook" in report.warnings[0]
+    with pytest.raises(InputError, match="protected by a password"):
+        sort_by_format([locked], None, Report())
