@@ -22,9 +22,9 @@ class MTurk(Platform):
     name = "mturk"
     label = "MTurk"
     notice = (
-        "AWS announced that MTurk closes on 30 September 2026, so use Prolific or an open link to reach "
-        "workers today. This adapter follows the API that boto3 describes and has never been run against "
-        "the live service."
+        "AWS announced MTurk's permanent closure for 30 September 2026, a date that has passed. Use Prolific "
+        "or an open link to reach workers. This adapter follows the API that boto3 describes and has never "
+        "been run against the live service."
     )
     posting_noun = "HITs"
     review_days = 7

@@ -18,7 +18,7 @@ def test_the_page_says_what_holds_of_each_platform_and_what_is_missing(manager):
     text = signed_in(manager).get(f"{ROOT}/").text
     assert text.count("never been run against the live service") == 2
     assert all(
-        words in text for words in ("closes on 30 September 2026", "PROLIFIC_API_TOKEN", "AWS_ACCESS_KEY_ID")
+        words in text for words in ("a date that has passed", "PROLIFIC_API_TOKEN", "AWS_ACCESS_KEY_ID")
     )
     assert "in the server&#x27;s environment" in signed_in(manager).post(f"{ROOT}/new/mturk/", FORM).text
 
@@ -31,7 +31,7 @@ def test_a_launch_shows_fees_and_low_pay_and_needs_a_tick(manager, request, sett
     text = client.get(url).text
     assert all(
         words in text
-        for words in ('total">$0.70', "pays $5.80 an hour", "under $7.25", "closes on 30 September")
+        for words in ('total">$0.70', "pays $5.80 an hour", "under $7.25", "a date that has passed")
     )
     assert client.post(f"{url}steer/", {"action": "launch", "total": 70}).status_code == 400
     client.post(f"{url}steer/", {"action": "launch", "total": 70, "agree": "on"})
