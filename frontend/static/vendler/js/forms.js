@@ -5,6 +5,7 @@ const DOUBLE_CLICK_MS = 500;
 const SAME_SPOT = { touch: 24, mouse: 4 };
 
 const handedOn = store("", "sessionStorage"); // From one page to the next in this tab.
+let leaving = false;
 
 function take(name) {
   const value = handedOn.get(name);
@@ -16,7 +17,7 @@ function take(name) {
 let pressed = null;
 let sentBy = take("sent-by");
 addEventListener("click", (event) => {
-  // A click that a key or a script made has no place.
+  // A click that a key or a script made has no coordinates.
   pressed = event.detail ? { x: event.clientX, y: event.clientY, at: Date.now() } : null;
   if (!pressed || !sentBy || pressed.at - sentBy.at > DOUBLE_CLICK_MS) return;
   if (Math.hypot(pressed.x - sentBy.x, pressed.y - sentBy.y) > (SAME_SPOT[event.pointerType] ?? SAME_SPOT.mouse)) return;
@@ -24,7 +25,7 @@ addEventListener("click", (event) => {
   event.stopPropagation();
 }, true);
 
-// Back may bring the very same page. With a new id, the server takes its forms as meant anew.
+// The server ignores a form that is sent twice with one page id. A page that Back restores needs a new id to send again.
 addEventListener("pageshow", ({ persisted }) => {
   if (!persisted) return;
   leaving = false;
@@ -34,28 +35,26 @@ addEventListener("pageshow", ({ persisted }) => {
 
 const isTick = (field) => field.type === "checkbox" || field.type === "radio";
 const valueOf = (field) => (isTick(field) ? field.checked : field.value);
+const isEdited = (field) => valueOf(field) !== drawnValue(field);
 
+/** The value that the server put in the field. */
 function drawnValue(field) {
   if (isTick(field)) return field.defaultChecked;
   if (!field.options) return field.defaultValue;
   return ([...field.options].find((option) => option.defaultSelected) ?? field.options[0])?.value ?? "";
 }
 
-const isEdited = (field) => valueOf(field) !== drawnValue(field);
-
-/** A box that must be ticked is a consent, which is given anew each time. */
+/** The fields whose content is kept. A required checkbox is not: it is a consent, which must be given each time. */
 function fields(within = "form") {
   const kinds = "input:not([type=hidden], [type=password], [type=file], [type=checkbox][required]), select, textarea";
   return [...document.querySelectorAll(`${within}[method=post] :is(${kinds})[name]`)];
 }
 
-/** A form is known by its id or else its address, in which the rows of a list differ. */
+/** Names a field across pages. A form without an id goes by its address, which tells apart the forms in a list's rows. */
 function keyOf(field) {
   const form = field.form.getAttribute("id") ?? field.form.getAttribute("action")?.split("?")[0] ?? location.pathname;
   return JSON.stringify([form, field.id, field.name, isTick(field) && field.value]);
 }
-
-let leaving = false;
 
 /** Hand what was typed to the next page, in case it has these forms again. */
 export function keepTyped(sentForm) {
@@ -66,7 +65,7 @@ export function keepTyped(sentForm) {
   handedOn.set("typed", edits);
 }
 
-/** The form that was sent gets its text back only if it was refused. What the server has changed since stands. */
+/** Put back what was typed, except in a form that the server accepted or a field whose value it has changed since. */
 function restoreTyped() {
   const edits = new Map(take("typed"));
   const refused = document.querySelector("[data-refusal]");
@@ -84,7 +83,7 @@ export function noteSent({ target, submitter, defaultPrevented }) {
   if (!submitter?.formTarget) keepTyped(target);
 }
 
-/** A page cannot give these back after a reload, which would also break off their upload. */
+/** A reload would empty a file field, which no script may fill again, and would break off its upload. */
 export const hasChosenFiles = () => [...document.querySelectorAll("[type=file]")].some(({ files }) => files.length);
 
 addEventListener("beforeunload", (event) => {

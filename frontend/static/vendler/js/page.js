@@ -8,7 +8,7 @@ document.addEventListener("submit", (event) => {
   noteSent(event);
 });
 
-// Enter would press the form's first button, wherever the field is.
+// Enter in a field presses the button that its data-enter names. The browser would press the form's first.
 document.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.isComposing || !event.target.dataset?.enter) return;
   event.preventDefault();
@@ -37,9 +37,10 @@ async function follow(box) {
     box.querySelector("[data-step]").textContent = job.step;
     box.querySelector("[data-stranded]").hidden = !job.stranded;
   }
-  // In a busy study figures are always a little old, and reloading would never end.
-  if ("quiet" in box.dataset) offerReload(box, "Newer figures are ready. Show them");
-  else if (hasChosenFiles()) offerReload(box, "This has ended. Show the result");
+  const offerReload = (words) => box.replaceChildren(h("a", { href: "", onclick: reload }, words));
+  // A quiet job refreshes figures. In a busy study every reload would start another, so reloading is only offered.
+  if ("quiet" in box.dataset) offerReload("Newer figures are ready. Show them");
+  else if (hasChosenFiles()) offerReload("This has ended. Show the result");
   else reload();
 }
 
@@ -47,10 +48,6 @@ function reload(event) {
   event?.preventDefault();
   keepTyped();
   location.reload();
-}
-
-function offerReload(box, words) {
-  box.replaceChildren(h("a", { href: "", onclick: reload }, words));
 }
 
 document.querySelectorAll("[data-job]").forEach(follow);

@@ -1,9 +1,4 @@
-// What must survive a reload: requests on their way, and the answer being given.
-
-/**
- * A map in the browser's storage, mostly by lease id. With "sessionStorage" it belongs to one tab.
- * Frames with cookies blocked have no storage, and keep nothing.
- */
+/** A map in the browser's storage. With "sessionStorage" it belongs to one tab. If it is off or full, nothing is kept. */
 export function store(prefix, area = "localStorage") {
   const attempt = (action, otherwise) => {
     try {
@@ -16,9 +11,6 @@ export function store(prefix, area = "localStorage") {
     get: (key) => attempt((storage) => JSON.parse(storage.getItem(prefix + key)) ?? undefined),
     set: (key, value) => attempt((storage) => storage.setItem(prefix + key, JSON.stringify(value))),
     delete: (key) => attempt((storage) => storage.removeItem(prefix + key)),
-    leases: () =>
-      attempt(Object.keys, [])
-        .filter((key) => key.startsWith(prefix))
-        .map((key) => key.slice(prefix.length)),
+    keys: () => attempt(Object.keys, []).filter((key) => key.startsWith(prefix)).map((key) => key.slice(prefix.length)),
   };
 }

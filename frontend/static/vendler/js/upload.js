@@ -1,5 +1,5 @@
 // Sends the import form with a progress bar, which fetch cannot give.
-const form = document.querySelector("[data-upload]");
+const form = document.querySelector("form[data-upload]");
 const [bar, alert, button] = ["progress", "[role=alert]", "button.primary"].map((s) => form.querySelector(s));
 
 function fail(message) {
@@ -11,8 +11,8 @@ function fail(message) {
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   const body = new FormData(form);
-  const megabytes = [...body.values()].reduce((sum, value) => sum + (value.size ?? 0), 0) / 2 ** 20;
-  const limit = form.dataset.upload / 2 ** 20;
+  const megabytes = [...body.values()].reduce((sum, value) => sum + (value instanceof File ? value.size : 0), 0) / 2 ** 20;
+  const limit = Number(form.dataset.upload) / 2 ** 20;
   if (megabytes > limit) {
     return fail(`This upload is too large: ${Math.ceil(megabytes)} MB, and the limit is ${limit} MB. Zip it, or split it.`);
   }

@@ -5,7 +5,7 @@ const label = button.textContent;
 const table = form.elements.table;
 
 table.addEventListener("change", () => {
-  table.setCustomValidity(table.files[0]?.size > form.dataset.maxBytes ? form.dataset.tooLarge : "");
+  table.setCustomValidity(table.files[0]?.size > Number(form.dataset.maxBytes) ? form.dataset.tooLarge : "");
   if (table.validity.customError) table.reportValidity();
 });
 form.addEventListener("submit", () => Object.assign(button, { disabled: true, textContent: "Uploading…" }));

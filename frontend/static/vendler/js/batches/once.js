@@ -1,5 +1,5 @@
-// A platform answers a second hand-back with an error, so a double click sends a worker's form only once.
-const WAIT = 5000; // After this, the first try may have been cut off.
+// A crowd platform shows an error if finished work is submitted twice, so a double click sends a worker's form once.
+const WAIT = 5000; // In ms. After this, allow another try, since the first may have been cut off.
 let sent = -Infinity;
 
 document.addEventListener("submit", (event) => {

@@ -3,7 +3,7 @@
 import { h, kbd } from "../dom.js";
 import { filled } from "../work/text.js";
 
-/** One question about one item, with one person's answer. Only `draw`, `press` and `compared` may use the DOM. */
+/** One question about one item, with one person's answer. Only drawing, `press` and `compared` may use the DOM. */
 export class Widget {
   /** The steps in which the answer is given, in order. The arrow keys stop only at the first. */
   parts = ["value"];
@@ -42,10 +42,12 @@ export class Widget {
     this.answer = value;
   }
 
-  /** The answer to start from, given those to earlier questions. @returns {Suggestion | void} */
+  /** An `answer` to start from. If it is `automatic`, nobody need confirm it. @returns {Suggestion | void} */
   suggestion() {}
 
-  /** The content of the box. @param {Controls} controls @returns {Content} */
+  /** The content of the box, drawn anew after each choice or move. `part` is the current step, if it is this widget's.
+   * `choose(value)` ends that step, or else the first. An editable widget sets `answer` itself, then calls `edited()`.
+   * @param {Controls} controls @returns {Content} */
   draw({ choose }) {
     return this.options.map((option) => this.button(option, choose, { "aria-pressed": option.value === this.answer }));
   }

@@ -1,6 +1,6 @@
 // Striking words from an event, by keys, clicks, dragging or touch. The answer is the indices of the words that stay.
 import { classes, h, kbd, keyButton } from "../dom.js";
-import { markClass, marked, plain } from "../work/text.js";
+import { gap, markClass, marked, plain } from "../work/text.js";
 import { Widget } from "./base.js";
 
 export default class Revision extends Widget {
@@ -45,11 +45,11 @@ export default class Revision extends Widget {
   }
 
   paint() {
-    this.words.forEach((button, n) => {
+    this.words?.forEach((button, n) => {
       button.setAttribute("aria-pressed", String(!this.answer.includes(this.extent[n])));
       button.classList.toggle("cursor", this.extent[n] === this.cursor);
     });
-    this.preview.replaceChildren(...marked(this.protocol, this.item, this.answer, [this.mark]));
+    this.preview?.replaceChildren(...marked(this.protocol, this.item, this.answer, [this.mark]));
   }
 
   keep(indices) {
@@ -110,11 +110,11 @@ export default class Revision extends Widget {
 
   /** The event with its struck words crossed out. Words that `other` treats otherwise are highlighted. */
   compared(other = this.answer) {
-    const words = this.extent.map((index) => {
+    const words = this.extent.map((index, n) => {
       const stays = this.answer.includes(index);
       const differs = stays !== other.includes(index);
       const word = h(stays ? (differs ? "ins" : "span") : "del", { class: differs && "differs" }, this.item.tokens[index]);
-      return [word, this.item.glued.includes(index) && this.extent.includes(index + 1) ? "" : " "];
+      return [word, gap(this.item, index, this.extent[n + 1])];
     });
     return h("li", { class: "revision-answer", dir: this.item.direction }, words);
   }

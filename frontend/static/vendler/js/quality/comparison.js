@@ -1,30 +1,23 @@
-// The dialog in which a reviewer, after their blind answer, sees the others'. An expert also rules in it.
+// The dialog in which a reviewer, having answered unaided, sees the others' answers. An expert also rules in it.
 import { h, kbd } from "../dom.js";
 import { openDialog } from "../work/dialogs.js";
 import { marked } from "../work/text.js";
-import { answerList, quote, same } from "./sides.js";
+import { answerList, quote } from "./sides.js";
 
 const AUTHORS = {
   annotation: "Annotator", rework: "Annotator’s rework", inspection: "Inspector", expert: "Expert",
   adjudication: "Expert’s ruling", audit: "Auditor", final_check: "Final check",
 };
 
-/** Opinions with the same answers share a column. Yours comes first. */
+/** Opinions with the same answers share a column. Yours comes first. @param {Opinion[]} opinions */
 function columns(protocol, opinions) {
-  const inOrder = ({ answers }) => protocol.questions.map(({ name }) => answers[name]);
-  const groups = [];
-  for (const opinion of opinions.toSorted((a, b) => b.yours - a.yours)) {
-    const group = groups.find(([first]) => same(inOrder(first), inOrder(opinion)));
-    if (group) group.push(opinion);
-    else groups.push([opinion]);
-  }
-  return groups;
+  const inOrder = ({ answers }) => JSON.stringify(protocol.questions.map(({ name }) => answers[name]));
+  return [...Map.groupBy(opinions.toSorted((a, b) => Number(b.yours) - Number(a.yours)), inOrder).values()];
 }
 
 function authors(group) {
-  const names = group.map(({ yours, level }) => (yours ? "You" : AUTHORS[level]));
-  const count = (name) => names.filter((other) => other === name).length;
-  return [...new Set(names)].map((name) => (count(name) > 1 ? `${count(name)} ${name.toLowerCase()}s` : name)).join(", ");
+  const byName = Map.groupBy(group, ({ yours, level }) => (yours ? "You" : AUTHORS[level]));
+  return [...byName].map(([name, { length }]) => (length > 1 ? `${length} ${name.toLowerCase()}s` : name)).join(", ");
 }
 
 /** Resolves when the dialog closes: to `{adopt, explanation}` if `ruling` is set and the expert saved one. */
@@ -55,9 +48,9 @@ export function showComparison(protocol, item, { opinions, referral }, ruling) {
   dialog.addEventListener("keydown", (event) => {
     const { key, target } = event;
     if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-    const choice = form.querySelectorAll("[name=adopt]")[event.code.match(/^(?:Digit|Numpad)(\d)$/)?.[1] - 1];
-    if (key === "Enter" && event.repeat) event.stopPropagation(); // Still held from the answer.
-    else if (key === "Enter" && !event.shiftKey && !target.matches("button")) dialog.close("save");
+    const choice = form.querySelectorAll("[name=adopt]")[Number(event.code.match(/^(?:Digit|Numpad)(\d)$/)?.[1]) - 1];
+    if (key === "Enter" && event.repeat) event.stopPropagation(); // Still held down from saving the answer.
+    else if (key === "Enter" && !event.shiftKey && !(target instanceof HTMLButtonElement)) dialog.close("save");
     else if (target === field || !ruling) return;
     else if (key === "e") field.focus();
     else if (choice) (choice.checked = true), choice.focus();

@@ -1,6 +1,7 @@
 // The quality loop on the answer page: queues, the test, feedback with rework, and comparing answers.
-import { byId, h } from "../dom.js";
+import { byId, h, primaryButton } from "../dom.js";
 import { askForText, showGuidelines } from "../work/dialogs.js";
+import { sayIdle } from "../work/notices.js";
 import { showComparison } from "./comparison.js";
 import { answerList, quote } from "./sides.js";
 
@@ -10,15 +11,16 @@ const LEVELS = {
 };
 const RULINGS = ["expert", "adjudication"];
 const REVIEWS = [...RULINGS, "inspection", "audit", "final_check"];
-const FINAL = ["gold", "adjudication"];
+const FINAL = ["gold", "adjudication"]; // An answer from these cannot be disputed.
 const DISPUTE_SENT = {
   expert: "Sent to the expert.",
   manager: "Sent to a manager, who stands in for the expert.",
   "": "Your dispute is saved, but nobody may rule on it yet. The manager is asked to find someone.",
 };
-const HASTY_RUN = 5;
+const HASTY_RUN = 5; // So many answers in a row that are too fast bring a warning.
 const percent = (share) => `${Math.floor(share * 100 + 1e-9)}%`;
 
+/** @param {Page} page */
 export default function review(page) {
   const { protocol, study, quality } = page.config;
   const post = (lease, action, body) => page.request("POST", `leases/${lease.lease}/${action}/`, body);
@@ -32,11 +34,9 @@ export default function review(page) {
     const levels = Object.entries(queues.waiting).filter(([, count]) => count > 0);
     const badges = levels.length > 1 ? levels.map(([level, n]) => h("span", { class: "badge" }, `${LEVELS[level]} ${n}`)) : [];
     const { unread, unconcluded } = queues;
-    if (unconcluded.length) {
-      const label = `${unconcluded.length} ruling${unconcluded.length > 1 ? "s" : ""} to finish`;
-      badges.push(h("span", { class: "badge warn" }, label));
-    }
-    compareTool.lastChild.textContent = unconcluded.length ? "Finish ruling" : "Compare last";
+    const toFinish = `${unconcluded.length} ruling${unconcluded.length > 1 ? "s" : ""} to finish`;
+    if (unconcluded.length) badges.push(h("span", { class: "badge warn" }, toFinish));
+    compareTool.lastChild?.replaceWith(unconcluded.length ? "Finish ruling" : "Compare last");
     compareTool.hidden = !reviewed && !unconcluded.length;
     strip.replaceChildren(...badges, h("a", { class: unread ? "badge warn" : "badge", href: quality.inbox }, unread ? `Inbox: ${unread} new` : "Inbox"));
   }
@@ -46,7 +46,7 @@ export default function review(page) {
     drawQueues();
   }
 
-  /** A ruling counts only once it is concluded. Until then the server lists it, so it outlasts a reload. */
+  /** A ruling counts once the expert has compared the answers and chosen one. Until then it is "unconcluded". */
   async function compare(lease, always) {
     const comparison = await post(lease, "compare");
     const ruling = RULINGS.includes(lease.level);
@@ -55,12 +55,11 @@ export default function review(page) {
     if (!ruling) return;
     if (conclusion) await post(lease, "conclude", conclusion);
     await refresh();
+    const unconcluded = queues.unconcluded.some((begun) => begun.lease === lease.lease);
     if (plain) page.say(comparison.opinions.length > 1 ? "Saved. Everyone agrees with you." : "Saved.");
     else if (conclusion) page.say("Your ruling is saved.");
-    else if (isUnconcluded(lease)) page.say(`You have not ruled on that item yet. Press ${compareKey} to finish.`);
+    else if (unconcluded) page.say(`You have not ruled on that item yet. Press ${compareKey} to finish.`);
   }
-
-  const isUnconcluded = (lease) => queues.unconcluded.some((begun) => begun.lease === lease.lease);
 
   async function compareLast() {
     await compare((reviewed = queues.unconcluded[0] ?? reviewed), true);
@@ -142,11 +141,8 @@ export default function review(page) {
     disputeTool.hidden = true;
     await refresh();
     if (queues.unconcluded.length) {
-      box.replaceChildren(
-        h("h2", {}, "A ruling is not finished"),
-        h("p", {}, "It counts once you have chosen the right answer, and others wait until then."),
-        h("button", { class: "primary", onclick: () => page.act(compareLast) }, "Finish ruling"),
-      );
+      const reason = "It counts once you have chosen the right answer, and others wait until then.";
+      sayIdle("A ruling is not finished", reason, primaryButton("Finish ruling", () => page.act(compareLast)));
     }
     if (!queues.candidate || paused) return;
     const [title, text] = skipped && !queues.test ? ["Your test is not finished", "It is marked once every item is answered."] : testOutcome(queues);

@@ -18,7 +18,7 @@ export function openDialog(title, key, ...content) {
   return dialog;
 }
 
-/** What is typed in a dialog outlasts a reload, for the same dialog about the same words. */
+/** Keep what is typed in a dialog over a reload. It comes back if the same dialog is opened for the same sentence. */
 function keepText(dialog, title) {
   const field = dialog.querySelector("textarea");
   if (!field) return;
@@ -68,7 +68,7 @@ export async function showHistory(protocol, load, reopen) {
   const extend = async () => {
     const offset = list.children.length;
     const entries = await load(offset);
-    if (offset !== list.children.length) return; // Asked for twice on a slow line.
+    if (offset !== list.children.length) return; // A second click on a slow line has already added these.
     list.append(...entries.map((entry, n) => row(entry, offset + n)));
     more.hidden = entries.length < 30;
   };
@@ -79,6 +79,6 @@ export async function showHistory(protocol, load, reopen) {
   list.querySelector("button:enabled")?.focus();
   list.addEventListener("keydown", ({ key, target }) => {
     const open = [...list.querySelectorAll("button:enabled")];
-    open[open.indexOf(target) + { ArrowDown: 1, ArrowUp: -1 }[key]]?.focus();
+    open[open.findIndex((button) => button === target) + { ArrowDown: 1, ArrowUp: -1 }[key]]?.focus();
   });
 }

@@ -12,9 +12,10 @@ export class Draft {
     this.confidence = structuredClone(confidence);
     this.widgets = widgetsOf(protocol, item, this.answers).flatMap((widget) =>
       widget.question.confidence ? [widget, new Confidence(protocol, item, widget.question, this.confidence)] : widget);
+    this.everyStep = this.widgets.flatMap((widget) => widget.parts.map((part) => ({ widget, part })));
     // With a single thing to choose, the choice needs no Enter to save it.
-    const choices = this.widgets.flatMap(({ editable, parts }) => (editable ? [] : parts));
-    this.oneKey = choices.length === 1 && !protocol.questions.some((question) => question.confidence);
+    const choices = this.everyStep.filter(({ widget }) => !widget.editable);
+    this.oneKey = choices.length === 1 && !(choices[0].widget instanceof Confidence);
     this.settle();
     // That choice's keys work at every step, so an item that is reopened can start at its editor.
     this.step = this.missing ?? this.steps.at(this.oneKey ? -1 : 0);
@@ -27,8 +28,7 @@ export class Draft {
 
   /** One step for each thing to give, in the questions that are asked. @returns {Step[]} */
   get steps() {
-    const asked = this.widgets.filter(({ question }) => this.isAsked(question));
-    return asked.flatMap((widget) => widget.parts.map((part) => ({ widget, part })));
+    return this.everyStep.filter(({ widget }) => this.isAsked(widget.question));
   }
 
   /** The first step that has no value yet. Without one, the draft can be saved. */
@@ -40,14 +40,9 @@ export class Draft {
   get listening() {
     const { step, steps } = this;
     if (this.oneKey) return [steps[0]];
-    const { widget, part } = step ?? steps[steps.length - 1];
-    const [first] = steps.filter((other) => other.widget.question === widget.question);
-    return widget instanceof Confidence ? [{ widget, part }, first] : [step ?? first];
-  }
-
-  /** @param {Step} step */
-  indexOf({ widget, part }) {
-    return this.steps.findIndex((other) => other.widget === widget && other.part === part);
+    const last = step ?? steps[steps.length - 1];
+    const [first] = steps.filter((other) => other.widget.question === last.widget.question);
+    return last.widget instanceof Confidence ? [last, first] : [step ?? first];
   }
 
   /** Record a value and go on to the next step that needs attention, or to none. @param {Step} step */
@@ -59,10 +54,11 @@ export class Draft {
     if (widget.answer !== before && part === widget.parts[0] && !(widget instanceof Confidence)) {
       // A confidence, and whatever began as a suggestion, belong to the answer that they were given for.
       if (before !== undefined) delete this.confidence[question.name];
-      for (const child of this.widgets) if (question.name in child.question.show_if && child.suggestion()) child.answer = undefined;
+      const children = this.widgets.filter((other) => question.name in other.question.show_if);
+      for (const child of children) if (child.suggestion()) child.answer = undefined;
     }
     this.settle();
-    const later = this.steps.slice(this.indexOf(step) + 1);
+    const later = this.steps.slice(this.steps.indexOf(step) + 1);
     const toConfirm = ({ widget: other }) =>
       other.editable ? !(changed && other.suggestion()?.automatic) : other.question === question;
     // With nothing missing the steps come in order, so that a reopened item can be typed over from its start.
@@ -79,7 +75,7 @@ export class Draft {
   /** Go one answer down (1) or up (-1). An answer in several parts is always given from its first. */
   move(by) {
     const { steps } = this;
-    let to = Math.max((this.step ? this.indexOf(this.step) : steps.length) + by, 0);
+    let to = Math.max((this.step ? steps.indexOf(this.step) : steps.length) + by, 0);
     while (steps[to] && steps[to].part !== steps[to].widget.parts[0]) to += by;
     this.step = steps[to] ?? this.step;
   }

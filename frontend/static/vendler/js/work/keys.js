@@ -1,4 +1,4 @@
-// The page's keyboard: tools first, then the sheet.
+// The page's keyboard. A key goes to the toolbar's button that has it, or else to the sheet of questions.
 //
 // A key pressed during a request waits for its end. It is dropped if that brings an item or a dialog
 // that the person could not have been looking at.
@@ -23,7 +23,7 @@ export function addTool(key, label, action, { anyItem = false } = {}) {
 /** Drop the waiting keys, and return them. */
 export const forgetKeys = () => waiting.splice(0).map(({ key }) => key);
 
-/** The same, unless they begin with a tool such as Undo, and so are not meant for the item that comes next. */
+/** Drop the waiting keys, unless the first is for a tool such as Undo: then they were not meant for the coming item. */
 export const forgetItemKeys = () => (tools.get(waiting[0]?.key)?.anyItem ? [] : forgetKeys());
 
 export function useWaitingKeys() {
@@ -41,11 +41,10 @@ function use({ key, shift }) {
 export function listen(sheet, busy = () => false) {
   [currentSheet, isBusy] = [sheet, busy];
   addEventListener("keydown", (event) => {
-    const { target } = event;
-    if (event.ctrlKey || event.metaKey || event.altKey || target.closest("input, textarea, select")) return;
+    if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, textarea, select")) return;
     // On some layouts, such as the French, the top row gives digits only with Shift.
-    const key = /^Digit\d$/.test(event.code) ? event.code.at(-1) : event.key.length === 1 ? event.key.toLowerCase() : event.key;
-    const control = (key === "Enter" || key === " ") && target.closest("a, button, summary");
+    const key = /^Digit\d$/.test(event.code) ? event.code.slice(-1) : event.key.length === 1 ? event.key.toLowerCase() : event.key;
+    const control = (key === "Enter" || key === " ") && event.target.closest("a, button, summary");
     // A key that is held down must not label items that nobody has read, nor press whatever gets the focus.
     if (event.repeat && !key.startsWith("Arrow")) return control ? event.preventDefault() : undefined;
     const dialog = document.querySelector("dialog[open]");

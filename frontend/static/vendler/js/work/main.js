@@ -1,20 +1,20 @@
-// The annotator's page: fetch an item, take its answer, show the next.
-import { byId, h } from "../dom.js";
+// The annotator's page: fetch a lease (an item that is held for this person), take its answer, show the next.
+import { byId, primaryButton } from "../dom.js";
 import { store } from "../store.js";
-import { Refusal, client } from "./api.js";
+import { Refusal } from "./api.js";
 import { config, prefix, study, thisTab } from "./config.js";
 import { askForText, showGuidelines, showHistory, unsentText } from "./dialogs.js";
 import { addTool, forgetItemKeys, forgetKeys, listen, useWaitingKeys } from "./keys.js";
-import { guidelinesAre, guidelinesRead, say, sayAlso, warn } from "./notices.js";
-import { outbox } from "./outbox.js";
+import { guidelinesAre, guidelinesRead, interrupt, say, sayAlso, sayIdle, warn } from "./notices.js";
+import { leftOver, request } from "./outbox.js";
 import { guardPointer, pageChanged } from "./pointer.js";
-import { Progress } from "./progress.js";
+import * as progress from "./progress.js";
 import { Sheet } from "./sheet.js";
 import { loadKinds, summary } from "./widgets.js";
 
 const LEVELS = { expert: "Expert review", final_check: "Final check" };
 const ANSWERED_ELSEWHERE = "You had already answered that item in another tab, and that answer stands. Press h to change it.";
-// By the standing of an answer that does not count.
+// What to say when the server keeps an answer but does not count it, by the `standing` in its reply.
 const UNCOUNTED = {
   surplus: "Your answer is kept, but it came too late to count: the item had moved on.",
   superseded: "You have since changed your answer to that item in another tab, and the later answer stands. Press h to see it.",
@@ -23,14 +23,8 @@ const UNCOUNTED = {
 
 const { protocol } = config;
 const work = document.querySelector(".work");
+/** @type {Record<keyof PageEvents, Function[]>} */
 const listeners = { ready: [], item: [], sending: [], answered: [], idle: [] };
-const { request, leftOver } = outbox(
-  client(config.headers, (waiting) => {
-    forgetKeys();
-    warn(waiting ? "The server cannot be reached. Trying again: your work is sent as soon as it is back." : "");
-  }),
-);
-const progress = new Progress(request);
 const drafts = store(`${prefix}draft:`);
 const seen = new Set(); // The items that this page has shown.
 
@@ -45,14 +39,14 @@ async function emit(event, ...values) {
 
 function explain(error) {
   if (!(error instanceof Refusal)) throw error;
-  forgetKeys();
-  warn(error.status === 401 ? "You are signed out. Reload the page to sign in; your answer is kept." : error.message);
+  interrupt(error.status === 401 ? "You are signed out. Reload the page to sign in; your answer is kept." : error.message);
 }
 
 /** Run one exchange with the server at a time, and put a refusal into words. */
 async function act(action) {
   if (busy) return;
-  work.ariaBusy = busy = true;
+  busy = true;
+  work.ariaBusy = "true";
   try {
     await action();
   } catch (error) {
@@ -60,18 +54,19 @@ async function act(action) {
     if (!lease && error.status === 500) lookLater();
   } finally {
     if (keysDropped) sayAlso("What you pressed before this item appeared was not used.");
-    work.ariaBusy = busy = keysDropped = false;
+    busy = keysDropped = false;
+    work.ariaBusy = "false";
     useWaitingKeys();
   }
 }
 
-/** `undo` is given if the lease reopens an earlier one: `{of, undone, draft}`. */
+/** `undo` is given if the lease reopens an earlier one: that lease (`of`), its place in the history (`undone`), any `draft`. */
 async function show(next, undo) {
   clearTimeout(idleTimer);
   lease = next;
   sheet = undefined;
   undone = undo?.undone ?? 0;
-  // The draft of an undo lives and dies with it, so that an abandoned change never looks like the answer.
+  // Edits to a reopened answer are kept with the undo, not in `drafts`, so that abandoned ones never pass for the answer.
   if (undo) thisTab.set("undo", undo);
   else thisTab.delete("undo");
   try {
@@ -102,18 +97,15 @@ async function show(next, undo) {
 async function showIdle() {
   await progress.recount();
   const { paused, skipped, answered } = progress.counts;
-  const revisit = () => act(() => request("POST", `${study}/revisit/`).then(next));
-  byId("idle").replaceChildren(
-    h("h2", {}, paused ? "This study is paused" : answered ? "All done for now" : "Nothing to answer yet"),
-    h("p", {}, `${answered ? "Your answers are saved. " : ""}New work appears here by itself.`),
-    skipped && !paused ? h("button", { class: "primary", onclick: revisit }, `Return to ${skipped} skipped`) : "",
-  );
+  const title = paused ? "This study is paused" : answered ? "All done for now" : "Nothing to answer yet";
+  const button = skipped && !paused && primaryButton(`Return to ${skipped} skipped`, revisit);
+  sayIdle(title, `${answered ? "Your answers are saved. " : ""}New work appears here by itself.`, button);
   lookLater();
   await emit("idle", byId("idle"), progress.counts);
   if (!byId("item").hidden) pageChanged();
 }
 
-// An unwatched tab must not take items that others could answer.
+// Ask for work again later, but not while nobody is looking: the tab would hold an item that others could answer.
 function lookLater(ms = 10_000) {
   clearTimeout(idleTimer);
   idleTimer = setTimeout(() => (document.hidden || busy || document.querySelector("dialog[open]") ? lookLater(1000) : act(next)), ms);
@@ -124,7 +116,7 @@ async function next() {
   if (lease) await progress.recount();
 }
 
-/** Wait for the reply to what ends a lease. There is none if another tab had answered it. */
+/** Wait for the reply to an answer or skip, and warn if it does not count. Gives undefined if another tab had answered. */
 async function ended(id, sending) {
   const reply = await sending.catch((error) => {
     if (error.status !== 409) throw error;
@@ -132,9 +124,8 @@ async function ended(id, sending) {
   drafts.delete(id);
   const warning = reply ? UNCOUNTED[reply.standing] : ANSWERED_ELSEWHERE;
   if (warning) {
-    forgetKeys();
     say("");
-    warn(warning);
+    interrupt(warning);
   }
   return reply;
 }
@@ -168,6 +159,7 @@ async function skip() {
   if (lease) progress.recountSoon();
 }
 
+const revisit = () => act(() => request("POST", `${study}/revisit/`).then(next));
 const history = (offset) => request("GET", `${study}/history/?offset=${offset}`);
 
 async function openUndo(undo) {
@@ -177,7 +169,7 @@ async function openUndo(undo) {
 
 async function reopen(entry, offset) {
   warn("");
-  // A skip that is undone leaves the history.
+  // An undone skip drops out of the history, so the entry before it moves into its place.
   await openUndo({ of: entry.lease, undone: entry.answers ? offset + 1 : offset });
   if (!entry.answers) progress.recountSoon();
 }
@@ -210,8 +202,8 @@ async function readGuidelines() {
 }
 
 async function sendLeftOver() {
-  for (const { lease: id, action, send } of leftOver()) {
-    const sending = ["answer", "skip"].includes(action) ? ended(id, send()) : send();
+  for (const { lease: id, action, resend } of leftOver()) {
+    const sending = ["answer", "skip"].includes(action) ? ended(id, resend()) : resend();
     await sending.catch((error) => error.status === 404 || explain(error));
   }
 }
@@ -235,7 +227,7 @@ const flagTool = addTool("f", "Flag", () => act(flag));
 listen(() => sheet, () => busy);
 guardPointer();
 
-// What extensions, such as review and crowd work, build on. Listeners are awaited in turn.
-const page = { config, request, act, next, say, warn, addTool, on: (event, listener) => listeners[event].push(listener) };
+/** What extensions, such as review and crowd work, build on. Listeners are awaited in turn. @type {Page} */
+const page = { config, request, act, next, revisit, say, warn, addTool, on: (event, action) => listeners[event].push(action) };
 
 act(start);

@@ -5,8 +5,8 @@ const REACTION_MS = 300;
 const REACH = { mouse: 8, other: 32 }; // In pixels. A finger wobbles.
 const CONTROLS = "a, button, label, summary";
 
-let last; // The latest press: its place, what it hit, and until when another there is its echo.
-let echo = false;
+let last; // The latest press: its place, what it hit, and until when a press at that place is a repeat of it.
+let echo = false; // Whether the current press is such a repeat, and so is ignored.
 let presses = 0;
 
 const controlOf = (element) => element?.closest(CONTROLS) ?? element;
@@ -17,11 +17,11 @@ function isEcho(event) {
   const target = controlOf(event.target);
   if (target.matches("[data-twice]")) return false;
   if (controlOf(document.elementFromPoint(last.x, last.y)) !== last.target) return true;
-  // Nothing has moved, so a neighbour is meant, or text is being selected.
+  // The page is as it was, so only the same control again is a repeat. A neighbour is meant, and so is selecting text.
   return target === last.target && target.matches(CONTROLS);
 }
 
-/** Call when the page changes at a moment of the server's choosing: a click already on its way is an echo too. */
+/** Call when a reply has changed the page: a click that comes before anyone could react was aimed at the old one. */
 export function pageChanged() {
   if (last) last.until = Math.max(last.until, performance.now() + REACTION_MS);
 }
@@ -40,10 +40,10 @@ export function guardPointer() {
     // A clicked button that took the focus would be pressed again by Enter or Space.
     if (!echo && !event.target.closest(".work button")) return;
     event.preventDefault();
-    window.focus(); // A frame must still get the keys.
+    window.focus(); // Preventing the default also keeps a crowd platform's frame from getting the keys.
   });
-  // `detail` counts the clicks in a row: 0 for keys and screen readers, and more than this page has seen
-  // if the first was on the link that led here.
+  // `detail` counts the clicks in a row, and is 0 for keys and screen readers. If it exceeds the presses
+  // that this page has seen, the first half of the double click was on the link that led here.
   before("click", (event) => event.detail > (echo ? 0 : presses || 1) && swallow(event));
   before("keydown", () => (last = undefined));
 }

@@ -77,8 +77,9 @@ export class Sheet {
 
   /** @param {Step["widget"]} widget */
   box(widget, promptId) {
-    const part = this.draft.step?.widget === widget ? this.draft.step.part : undefined;
-    const choose = (value) => this.choose({ widget, part: part ?? widget.parts[0] }, value);
+    const { step, steps } = this.draft;
+    const part = step?.widget === widget ? step.part : undefined;
+    const choose = (value) => this.choose(part ? step : steps.find((first) => first.widget === widget), value);
     const name = "label" in widget ? { "aria-label": widget.label } : { "aria-labelledby": promptId };
     return h("div", { class: classes("step", widget.style, part && "active"), role: "group", tabindex: -1, ...name },
       widget.draw({ part, choose, edited: () => this.listeners.onChange?.(this.body) }));

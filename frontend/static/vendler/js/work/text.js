@@ -1,14 +1,12 @@
 // Drawing an item's words. Everything is by token index, so no character offset can slip.
 import { byId, classes, h } from "../dom.js";
 
-const gap = (item, index) => (item.glued.includes(index) ? "" : " ");
+/** What stands between two shown words: a space, unless they are neighbours with none between them in the source. */
+export const gap = (item, index, next) => (next === index + 1 && item.glued.includes(index) ? "" : " ");
 export const markClass = (protocol, mark) => `mark-${protocol.marks.indexOf(mark) + 1}`;
 
-/** The words at these indices, spaced as in the source. */
-export function plain(item, indices) {
-  const space = (index, next) => (next === undefined ? "" : next === index + 1 ? gap(item, index) : " ");
-  return indices.map((index, n) => item.tokens[index] + space(index, indices[n + 1])).join("");
-}
+export const plain = (item, indices) =>
+  indices.map((index, n) => (n ? gap(item, indices[n - 1], index) : "") + item.tokens[index]).join("");
 
 /** Split indices into runs that share a key, and draw each run. */
 function runs(item, indices, keyOf, draw) {
@@ -16,24 +14,24 @@ function runs(item, indices, keyOf, draw) {
   for (let start = 0, end = 1; start < indices.length; end++) {
     if (end < indices.length && keyOf(indices[end]) === keyOf(indices[start])) continue;
     nodes.push(draw(keyOf(indices[start]), indices.slice(start, end)));
-    if (end < indices.length) nodes.push(indices[end] === indices[end - 1] + 1 ? gap(item, indices[end - 1]) : " ");
+    if (end < indices.length) nodes.push(gap(item, indices[end - 1], indices[end]));
     start = end;
   }
   return nodes;
 }
 
-/** Words with the given marks highlighted. */
+/** Words with the given marks highlighted. @param {Protocol} protocol @param {Item} item */
 export function marked(protocol, item, indices = [...item.tokens.keys()], marks = protocol.marks) {
   const markAt = (index) => marks.find((mark) => item.spans[mark.name].includes(index));
   return runs(item, indices, markAt, (mark, run) => {
     if (!mark) return plain(item, run);
     const number = protocol.marks.indexOf(mark) + 1;
-    const numbered = mark.label.endsWith(number) && number;
+    const numbered = mark.label.endsWith(`${number}`) && number;
     return h("mark", { class: markClass(protocol, mark), title: mark.label, "data-number": numbered }, plain(item, run));
   });
 }
 
-/** A prompt, with each {mark} replaced by its words. */
+/** A prompt, with each {mark} replaced by its words. @param {Protocol} protocol @param {Item} item */
 export function filled(protocol, item, text) {
   return text.split(/\{(\w+)\}/).map((piece, n) => {
     const mark = n % 2 && protocol.marks.find(({ name }) => name === piece);
@@ -44,7 +42,7 @@ export function filled(protocol, item, text) {
 
 export function showPassage(protocol, item) {
   const events = protocol.marks.filter((mark) => mark.extent);
-  // Each event wraps the next, so that a span's colour also covers the spaces within it.
+  // One level of elements for each event, nested, so that an event's colour also covers the spaces between its words.
   const draw = (indices, depth) => {
     if (depth === events.length) return marked(protocol, item, indices);
     const inside = (index) => item.spans[events[depth].extent].includes(index);

@@ -11,7 +11,5 @@ export const loadKinds = (urls) =>
 export const widgetsOf = (protocol, item, answers) =>
   protocol.questions.map((question) => new kinds[question.kind](protocol, item, question, answers));
 
-export const isAnswered = (widget) => widget.answer !== undefined;
-
 export const summary = (protocol, item, answers) =>
-  widgetsOf(protocol, item, answers).filter(isAnswered).map((widget) => widget.inWords()).join(" · ");
+  widgetsOf(protocol, item, answers).flatMap((widget) => (widget.answer === undefined ? [] : widget.inWords())).join(" · ");
