@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from annotation.actions.queue import give_back
 from annotation.actions.studies import lock_study, mark_changed
@@ -56,8 +57,8 @@ def _balance(study: Study, item_ids: list[int]) -> None:
     add_slots(study, [(item, key, study.replicas - have[item]) for item, key in keys])
     if excess := [pk for item, ids in unfilled.items() for pk in ids[: max(have[item] - study.replicas, 0)]]:
         Slot.stored.filter(pk__in=bulk.ids(excess)).update(state=Slot.State.CANCELLED)
-        # An answer that is already on its way is kept as surplus.
-        give_back(Lease.objects.filter(slot__in=bulk.ids(excess)))
+        # A crowd worker keeps their list, to finish it and be paid. Any answer to these will be surplus.
+        give_back(Lease.objects.filter(slot__in=bulk.ids(excess), provisional=False))
 
 
 def balance_in_job(job: Job) -> None:
@@ -71,6 +72,12 @@ def cancel(slot_ids: Iterable[int], give_way: GiveWay = go_on) -> None:
         waiting = Slot.stored.filter(pk__in=chunk, state__in=[Slot.State.HELD, Slot.State.OPEN])
         waiting.update(state=Slot.State.CANCELLED)
         give_way()
+
+
+def withdraw(slots: QuerySet[Slot]) -> None:
+    """Cancel those that are not yet answered, even if they are in someone's hands."""
+    give_back(Lease.objects.filter(slot__in=slots, replaces=None))
+    cancel(list(slots.values_list("pk", flat=True)))
 
 
 def reserve(member: Member, level: str, item_ids: Iterable[int], **fields: int) -> list[int]:

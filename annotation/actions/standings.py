@@ -4,16 +4,16 @@ An item's quota is the study's number of judgements. An item that has more, beca
 the number was lowered since, keeps them and gets no others. Whatever would pass the quota is surplus.
 """
 
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from annotation.actions.queue import give_back, move_slot
-from annotation.actions.slots import balance_slots, lock_unfilled
+from annotation.actions.slots import balance_slots, lock_unfilled, withdraw
 from annotation.actions.studies import lock_study
-from annotation.models import Exclusion, Judgement, Lease, Level, SetAside, Slot, Study
+from annotation.models import Exclusion, Judgement, Lease, Level, SetAside, Slot
 from annotation.models.work import COUNTED, FIRST_ROUND
 from annotation.sql import bulk, statements
 
@@ -67,75 +67,104 @@ def confirm(judgements: QuerySet[Judgement]) -> None:
     pending.update(standing=Standing.CURRENT, locked=True)
 
 
+def conclude(ruling: Judgement) -> bool:
+    """Count a provisional ruling, unless a colleague's has taken its place. Return whether it counts."""
+    place = {"item": ruling.item_id, "level": ruling.level, "round": ruling.round}
+    if Judgement.objects.filter(**place, standing=Standing.CURRENT).exists():
+        _change([ruling.pk], Standing.SURPLUS)
+        return False
+    withdraw(Slot.stored.filter(**place))
+    _change([ruling.pk], Standing.CURRENT)
+    return True
+
+
 def set_aside(exclusion: Exclusion, judgements: QuerySet[Judgement]) -> None:
     """Stop counting these judgements, note what they were, and queue their items again. In a transaction."""
     study = lock_study(exclusion.member.study)
-    chosen = judgements.filter(standing__in=[*COUNTED, Standing.EXCLUDED])
-    rows = list(chosen.select_for_update(no_key=True, of=["self"]).values_list("pk", "item", "standing"))
+    locked = judgements.exclude(standing=Standing.SUPERSEDED).select_for_update(no_key=True, of=["self"])
+    rows = list(locked.order_by("item").values_list("pk", "item", "standing"))
     for chunk in bulk.chunks(rows):
-        counted = _counted(item for _, item, _ in chunk)
-        counting = {pk: standing for pk, _, standing in chunk if standing in COUNTED}
-        # One that is out already for another reason must stay out until both are reversed.
-        out = _in_force().filter(judgement__in=[pk for pk, *_ in chunk])
-        before = dict(out.values_list("judgement", "standing")) | counting
+        items = list({item for _, item, _ in chunk})
+        counted = _lock_and_count(items)
+        # One that is out already, or waits for a place, must stay out until this is reversed too.
+        earlier = SetAside.objects.filter(judgement__in=[pk for pk, *_ in chunk]).order_by("pk")
+        before = dict(earlier.values_list("judgement", "standing"))
+        before |= {pk: standing for pk, _, standing in chunk if standing in COUNTED}
+        above = {item: count for item, count in counted.items() if count > study.replicas}
         SetAside.objects.bulk_create(
-            SetAside(
-                exclusion=exclusion,
-                judgement_id=pk,
-                standing=before[pk],
-                quota=counted[item] if counted[item] > study.replicas else None,
-            )
+            SetAside(exclusion=exclusion, judgement_id=pk, standing=before[pk], quota=above.get(item))
             for pk, item, _ in chunk
             if pk in before
         )
-        _change(counting, Standing.EXCLUDED, exclusion)
+        # Only a full item has kept anyone waiting for the place that this frees.
+        full = Counter({item: count for item, count in counted.items() if count >= study.replicas})
+        _seat(items, (counted - _annotations(exclusion, items, COUNTED)) | full)
     balance_slots(study, {item for _, item, _ in rows})
 
 
 def bring_back(exclusion: Exclusion) -> None:
-    """Give each judgement the standing that it had, unless its place has been filled. In a transaction."""
+    """Give each judgement the standing that it had, if its item has a place for it. In a transaction."""
     study = lock_study(exclusion.member.study)
     if not Exclusion.objects.filter(pk=exclusion.pk, reversed=None).update(reversed=timezone.now()):
         return
-    rows = exclusion.set_aside.filter(judgement__exclusion=exclusion)
-    items = sorted(set(rows.values_list("judgement__item", flat=True)))
+    items = sorted(set(exclusion.set_aside.values_list("judgement__item", flat=True)))
     for chunk in bulk.chunks(items):
-        _restore(study, exclusion, chunk)
+        counted = _lock_and_count(chunk)
+        records = SetAside.objects.filter(judgement__item__in=chunk).values_list("judgement__item")
+        quotas = Counter(
+            {item: max(study.replicas, most or 0) for item, most in records.annotate(Max("quota"))}
+        )
+        _seat(chunk, counted | ((counted + _annotations(exclusion, chunk, [Standing.EXCLUDED])) & quotas))
     balance_slots(study, items)
 
 
-def _restore(study: Study, exclusion: Exclusion, item_ids: list[int]) -> None:
-    lock_unfilled(item_ids)
-    records = SetAside.objects.filter(judgement__item__in=item_ids)
-    quotas = dict(records.values_list("judgement__item").annotate(Max("quota")))
-    counted = _counted(item_ids)
-    full = {item for item in item_ids if counted[item] >= max(study.replicas, quotas.get(item) or 0)}
-    own = Judgement.stored.filter(item__in=item_ids, member=exclusion.member_id)
-    redone = set(own.filter(standing__in=COUNTED).values_list("item", "level", "round"))
-    still_out = dict(_in_force().filter(judgement__in=own).values_list("judgement", "exclusion"))
-    before = dict(records.filter(exclusion=exclusion).values_list("judgement", "standing"))
-    rows = list(own.filter(exclusion=exclusion, pk__in=before).values_list("pk", "item", "level", "round"))
-    # Rework is a second word on one's own annotation, so it shares that annotation's fate.
-    replaced = {item for _, item, level, round_ in rows if (level, round_) == (Level.ANNOTATION, 1)} & full
-    outcomes: dict[tuple[str, int | None], list[int]] = {}
-    for pk, item, level, round_ in rows:
-        late = (item, level, round_) in redone or (
-            item in replaced and level in (Level.ANNOTATION, Level.REWORK)
+def _seat(item_ids: list[int], places: Counter[int]) -> None:
+    """Decide anew on each judgement of these items that was ever set aside, given how many each may count.
+
+    Those that never were keep their places. Of the rest, whichever was first set aside latest comes first.
+    That order never changes, so an exclusion and its reversal leave every standing as it was.
+    """
+    records = SetAside.objects.filter(judgement__item__in=item_ids).select_related("judgement", "exclusion")
+    records = records.exclude(judgement__standing=Standing.SUPERSEDED).order_by("pk")
+    before = {record.judgement: record.standing for record in records}
+    out = {r.judgement: r.exclusion_id for r in reversed(records) if not r.exclusion.reversed}
+    others = Judgement.objects.filter(item__in=item_ids, standing__in=COUNTED).exclude(
+        pk__in=[j.pk for j in before]
+    )
+    taken = set(others.values_list("item", "member", "level", "round"))
+    free = places - Counter(others.filter(FIRST_ROUND).values_list("item", flat=True))
+    changes: dict[tuple[str, int | None], list[int]] = defaultdict(list)
+    # Rework last: it is a second word on one's own annotation, so it shares that annotation's fate.
+    for one in sorted(list(before)[::-1], key=lambda one: one.level == Level.REWORK):
+        place, own = (
+            (one.item_id, one.member_id, *at) for at in ((one.level, one.round), (Level.ANNOTATION, 1))
         )
-        standing = Standing.EXCLUDED if pk in still_out else Standing.SURPLUS if late else before[pk]
-        outcomes.setdefault((standing, still_out.get(pk)), []).append(pk)
-    for (standing, reason), ids in outcomes.items():
-        _change(ids, standing, reason)
+        fits = free[one.item_id] > 0 if place == own else own in taken or one.level != Level.REWORK
+        if one not in out and fits and place not in taken:
+            taken.add(place)
+            free[one.item_id] -= place == own
+            changes[before[one], None].append(one.pk)
+        else:
+            changes[Standing.EXCLUDED if one in out else Standing.SURPLUS, out.get(one)].append(one.pk)
+    # Those that leave go first, or the database would see a place held twice.
+    for standing, exclusion in sorted(changes, key=lambda change: change[0] in COUNTED):
+        _change(changes[standing, exclusion], standing, exclusion)
 
 
-def _in_force() -> QuerySet[SetAside]:
-    return SetAside.objects.filter(exclusion__reversed=None)
-
-
-def _counted(item_ids: Iterable[int]) -> Counter[int]:
-    found = Judgement.objects.filter(FIRST_ROUND, item__in=set(item_ids), standing__in=COUNTED)
+def _lock_and_count(item_ids: list[int]) -> Counter[int]:
+    lock_unfilled(item_ids)
+    found = Judgement.objects.filter(FIRST_ROUND, item__in=item_ids, standing__in=COUNTED)
     return Counter(found.values_list("item", flat=True))
 
 
-def _change(judgement_ids: Iterable[int], standing: str, exclusion: Exclusion | int | None = None) -> None:
-    Judgement.stored.filter(pk__in=list(judgement_ids)).update(standing=standing, exclusion=exclusion)
+def _annotations(exclusion: Exclusion, item_ids: list[int], standings: Sequence[str]) -> Counter[int]:
+    """By item: those that this exclusion covers and no other in force does, if they have such a standing."""
+    covered = SetAside.objects.filter(judgement__item__in=item_ids)
+    elsewhere = covered.filter(exclusion__reversed=None).exclude(exclusion=exclusion).values("judgement")
+    own = covered.filter(exclusion=exclusion).exclude(judgement__in=elsewhere).values("judgement")
+    found = Judgement.stored.filter(FIRST_ROUND, pk__in=own, standing__in=standings)
+    return Counter(found.values_list("item", flat=True))
+
+
+def _change(judgement_ids: list[int], standing: str, exclusion_id: int | None = None) -> None:
+    Judgement.stored.filter(pk__in=judgement_ids).update(standing=standing, exclusion=exclusion_id)

@@ -1,11 +1,11 @@
-"""A long run of transactions on SQLite, which has one writer at a time."""
+"""Not holding other writers up. SQLite has one at a time, and on PostgreSQL two can wait for each other."""
 
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from django.db import connection
+from django.db import OperationalError, connection, transaction
 
 # A waiting writer tries again every 0.1 s at the slowest, and would miss any shorter gap.
 PAUSE_SECONDS = 0.11
@@ -53,6 +53,20 @@ def long_write() -> Iterator[GiveWay]:
         yield give_way
     finally:
         _apply(usual)
+
+
+def now_or_after_commit(write: Callable[[], object]) -> None:
+    """Make the write in this transaction, unless it would have to wait there for another's lock."""
+    if connection.vendor == "sqlite":
+        write()
+        return
+    try:
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("SET LOCAL lock_timeout = '100ms'")
+            write()
+            cursor.execute("SET LOCAL lock_timeout TO DEFAULT")
+    except OperationalError:
+        transaction.on_commit(write, robust=True)
 
 
 def _apply(settings: dict[str, int]) -> None:

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.db import migrations
+from django.db.models import Count, OuterRef, Q, Subquery
 
 
 def note_earlier_exclusions(apps: Any, schema_editor: Any) -> None:
@@ -12,14 +13,22 @@ def note_earlier_exclusions(apps: Any, schema_editor: Any) -> None:
     excluded = apps.get_model("annotation", "Judgement")._base_manager.filter(
         standing="excluded", exclusion__isnull=False
     )
+    # What each item counted when the exclusion was made.
+    then = excluded.model._base_manager.filter(
+        item=OuterRef("item"), level="annotation", round=1, created__lte=OuterRef("exclusion__created")
+    ).filter(Q(standing__in=["current", "pending"]) | Q(exclusion__created__gte=OuterRef("exclusion__created")))
+    rows = excluded.annotate(counted=Subquery(then.values("item").annotate(n=Count("pk")).values("n")))
     SetAside.objects.bulk_create(
         (
             SetAside(
                 judgement_id=pk,
                 exclusion_id=exclusion,
                 standing="pending" if (slot, member) in pending else "current",
+                quota=counted if counted and counted > replicas else None,
             )
-            for pk, exclusion, slot, member in excluded.values_list("pk", "exclusion", "lease__slot", "member")
+            for pk, exclusion, slot, member, counted, replicas in rows.values_list(
+                "pk", "exclusion", "lease__slot", "member", "counted", "study__replicas"
+            )
         ),
         batch_size=2000,
     )

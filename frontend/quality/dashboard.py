@@ -175,9 +175,5 @@ def decide(request: HttpRequest, member: Member, verdict_id: int, decision: str)
         if verdict.exclusion
         else 0
     )
-    rest = (
-        f", but for {replaced:,} item{pluralize(replaced)} that others have annotated since"
-        if replaced
-        else ""
-    )
+    rest = f", but for {replaced:,} item{pluralize(replaced)} that had no place left" if replaced else ""
     return _back(request, member, f"{name} is back, and their work counts again{rest}.")

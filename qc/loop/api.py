@@ -13,6 +13,7 @@ from annotation.api import serializers
 from annotation.api.auth import caller_in_study, caller_of_lease
 from annotation.api.payloads import lease_payload
 from annotation.api.views import validated
+from annotation.errors import Conflict
 from annotation.models import Judgement, Level, Member, Role
 from annotation.queue.counts import MOST_COUNTED, work_left
 from qc.loop.actions import reviewing
@@ -133,7 +134,8 @@ def compare(request: Request, lease_id: int) -> Response:
 def conclude(request: Request, lease_id: int) -> Response:
     """After an expert review or adjudication: explain your answer, or adopt someone else's."""
     member = caller_of_lease(request, lease_id).member
-    reviewing.conclude(member, lease_id, **validated(Conclusion, request.data))
+    if reviewing.conclude(member, lease_id, **validated(Conclusion, request.data)).member_id != member.pk:
+        raise Conflict("A colleague ruled on this item while you were away, and their ruling stands.")
     return Response(status=204)
 
 

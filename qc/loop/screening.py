@@ -142,10 +142,21 @@ def _activate(member: Member) -> None:
 @transaction.atomic
 def fill_places(study: Study, plan: Plan, *, now: bool = False) -> None:
     """Admit the best of the ranked candidates, once there are two for each place or no more are expected."""
-    ranked = results(study).filter(decision=Decision.RANKED, member__status=Member.Status.CANDIDATE)
-    if not ranked.exists():
-        return
+    if not _ranking(study, plan, now)[0]:
+        return  # Before the lock, which would outdate the study's figures.
     lock_study(study)
+    waiting, free = _ranking(study, plan, now)
+    for place, verdict in enumerate(waiting):
+        verdict.decision = Decision.PASSED if place < free else Decision.FAILED
+        verdict.explanation = f"Ranked {place + 1} of {len(waiting)}, for {free} places."
+        verdict.save(update_fields=["decision", "explanation"])
+        if place < free:
+            _admit(verdict.member, plan)
+
+
+def _ranking(study: Study, plan: Plan, now: bool) -> tuple[list[Verdict], int]:
+    """The results that are due for a decision, best first, and the number of free places."""
+    ranked = results(study).filter(decision=Decision.RANKED, member__status=Member.Status.CANDIDATE)
     # A crowd worker's answers are pending until the platform confirms that the worker exists.
     confirmed = Judgement.objects.filter(member=OuterRef("member"), standing=Judgement.Standing.CURRENT)
     ranked = ranked.filter(Exists(confirmed))
@@ -155,14 +166,8 @@ def fill_places(study: Study, plan: Plan, *, now: bool = False) -> None:
     more_to_come = (
         untested(study).exists() or ranked.filter(Member.is_screened_on_arrival.q("member")).exists()
     )
-    if plan.places and not now and more_to_come and len(waiting) < 2 * free:
-        return
-    for place, verdict in enumerate(waiting):
-        verdict.decision = Decision.PASSED if place < free else Decision.FAILED
-        verdict.explanation = f"Ranked {place + 1} of {len(waiting)}, for {free} places."
-        verdict.save(update_fields=["decision", "explanation"])
-        if place < free:
-            _admit(verdict.member, plan)
+    too_early = plan.places and not now and more_to_come and len(waiting) < 2 * free
+    return [] if too_early else waiting, free
 
 
 def waive(study: Study) -> None:

@@ -153,3 +153,19 @@ def test_a_stale_tab_cannot_skip_an_item_that_was_answered_since():
     answer_next(member)
     answers.skip(member, stale.pk)
     assert len(api(member).get("/api/v1/studies/study/history/").data) == 1
+
+
+def test_work_that_had_no_place_left_takes_over_when_its_replacement_is_set_aside():
+    study = make_study(1)
+    first, second = add_member(study), add_member(study)
+    answer_next(first)
+    doubt = exclude(first, "doubted")
+    answer_next(second, OPTIONAL)
+    reverse_exclusion(doubt)
+    later_doubt = exclude(second, "doubted")
+    assert (standings_of(study), study_status(study)["open_slots"]) == (["current", "excluded"], 0)
+    reverse_exclusion(later_doubt)
+    assert standings_of(study) == ["surplus", "current"]
+    exclude(first, "doubted after all")
+    exclude(second, "doubted after all")
+    assert (standings_of(study), study_status(study)["open_slots"]) == (["excluded"] * 2, 1)

@@ -106,3 +106,12 @@ def test_a_title_stays_text_in_the_report():
     update_study(study, title="*Pilot* [two](http://example.org)\n# <b>")
     page = signed_in(add_member(study, "manager")).get(f"{STUDY}quality/report/").text
     assert "<h1>Quality report: *Pilot* [two](http://example.org) # &lt;b&gt;</h1>" in page
+
+
+def test_candidates_who_wait_for_their_ranking_outdate_nothing():
+    study = planned_study(2, gold=2, plan="uds", test_items=2, places=5)
+    ranked, _ = add_member(study), add_member(study)
+    work(ranked)
+    before = version(study)
+    advance(study)
+    assert version(study) == before

@@ -10,10 +10,10 @@ from pydantic import ValidationError
 from annotation.actions.exclusions import exclude, reverse_exclusion
 from annotation.actions.people import update_member
 from annotation.actions.queue import give_back
-from annotation.actions.slots import cancel
+from annotation.actions.slots import cancel, withdraw
 from annotation.actions.studies import lock_study, mark_changed
 from annotation.errors import Conflict, InputError
-from annotation.models import Item, Judgement, Lease, Level, Member, Role, Slot, Study
+from annotation.models import Item, Judgement, Level, Member, Role, Slot, Study
 from annotation.sql import bulk
 from qc.loop import screening
 from qc.loop.models import Loop, Lot, Referral, Sighting, Verdict, plan_of
@@ -21,11 +21,11 @@ from qc.loop.plan import Plan
 from qc.loop.review import inspection, lots, referrals
 from qc.loop.review.cases import OWN_WORK
 from qc.loop.review.referrals import refer
-from qc.loop.review.staffing import CHAINS, Staff, unconcluded
+from qc.loop.review.staffing import CHAINS, Staff, is_stalled, unconcluded
 from qc.loop.scheduling import stages
 from qc.loop.scheduling.waking import wake
 
-Decision = Verdict.Decision
+Decision, CURRENT = Verdict.Decision, Judgement.Standing.CURRENT
 
 
 @transaction.atomic
@@ -90,7 +90,9 @@ def send_to_expert(study: Study, item_ids: Iterable[int], reason: str = Referral
         with transaction.atomic():
             lock_study(study)
             Loop.objects.update_or_create(study=study, defaults={"finished": False, "ended": False})
-            ruled = Judgement.objects.filter(item__in=chunk, level=Level.ADJUDICATION).values("item")
+            ruled = Judgement.objects.filter(
+                item__in=chunk, level=Level.ADJUDICATION, standing=CURRENT
+            ).values("item")
             items = study.items.filter(pk__in=chunk, gold=None, referral=None).exclude(pk__in=ruled)
             new = list(items.values_list("pk", flat=True))
             refer(study, new, reason)
@@ -122,7 +124,10 @@ def reopen_ruling(item: Item) -> None:
 
 def can_withdraw(referral: Referral) -> bool:
     """What the plan or an annotator referred stays until it is ruled on."""
-    reason, ruled_before = referral.latest_reason, bool(referrals.last_round(referral.item_id))
+    reason, ruled_before = (
+        referral.latest_reason,
+        bool(referrals.last_round(referral.item_id, standing=CURRENT)),
+    )
     by_manager = (Referral.Reason.SENT, Referral.Reason.REOPENED)
     return reason in by_manager and (ruled_before or referral.reason in by_manager)
 
@@ -137,15 +142,13 @@ def withdraw_referral(item: Item) -> None:
         return
     if not can_withdraw(referral):
         raise Conflict(f"This item needs its ruling. {referral.get_reason_display()}.")
-    if unconcluded(study).filter(item=item).exists():
+    if not all(is_stalled(study, answer) for answer in unconcluded(study).filter(item=item)):
         raise Conflict("Someone is ruling on this item just now.")
-    if referral.reopened and (last := referrals.last_round(item.pk)):
+    if referral.reopened and (last := referrals.last_round(item.pk, standing=CURRENT)):
         Referral.objects.filter(pk=referral.pk).update(round=last, reopened="")
     else:
         referral.delete()
-    slots = item.slots.filter(level=Level.ADJUDICATION)
-    give_back(Lease.objects.filter(slot__in=slots, replaces=None))
-    cancel(list(slots.values_list("pk", flat=True)))
+    withdraw(item.slots.filter(level=Level.ADJUDICATION))
     mark_changed(study)
 
 

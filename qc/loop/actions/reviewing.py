@@ -34,15 +34,17 @@ def compare(member: Member, lease_id: int) -> list[Judgement]:
 def conclude(member: Member, lease_id: int, *, adopt: int | None = None, explanation: str = "") -> Judgement:
     """End an expert's review, and return the judgement that stands. A provisional answer counts from now on.
 
-    Adopting another's answers makes a new ruling, so the blind answer stays on record.
+    If a colleague has ruled meanwhile, theirs stands. Adopting another's answers makes a new ruling, so that
+    the blind answer stays on record.
     """
     study = member.study
     lock_study(study)
     own = _blind_answer(member, lease_id)
     if own.level not in RULINGS:
         raise NotAllowed("Only an expert review or an adjudication ends in a ruling.")
-    standings.confirm(Judgement.stored.filter(pk=own.pk))
     current = own.item.judgements.filter(standing=CURRENT)
+    if own.standing != CURRENT and not standings.conclude(own):
+        return current.filter(level=own.level).latest("pk")
     ruling = current.filter(member=member, level__in=RULINGS).latest("pk")
     if adopt is not None:
         adopted = current.filter(pk=adopt).first()
@@ -54,6 +56,7 @@ def conclude(member: Member, lease_id: int, *, adopt: int | None = None, explana
             ruling = _rule(member, adopted)
             if own.standing == CURRENT:  # The gate may have gone by the answer that this one replaces.
                 inspection.reopen_gates(study, own.item_id)
+    inspection.recount_gates(ruling)
     if explanation:
         Remark.objects.update_or_create(judgement=ruling, defaults={"text": explanation})
     _tell_those_who_differ(study, ruling)

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Mapping
 
-from annotation.actions.queue import give_back
-from annotation.actions.slots import cancel, reserve
-from annotation.models import Lease, Level, Member, Slot, Study
+from django.db.models import QuerySet
+
+from annotation.actions.slots import cancel, reserve, withdraw
+from annotation.models import Judgement, Lease, Level, Member, Slot, Study
 from annotation.models.work import UNFILLED
 from qc.loop.models import Lot, Referral, Sample, Verdict
 from qc.loop.review import audit
@@ -83,24 +84,49 @@ def rework(run: Run, lot: Lot) -> None:
         run.draw(Level.INSPECTION, rest, size, lot=lot, round=lot.round)
 
 
-def reopen_gates(study: Study, item_id: int) -> None:
-    """The item's reference is changing, so withdraw the rework that rested on it. Under the study's lock.
+def _inspecting(study: Study, item_id: int) -> QuerySet[Lot]:
+    return study.lots.filter(samples__level=Level.INSPECTION, samples__draws__item=item_id).distinct()
 
-    If the annotator has not begun that rework, their verdict is withdrawn too, and the gate runs anew.
-    """
-    lots = study.lots.filter(
-        phase=Phase.REWORK, samples__level=Level.INSPECTION, samples__draws__item=item_id
-    )
-    for lot in lots.distinct():
-        place = {"level": Level.REWORK, "round": lot.round, "item__in": drawn(lot, Level.INSPECTION)}
-        slots = Slot.stored.filter(**place, reserved_for=lot.member_id)
-        if slots.filter(state=Slot.State.DONE).exists():
-            slots = slots.filter(item=item_id)
-        else:
+
+def _rework_of(lot: Lot) -> QuerySet[Slot]:
+    place = {"level": Level.REWORK, "round": lot.round, "item__in": drawn(lot, Level.INSPECTION)}
+    return Slot.stored.filter(**place, reserved_for=lot.member_id)
+
+
+def reopen_gates(study: Study, item_id: int) -> None:
+    """The item's reference is changing. Where rework on it has not begun, the gate is to run anew."""
+    for lot in _inspecting(study, item_id).filter(phase=Phase.REWORK):
+        if not _rework_of(lot).filter(state=Slot.State.DONE).exists():
+            withdraw(_rework_of(lot))
             lot.verdicts.filter(level=Level.INSPECTION, round=lot.round).delete()
             Lot.objects.filter(pk=lot.pk).update(phase=Phase.EXPERT)
-        give_back(Lease.objects.filter(slot__in=slots, replaces=None))
-        cancel(list(slots.values_list("pk", flat=True)))
+
+
+def recount_gates(ruling: Judgement) -> None:
+    """After a ruling that replaces another: correct what the gates made of the first. No rework is added."""
+    reopened = Referral.objects.filter(item=ruling.item_id, reason=Reason.REOPENED)
+    if ruling.level != Level.ADJUDICATION or (ruling.round == 1 and not reopened.exists()):
+        return
+    run, item = Run(ruling.study), ruling.item_id
+    for lot in _inspecting(run.study, item).exclude(phase__in=[Phase.INSPECTION, Phase.EXPERT]):
+        agrees = _agreement(lot, run.cases(drawn(lot, Level.INSPECTION)))
+        if lot.phase == Phase.REWORK:
+            if agrees.get(item):
+                withdraw(_rework_of(lot).filter(item=item))
+        elif verdict := lot.verdicts.filter(level=Level.INSPECTION).order_by("round").last():
+            _count(verdict, lot, agrees)
+            verdict.decision = Decision.PASSED if verdict.share >= verdict.threshold else verdict.decision
+            verdict.save()
+
+
+def _agreement(lot: Lot, cases: Mapping[int, Case]) -> dict[int, bool | None]:
+    return {item: case.agrees(case.work_of(lot.member_id)[-1]) for item, case in cases.items()}
+
+
+def _count(verdict: Verdict, lot: Lot, agrees: Mapping[int, bool | None]) -> None:
+    newest = max(lot.samples.filter(level=Level.INSPECTION).values_list("round", flat=True))
+    outcomes = [agrees[item] for item in drawn(lot, Level.INSPECTION, guided=False, round=newest)]
+    verdict.agreed, verdict.checked = outcomes.count(True), len(outcomes) - outcomes.count(None)
 
 
 def can_rework(member: Member) -> bool:
@@ -110,12 +136,11 @@ def can_rework(member: Member) -> bool:
 def _gate(run: Run, lot: Lot, round_: int) -> None:
     """Judge the annotator by their latest answers to the latest random sample."""
     cases = run.cases(drawn(lot, Level.INSPECTION))
-    agrees = {item: case.agrees(case.work_of(lot.member_id)[-1]) for item, case in cases.items()}
-    newest = max(lot.samples.filter(level=Level.INSPECTION).values_list("round", flat=True))
-    outcomes = [agrees[item] for item in drawn(lot, Level.INSPECTION, guided=False, round=newest)]
-    verdict = Verdict(member=lot.member, lot=lot, level=Level.INSPECTION, round=round_)
-    verdict.agreed, verdict.threshold = outcomes.count(True), run.plan.gate
-    verdict.checked = outcomes.count(True) + outcomes.count(False)
+    agrees = _agreement(lot, cases)
+    verdict = Verdict(
+        member=lot.member, lot=lot, level=Level.INSPECTION, round=round_, threshold=run.plan.gate
+    )
+    _count(verdict, lot, agrees)
     # A referral takes the place of rework, unless it only sought the reference.
     referred = run.study.referrals.filter(item__in=list(cases))
     ruled = set(referred.exclude(reason__in=[Reason.SPLIT, Reason.REOPENED]).values_list("item", flat=True))

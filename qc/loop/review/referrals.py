@@ -31,9 +31,9 @@ def refer_again(study: Study, item_id: int, reason: str) -> None:
     versions.count_write(study)
 
 
-def last_round(item_id: int) -> int:
+def last_round(item_id: int, **conditions: str) -> int:
     """Of the item's adjudications, or 0."""
-    rulings = Judgement.stored.filter(item=item_id, level=Level.ADJUDICATION)
+    rulings = Judgement.stored.filter(item=item_id, level=Level.ADJUDICATION, **conditions)
     return rulings.aggregate(last=Max("round", default=0))["last"]
 
 

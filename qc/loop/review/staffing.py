@@ -7,9 +7,11 @@ So departures, skips, new reviewers and changed settings need no handling of the
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from annotation.actions.slots import cancel
 from annotation.models import Gold, Judgement, Lease, Level, Member, Role, Slot, Study
@@ -43,6 +45,8 @@ class _Standing:
     answered: int = 0
     # Leased, or answered and not yet concluded.
     under_way: int = 0
+    # Left unconcluded for longer than a lease lasts. A colleague may take it over, but no stand-in.
+    stalled: bool = False
     gold: bool = False
     # Open slots, each with the member that it is reserved for.
     slots: dict[int, int | None] = field(default_factory=dict)
@@ -70,6 +74,10 @@ def unconcluded(study: Study) -> QuerySet[Judgement]:
     return pending.filter(member__in=judges, lease__isnull=False)
 
 
+def is_stalled(study: Study, answer: Judgement) -> bool:
+    return timezone.now() - answer.created > timedelta(minutes=study.lease_minutes)
+
+
 class Staff:
     def __init__(self, study: Study, give_way: GiveWay = go_on) -> None:
         self.study, self._give_way = study, give_way
@@ -93,7 +101,7 @@ class Staff:
             spare, new = [], []
             for item, standing in _standings(self.study, level, chunk).items():
                 takers = Counter(self._takers(level, standing, count))
-                if takers or standing.under_way:
+                if takers or standing.under_way or (standing.stalled and not standing.answered):
                     waiting.add(item)
                 for slot, member in standing.slots.items():
                     takers[member] -= 1
@@ -135,7 +143,7 @@ class Staff:
             offered = set(regulars) - standing.seen
             queue_will_do = len(offered) >= len(chosen) and offered <= set(free)
             return [None if queue_will_do else member for member in chosen]
-        if have:
+        if have or standing.stalled:
             return []
         others = [member for people in stand_ins for member in people]
         if not regulars and not others:
@@ -172,15 +180,19 @@ def _standings(study: Study, level: str, item_ids: list[int]) -> dict[int, _Stan
     leases = Lease.objects.filter(item__in=ids, outcome__in=[Lease.Outcome.LIVE, Lease.Outcome.SKIPPED])
     rows = [(*row, "") for row in leases.values_list("item", "member", "slot__level", "slot__round")]
     if level in RULINGS:
-        for item in unconcluded(study).filter(item__in=ids, level=level).values_list("item", flat=True):
-            standings[item].under_way += 1
+        for answer in unconcluded(study).filter(item__in=ids, level=level):
+            if is_stalled(study, answer):
+                standings[answer.item_id].stalled = True
+            else:
+                standings[answer.item_id].under_way += 1
     rows += Judgement.stored.filter(item__in=ids).values_list("item", "member", "level", "round", "standing")
     for item, member, at, round_, counted in rows:
         standing = standings[item]
         standing.answered += (at, counted) == (level, Judgement.Standing.CURRENT) and round_ >= standing.round
         if at != Level.SCREENING or not counted:
             standing.seen.add(member)
-        standing.involve(member, at, round_)
+        if (at, counted) != (Level.ADJUDICATION, Judgement.Standing.SURPLUS):
+            standing.involve(member, at, round_)
     for item in Gold.objects.filter(item__in=ids).values_list("item", flat=True):
         standings[item].gold = True
     return standings

@@ -1,14 +1,16 @@
 """When the loop advances: shortly after an answer or a change, and every minute while it has work out."""
 
 from datetime import timedelta
+from functools import partial
 
 from django.utils import timezone
 
 from annotation import jobs
 from annotation.models import Job, Judgement, Level, Study
-from annotation.sql import statements
+from annotation.sql import pacing, statements
 from qc.loop import screening
 from qc.loop.models import Feedback, Loop
+from qc.loop.review import inspection
 
 # Dates, skips, lapsed leases and confirmed crowd work have no hook of their own.
 LOOK_AGAIN = timedelta(minutes=1)
@@ -33,12 +35,15 @@ def wake_soon(study: Study) -> None:
     """One run serves all the answers of a few seconds. On a large study it is dearer, so it waits longer."""
     if not statements.WAITING_JOB.first(key=job_key(study.pk))[0]:
         rest = 2 + study.item_count() / ITEMS_PER_SECOND_OF_REST
-        jobs.enqueue("advance", study, key=job_key(study.pk), delay=rest)
+        enqueue = partial(jobs.enqueue, "advance", study, key=job_key(study.pk), delay=rest)
+        # A manager's change may be adding the same job, and waiting for the slot that this answer holds.
+        pacing.now_or_after_commit(enqueue)
 
 
 def after_answer(judgement: Judgement) -> None:
     if (judgement.level, judgement.standing) == (Level.ADJUDICATION, Judgement.Standing.CURRENT):
         Feedback.objects.filter(judgement__item=judgement.item_id).update(read=False)
+        inspection.recount_gates(judgement)
     if judgement.study.plan == Study.Plan.NONE:
         return
     if judgement.level == Level.SCREENING:

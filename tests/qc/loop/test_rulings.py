@@ -1,8 +1,11 @@
 """A ruling counts once it is made, can be mended, and is never lost for want of someone to give it."""
 
+from datetime import timedelta
+
 import pytest
 
 from annotation.actions import answers, people, queue
+from annotation.actions.studies import mark_changed
 from annotation.errors import Conflict
 from annotation.formats.records import JudgementRecord
 from qc.loop.actions import managing, reviewing
@@ -235,3 +238,55 @@ def test_a_split_whose_expert_review_was_dropped_is_still_referred():
         answers.skip(judge, queue.claim(judge).pk)
         advance(team.study)
     assert team.study.referrals.get().reason == "split"
+
+
+def test_an_abandoned_dialog_passes_to_a_colleague_whose_ruling_then_stands():
+    team = make_team(1, expert=1)
+    team.annotate_and_inspect(REQUIRED)
+    review = deliberate(team.expert, OPTIONAL)
+    team.expert.judgements.update(created=review.created - timedelta(hours=1))
+    mark_changed(team.study)
+    advance(team.study)
+    assert (queue.claim(team.manager), decisions(team.annotator, "inspection")) == (None, [])
+    colleague = add_member(team.study, "expert")
+    advance(team.study)
+    work(colleague)
+    assert api(team.expert).post(f"/api/v1/leases/{review.lease_id}/conclude/", {}).status_code == 409
+    assert (labels(team.study), queues(team.expert)["unconcluded"]) == ([("required argument", "expert")], [])
+
+
+def test_a_mended_ruling_mends_a_gate_that_is_past():
+    team = make_team(1)
+    team.annotate_and_inspect(OPTIONAL)
+    reviewing.dispute(team.annotator, queue.claim(team.annotator).pk, "It is a purpose.")
+    work(team.expert)
+    assert decisions(team.annotator, "inspection") == ["rework", "referred"]
+    managing.reopen_ruling(team.study.items.get())
+    work(team.expert, OPTIONAL)
+    assert decisions(team.annotator, "inspection") == ["rework", "passed"]
+
+
+@pytest.mark.parametrize("mended", [False, True])
+def test_rework_that_has_begun_loses_an_item_only_to_a_new_ruling(mended):
+    team = make_team(2, expert=1)
+    team.annotate_and_inspect(OPTIONAL)
+    work(team.expert)
+    work(team.annotator, count=1)
+    item = team.study.slots.get(level="rework", state="open").item
+    managing.reopen_ruling(item)
+    if mended:
+        work(team.expert, OPTIONAL)
+    else:
+        managing.withdraw_referral(item)
+    assert waiting(team.study, "rework") == (not mended)
+
+
+def test_an_answer_that_came_after_a_withdrawal_is_no_ruling():
+    team = make_team(1, inspect=0)
+    item = team.study.items.get()
+    managing.send_to_expert(team.study, [item.pk])
+    lease = queue.claim(team.expert)
+    managing.withdraw_referral(item)
+    assert answers.answer(team.expert, lease.pk, OPTIONAL).standing == "surplus"
+    assert managing.send_to_expert(team.study, [item.pk]) == 1
+    assert [ruling.standing for ruling in work(team.expert)] == ["current"]

@@ -1,13 +1,18 @@
 """A manager's change of mind leaves people, items and stages as they were."""
 
-import pytest
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
-from annotation import jobs
-from annotation.actions import people, queue
+import pytest
+from django.db import connections
+
+from annotation import hooks, jobs
+from annotation.actions import answers, people, queue
 from annotation.actions.exclusions import exclude
 from annotation.actions.studies import update_study
 from annotation.formats.records import JudgementRecord
-from annotation.models import Slot
+from annotation.models import Job, Slot
 from learning.classifiers import ordering
 from qc.loop.actions import gold, managing
 from qc.loop.models import plan_of
@@ -132,3 +137,25 @@ def test_uncertain_items_come_first_within_their_stage():
     assert order == [first[2], *first[:2], second[2], *second[:2]]
     ordering.restore_order(team.study)
     assert dict(Slot.objects.values_list("pk", "position")) == shuffled
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_reversal_and_an_answer_to_one_of_its_items_do_not_wait_for_each_other(monkeypatch):
+    team = make_team(1, inspect=0)
+    work(team.annotator)
+    verdict = team.annotator.verdicts.create(
+        level="audit", agreed=0, checked=8, threshold=1, decision="proposed"
+    )
+    managing.confirm_removal(verdict, by=team.manager)
+    other = add_member(team.study)
+    advance(team.study)
+    lease, placed = queue.claim(other), threading.Event()
+    Job.objects.all().delete()
+    # The answer holds its slot long enough for the reversal to add the job and reach that slot.
+    monkeypatch.setattr(hooks, "after_answer", [lambda _: (placed.set(), time.sleep(1)), *hooks.after_answer])
+    with ThreadPoolExecutor(1) as pool:
+        answered = pool.submit(answers.answer, other, lease.pk, OPTIONAL)
+        pool.submit(connections.close_all)
+        placed.wait(30)
+        managing.reverse_removal(verdict)
+    assert (answered.result().standing, team.annotator.judgements.get().standing) == ("current", "surplus")
