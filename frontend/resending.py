@@ -40,7 +40,7 @@ UNKNOWN = (
 
 def page_id(request: HttpRequest) -> str:
     """The same for all forms of the page that is being drawn."""
-    return request.META.setdefault("VENDLER_PAGE_ID", secrets.token_hex(16))
+    return request.META.setdefault("vendler.page_id", secrets.token_hex(16))
 
 
 def is_from_page(request: HttpRequest) -> bool:
@@ -60,7 +60,7 @@ class ActOnce:
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
         response = self._once(request) if is_from_page(request) else self.get_response(request)
-        if "VENDLER_PAGE_ID" in request.META:
+        if "vendler.page_id" in request.META:
             # Back must bring a new id, so that using a form again is not taken for a double click.
             add_never_cache_headers(response)
         return response

@@ -135,7 +135,7 @@ def _seat(item_ids: list[int], places: Counter[int]) -> None:
     free = places - Counter(others.filter(FIRST_ROUND).values_list("item", flat=True))
     changes: dict[tuple[str, int | None], list[int]] = defaultdict(list)
     # Rework last: it is a second word on one's own annotation, so it shares that annotation's fate.
-    for one in sorted(list(before)[::-1], key=lambda one: one.level == Level.REWORK):
+    for one in sorted(before, key=lambda one: one.level != Level.REWORK)[::-1]:
         place, own = (
             (one.item_id, one.member_id, *at) for at in ((one.level, one.round), (Level.ANNOTATION, 1))
         )
