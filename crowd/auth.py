@@ -10,6 +10,8 @@ from django.core import signing
 from django.db.models import QuerySet
 from drf_spectacular.authentication import TokenScheme
 from rest_framework import authentication, exceptions
+from rest_framework.permissions import SAFE_METHODS
+from rest_framework.request import Request
 
 from annotation.api.auth import Caller
 from annotation.errors import NotAllowed, NotFound
@@ -67,7 +69,7 @@ class WorkerCaller(Caller):
     def next_lease(self) -> Lease | None:
         # An error here also takes back an answer of the same request, which would stay pending for ever.
         self.attempt.refresh_from_db(fields=["state", "finished"])
-        if self.attempt.state == Attempt.State.LAPSED and not self.attempt.finished:
+        if self.attempt.is_resumable:
             raise exceptions.Throttled  # The page sends it again, and that resumes the attempt.
         _check_unconfirmed(self.attempt)
         return lists.next_lease(self.attempt)
@@ -92,10 +94,17 @@ class WorkerToken(authentication.TokenAuthentication):
             raise NotAllowed(str(error)) from None
         if attempt.member.role != Role.ANNOTATOR:
             raise NotAllowed("A worker's link is for annotating only.")
-        if attempt.state == Attempt.State.LAPSED:
-            resume(attempt)
-        _check_unconfirmed(attempt)
         return WorkerCaller(attempt.member, attempt=attempt), None
+
+    def authenticate(self, request: Request) -> tuple[Any, None] | None:
+        if found := super().authenticate(request):
+            attempt = found[0].attempt
+            if not attempt.is_resumable:
+                _check_unconfirmed(attempt)
+            elif request.method not in SAFE_METHODS:
+                resume(attempt)
+                _check_unconfirmed(attempt)
+        return found
 
 
 class WorkerTokenScheme(TokenScheme):

@@ -251,6 +251,11 @@ class Attempt(models.Model):
         return self.worker.member
 
     @property
+    def is_resumable(self) -> bool:
+        """Whether it lapsed unfinished, so that its worker may take it up again."""
+        return self.state == self.State.LAPSED and not self.finished
+
+    @property
     def shown_id(self) -> str:
         return self.given_id or self.worker.identity
 

@@ -71,4 +71,8 @@ def cancel_retake(member: Member) -> bool:
 
 
 def result(member: Member) -> str:
-    return RESULTS.get(advance(member), "")
+    """The sentence that tells a worker how their test went. Empty until it is graded."""
+    if member.status != Member.Status.CANDIDATE:
+        return RESULTS["passed" if member.status == Member.Status.ACTIVE else "failed"]
+    verdict = member.verdicts.filter(level=Level.SCREENING).first()
+    return RESULTS["ranked" if verdict.decision == Verdict.Decision.RANKED else "failed"] if verdict else ""

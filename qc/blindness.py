@@ -12,13 +12,15 @@ from qc.loop.review.staffing import CHAINS, Staff
 
 
 def hidden_items(member: Member, item_ids: Collection[int]) -> set[int]:
-    """Those of these items that the member is, or may later be, asked to review.
+    """Those of these items whose answers the member must not see yet.
 
-    The caller shows the others, so the member's own reviews of them can no longer be undone.
+    The member is, or may later be, asked to review them, or could still undo a review and copy the others.
     """
-    reviews = member.judgements.filter(item__in=item_ids, level__in=list(CHAINS), locked=False)
-    if reviews.exists():
-        reviews.update(locked=True)
+    reviews = member.judgements.filter(item__in=item_ids, level__in=list(CHAINS), standing__in=COUNTED)
+    return _to_review(member, item_ids).union(reviews.filter(locked=False).values_list("item", flat=True))
+
+
+def _to_review(member: Member, item_ids: Collection[int]) -> set[int]:
     theirs = Q(reserved_for=member) | Q(reserved_for=None, level__in=REVIEW_LEVELS[member.role])
     slots = Slot.objects.filter(theirs, item__in=item_ids, state__in=UNFILLED)
     hidden = set(slots.values_list("item", flat=True))
@@ -37,7 +39,8 @@ def _yet_to_be_sampled(study: Study, item_ids: Collection[int]) -> set[int]:
     closed = Q(entry__lot__phase__in=[Lot.Phase.DONE, Lot.Phase.DECISION])
     under_way = set(annotations.exclude(closed).values_list("item", flat=True))
     draws = Draw.objects.filter(item__in=annotations.values("item"))
-    # Without an expert, or with one who stands in as the inspector, a manager may be given any item.
+    # With inspectors and an expert, a manager gets only audits, which leave out inspected items, and the
+    # final check. If either is missing, a manager may have to step in on any item.
     staff = Staff(study).people
     if staff[Role.EXPERT] and staff[Role.INSPECTOR]:
         inspected = draws.filter(sample__level=Level.INSPECTION).values_list("item", flat=True)

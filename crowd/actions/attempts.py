@@ -175,11 +175,16 @@ def lapse_idle() -> None:
             lapse(attempt)
 
 
+def needs_resuming(attempt: Attempt) -> bool:
+    """Whether `resume` must come before the worker can go on or hand in."""
+    return attempt.is_resumable or (attempt.state == State.WORKING and not lists.has_work(attempt))
+
+
 @transaction.atomic
 def resume(attempt: Attempt) -> None:
-    """Bring an attempt up to date for a worker who opens it: take it up again, and grade a finished test."""
+    """For a worker who comes back: take up a lapsed attempt, and finish one that has no work left."""
     lock_attempt(attempt)
-    if attempt.state == State.LAPSED and not attempt.finished:
+    if attempt.is_resumable:
         check_open(attempt.posting)
         _keep_to_limit(attempt.batch, attempt.worker)
         _make_room(attempt.posting, attempt.submission)

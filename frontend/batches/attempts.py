@@ -17,6 +17,7 @@ from crowd.models import OWED, Attempt, Batch, Payment
 from crowd.platforms import PLATFORMS
 from frontend.access import manager_view
 from frontend.batches.forms import BonusForm, DecisionForm
+from frontend.posted import posted_ids
 from qc import blindness
 
 
@@ -68,7 +69,7 @@ def attempt_page(request: HttpRequest, member: Member, attempt_id: int) -> HttpR
 def approve_several(request: HttpRequest, member: Member, batch_id: int) -> HttpResponse:
     """By the ticked boxes, or by the completion codes that another platform collected."""
     batch = get_object_or_404(member.study.batches, pk=batch_id)
-    ids = [int(pk) for pk in request.POST.getlist("attempt") if re.fullmatch("[0-9]{1,18}", pk)]
+    ids = posted_ids(request, "attempt")
     codes = set(re.findall(r"\w+", request.POST.get("codes", "").upper())[:10_000])
     states = [Attempt.State.FINISHED, Attempt.State.SUBMITTED, Attempt.State.APPROVED]
     own = attempts().filter(batch=batch, state__in=states)

@@ -20,7 +20,7 @@ from crowd.money import decimal_text
 from crowd.platforms import PLATFORMS
 from frontend.access import manager_view
 from frontend.batches.forms import BatchForm, ExtendForm
-from frontend.refusals import shown_at
+from frontend.posted import shown_at
 
 STEERING = {
     "pause": batches.pause,

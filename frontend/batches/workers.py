@@ -106,24 +106,27 @@ def _way_in(request: HttpRequest, posting: Posting, arrival: Arrival | None) -> 
 def standing(request: HttpRequest, token: str) -> HttpResponse:
     """Where an attempt stands: the guidelines before the work, and the hand-back after it."""
     attempt = attempt_to_show(token)
-    attempts.resume(attempt)
     batch = attempt.batch
     context = {"batch": batch, "posting": attempt.posting, "attempt": attempt, "token": token}
-    if attempt.state == Attempt.State.WORKING:
-        if not lists.has_work(attempt):
+    if request.method == "POST":
+        attempts.resume(attempt)
+        if attempts.needs_resuming(attempt):  # It has no work left, and too little to hand in.
             qualification.check_admitted(batch, attempt.member)
             raise attempts.NoRoom(attempts.NO_ITEM)
+        return redirect("batches:standing", token)
+    if attempts.needs_resuming(attempt):
+        return render(request, "batches/workers/resume.html", context)
+    tested = attempt.slots.filter(level="screening").exists()
+    if attempt.state == Attempt.State.WORKING:
         details = {
             "testing": lists.is_testing(attempt),
             "progress": lists.progress(attempt),
-            "passed": not lists.is_testing(attempt) and attempt.slots.filter(level="screening").exists(),
+            "passed": not lists.is_testing(attempt) and tested,
             "own_link": request.build_absolute_uri(),
         }
         return render(request, "batches/workers/guidelines.html", context | details)
-    hand_back = batch.platform.hand_back(attempt.submission, attempt.return_to, batch.code)
-    tested = attempt.slots.filter(level="screening").exists()
     details = {
-        "hand_back": hand_back,
+        "hand_back": batch.platform.hand_back(attempt.submission, attempt.return_to, batch.code),
         "test_result": tested and qualification.result(attempt.member),
         "timed_out": attempt.state == Attempt.State.LAPSED and attempt.payments.exists(),
     }

@@ -14,6 +14,7 @@ from annotation.errors import InputError
 from annotation.models import Item, Level, Member
 from annotation.models.work import UNFILLED
 from frontend.access import study_view
+from frontend.posted import posted_ids
 from frontend.quality.forms import ExplanationForm, PanelForm, marking_rule
 from qc.blindness import hidden_items
 from qc.loop import screening
@@ -36,7 +37,7 @@ def gold(request: HttpRequest, member: Member) -> HttpResponse:
     ids = list(answered.order_by("-item").values_list("item", flat=True).distinct()[:1000])
     verdicts = actions.agreed_answers(study, list(set(ids) - hidden_items(member, ids)))
     agreed = sorted(item for item, answers in verdicts.items() if answers)
-    # The accuracy estimate leaves gold out, so making these gold would shrink its sample.
+    # Items drawn for the final check come last: the accuracy estimate would lose them if they became gold.
     checks = set(final_draws(study).filter(item__in=agreed).values_list("item", flat=True))
     first = sorted(agreed, key=lambda item: item in checks)[:MOST_PROPOSED]
     items = Item.objects.select_related("sentence", "second_sentence").in_bulk(first)
@@ -73,7 +74,7 @@ def ask(request: HttpRequest, member: Member) -> HttpResponse:
 @judge_view
 @require_POST
 def make(request: HttpRequest, member: Member) -> HttpResponse:
-    ids = [int(pk) for pk in request.POST.getlist("item") if pk.isdecimal() and len(pk) < 19]
+    ids = posted_ids(request, "item")
     count = actions.make_gold(member, list(set(ids) - hidden_items(member, ids)))
     messages.success(request, f"{count} gold answer{pluralize(count)} made.")
     return _back(request, member)
@@ -94,7 +95,7 @@ def change(request: HttpRequest, member: Member, item_id: int) -> HttpResponse:
         messages.warning(request, f"Not saved, since its item is no longer gold: {text}")
     if "remove" in request.POST:
         actions.remove_gold(item)
-    # A warning stands at the top of the page.
+    # Scroll back to the item, unless there is a warning to read at the top of the page.
     return _back(request, member, None if any(edited.values()) else f"item-{item.pk}")
 
 
@@ -104,7 +105,7 @@ def _back(request: HttpRequest, member: Member, fragment: str | None = None) -> 
 
 
 def _edited(data: QueryDict, item: Item) -> dict[int, str]:
-    """By item. Those left as the page showed them are left out, so that a colleague's newer words stay."""
+    """The changed explanations by item. Saving unchanged ones too could overwrite a colleague's edit."""
     texts = data.getlist("explanation")
     rows: list[dict[str, object]]
     if "explained" in data:

@@ -18,7 +18,7 @@ from annotation.models.studies import MAX_REPLICAS
 from annotation.protocols import builtin_names, load_protocol, parse_protocol
 from annotation.protocols.loading import MAX_BYTES
 from frontend.forms import SeveralFilesField
-from frontend.refusals import shown_at
+from frontend.posted import shown_at
 
 OWN = "own"
 

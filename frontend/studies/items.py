@@ -80,7 +80,7 @@ def _search(study: Study, query: dict[str, Any]) -> QuerySet[Item]:
 
 
 def _window_end(study: Study, query: dict[str, Any]) -> int | None:
-    """The last item that this page's search looks at, or None if it can look at all that remain."""
+    """The id of the last item that this page's search looks at, or None if it can look at all that remain."""
     scans = (
         query.get("q")
         or query.get("member")
@@ -98,7 +98,7 @@ def item_list(request: HttpRequest, member: Member) -> HttpResponse:
     study, form = member.study, SearchForm(request.GET)
     form.is_valid()  # A bad filter is left out.
     found = _search(study, form.cleaned_data).select_related("sentence", "second_sentence").order_by("pk")
-    # An item's key is found anywhere.
+    # A search for an item's exact key is quick, so it is not limited to the WINDOW.
     by_key = study.items.filter(key=form.cleaned_data.get("q", "")).first()
     end = None if by_key else _window_end(study, form.cleaned_data)
     found = found.filter(pk=by_key.pk) if by_key else found.filter(pk__lte=end) if end else found
@@ -128,7 +128,7 @@ def item_detail(request: HttpRequest, member: Member, item_id: int) -> HttpRespo
     item = get_object_or_404(member.study.items.select_related("sentence__document"), pk=item_id)
     context: dict[str, Any] = {"item": item}
     if hidden_items(member, [item_id]):
-        context["hidden"] = True
+        context |= {"hidden": True, "reviewed": member.judgements.filter(item=item).exists()}
     else:
         record = StudyRecords(member.study).items([item_id])[item_id]
         context |= _referral(item) | {

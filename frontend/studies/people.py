@@ -13,7 +13,7 @@ from annotation.errors import InputError
 from annotation.models import Invitation, Member, Role, Study
 from annotation.models.people import digest
 from frontend.access import manager_view
-from frontend.refusals import shown_at
+from frontend.posted import shown_at
 from frontend.shown_once import PARAMETER, Showing
 from frontend.studies.forms import InviteForm
 

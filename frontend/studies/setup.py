@@ -10,7 +10,7 @@ from annotation.actions import founding, studies
 from annotation.models import Member, User
 from frontend.access import manager_view, study_view
 from frontend.middleware import error_page
-from frontend.refusals import shown_at
+from frontend.posted import shown_at
 from frontend.studies.forms import GuidelinesForm, NewStudyForm, ProtocolForm, SettingsForm
 from frontend.work.config import preview_config
 

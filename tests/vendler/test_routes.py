@@ -3,19 +3,24 @@
 import re
 
 import pytest
-from django.db import transaction
+from django.db import connection, transaction
 from django.test import Client
 from django.urls import get_resolver
 
 from annotation import jobs
-from annotation.actions import queue
-from annotation.models import Role, Study
+from annotation.actions import people, queue
+from annotation.models import Role, Slot, Study
+from crowd.actions import attempts
+from crowd.auth import token_for
 from crowd.models import Attempt, Payment
 from learning.ontologies.models import Ontology
 from qc.exports import start_export
 from qc.loop.models import Verdict
+from qc.loop.scheduling.advance import advance
+from tests.crowd.paid import at_link, launch
+from tests.support.loop import planned_study
 from tests.support.studies import add_member, make_study, signed_in
-from vendler.demo import crowd
+from vendler.demo import crowd, quality
 
 pytestmark = pytest.mark.django_db
 
@@ -105,13 +110,15 @@ class World:
             ).pk,
         }
 
-    def outcomes(self, who, route, slug="study"):
-        """What GET and POST come to: "sign in", a refusal's status, or "served"."""
+    def path(self, route, slug="study", **ids):
         words = {"stage": 1, "number": 1, "name": "relation", "target": "binary", "platform_name": "link"}
         words |= {"suffix": "md", "file_format": "svg", "kind": "svg", "decision": "keep", "slug": slug}
         words |= {"name": "curve"} if "<target>" in route else {}
-        path = "/" + re.sub(r"<(\w+)>", lambda match: str((self.ids | words)[match[1]]), route)
-        found = set()
+        return "/" + re.sub(r"<(\w+)>", lambda match: str((self.ids | words | ids)[match[1]]), route)
+
+    def outcomes(self, who, route, slug="study"):
+        """What GET and POST come to: "sign in", a refusal's status, or "served"."""
+        path, found = self.path(route, slug), set()
         for method in ("GET", "POST"):
             with transaction.atomic():
                 reply = self.clients[who].generic(method, path, "{}", "application/json")
@@ -152,3 +159,67 @@ def test_each_route_admits_only_those_whom_it_is_for():
     expect("holder", "api/v1/leases/<lease_id>/skip/", {"served"})
     expect("outsider", "new/", {"served"})
     assert not wrong, "\n".join(map(str, wrong))
+
+
+def writes_of(client, path):
+    """The statements by which a GET changes the database.
+
+    One kind is allowed, since it is only a cache: storing a Summary, or queueing the job that computes one.
+    """
+    found = []
+
+    def watch(execute, sql, params, many, context):
+        if re.match(r'\s*(WITH .*)?(INSERT|UPDATE|DELETE)\b(?!( INTO)? "annotation_summary")', sql):
+            queued = re.match(r'INSERT[A-Z ]* "annotation_job"', sql) and "summary" in params
+            found.extend([] if queued else [(path, sql[:70])])
+        return execute(sql, params, many, context)
+
+    with transaction.atomic(), connection.execute_wrapper(watch):
+        assert client.get(path).status_code < 500, path
+        transaction.set_rollback(True)
+    return found
+
+
+@pytest.mark.parametrize("large", [False, True])
+def test_no_get_writes(large, monkeypatch):
+    """But for the cache that `writes_of` allows, and the demo's reusable link, which signs its visitor in."""
+    world = World()
+    quality.prepare("loop")
+    loop = Study.objects.get(slug="loop")
+    loop.members.get(name="demo annotator").feedback.update(read=False)
+    audits = loop.judgements.filter(level="audit")
+    audits.update(member=loop.members.get(name="demo manager"), locked=False)
+    audit = audits.first()
+    invited = people.invite(loop, "newcomer")
+    if large:  # Figures are then left to jobs.
+        monkeypatch.setattr(Study, "item_count", lambda study: 10**7)
+    clients = [world.clients[role] for role in (["manager"] if large else world.clients)]
+    ids = {"secret": invited.secret, "token": Attempt.objects.first().posting.token}
+    paths = {
+        path
+        for route in routes(get_resolver().url_patterns)
+        for path in (world.path(route, **ids), world.path(route, "loop", item_id=audit.item_id, **ids))
+    }
+    assert not [write for path in sorted(paths) for client in clients for write in writes_of(client, path)]
+    reusable = people.sign_in_link(audit.member.user, reusable=True)
+    assert writes_of(Client(), f"/join/{reusable}/")
+
+
+@pytest.mark.parametrize("state", ["testing", "lapsed", "out of items", "finished"])
+def test_no_get_of_a_crowd_worker_writes_and_a_post_carries_on(state):
+    study = planned_study(gold=2, test_items=2)
+    advance(study)
+    worker = at_link(launch(study))
+    worker.answer({"testing": 1, "finished": 4}.get(state, 3))
+    if state in ("lapsed", "out of items"):
+        attempts.lapse(worker.attempt)
+    if state == "out of items":
+        attempts.resume(worker.attempt)
+        study.slots.filter(state=Slot.State.OPEN).update(state=Slot.State.CANCELLED)
+    page = f"/crowd/work/{token_for(worker.attempt)}/"
+    paths = [page, f"{page}items/", worker.url]
+    paths += [f"/{route}".replace("<slug>", study.slug) for route in MEMBERS if route.startswith(API)]
+    assert not [write for path in paths for write in writes_of(worker.api, path)]
+    assert (">Continue<" in worker.page()) == (state in ("lapsed", "out of items"))
+    assert ">Continue<" not in Client(enforce_csrf_checks=True).post(page, follow=True).text
+    assert worker.attempt.state == ("working" if state in ("testing", "lapsed") else "finished")

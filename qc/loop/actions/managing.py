@@ -205,6 +205,8 @@ def _decide(verdict: Verdict, expected: str, decision: str) -> Member:
 def reveal(manager: Member, item: Item) -> None:
     """Let the manager see an item's answers. Any blind check of it goes to someone else."""
     lock_study(manager.study)
+    if manager.judgements.filter(item=item, level__in=list(CHAINS)).update(locked=True):
+        return  # They gave their review blind. It only has to become final.
     Sighting.objects.get_or_create(member=manager, item=item)
     blind = [level for level in (*CHAINS, Level.CHECK) if level != Level.ADJUDICATION]
     give_back(manager.leases.filter(item=item, slot__level__in=blind))

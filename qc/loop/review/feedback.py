@@ -50,12 +50,10 @@ def references(study: Study, item_ids: Collection[int]) -> dict[int, dict[str, A
 
 
 def letters(member: Member, entries: list[Feedback]) -> list[dict[str, Any]]:
-    """Inbox entries beside their items' present references. They count as read from now on."""
+    """Inbox entries beside their items' present references."""
     study, plan = member.study, plan_of(member.study)
     found = references(study, [entry.judgement.item_id for entry in entries])
     owners = referrals.owners(study, [entry.judgement.item_id for entry in entries])
-    if unread := [entry.pk for entry in entries if not entry.read]:
-        member.feedback.filter(pk__in=unread).update(read=True)
     return [
         {
             "judgement": (own := entry.judgement),

@@ -106,9 +106,16 @@ def test_a_manager_who_will_review_a_standing_in_expert_sees_no_answer():
     assert "optional argument" not in shown(team.manager, annotation.item_id)
 
 
-def test_looking_at_an_audited_item_ends_the_chance_to_undo():
+def test_an_audited_item_is_hidden_until_the_auditor_gives_up_the_chance_to_undo():
     team = make_team(2, inspect=0, audit=1)
-    work(team.annotator)
+    work(team.annotator, REQUIRED)
     [audit] = work(team.manager, OPTIONAL, 1)
-    signed_in(team.manager).get(f"{STUDY}/items/{audit.item_id}/")
+    browser = signed_in(team.manager)
+    text = browser.get(f"{STUDY}/items/{audit.item_id}/").text
+    assert ("still undo your own review" in text, "Required argument" in text) == (True, False)
+    assert api(team.manager).get(f"/api/v1{STUDY}/history/").data[0]["changeable"]
+    for _ in range(2):
+        page = browser.post(f"{STUDY}/quality/items/{audit.item_id}/reveal/", follow=True)
+    assert "Required argument" in page.text
     assert api(team.manager).post(f"/api/v1/leases/{audit.lease_id}/undo/").status_code == 409
+    assert report(team.study)["seen_early"] == 0

@@ -175,12 +175,17 @@ def test_a_search_goes_through_a_large_study_window_by_window_but_finds_a_key_at
         assert "Search further" not in page.text
 
 
-def test_feedback_is_new_until_the_inbox_is_opened():
+def test_feedback_is_new_until_its_reader_reports_it_shown():
     team = make_team(1)
     change_plan(team.study, gate=0)
     team.annotate_and_inspect(OPTIONAL)
     browser = signed_in(team.annotator)
-    assert [browser.get(f"{QUALITY}inbox/").context["letters"][0]["new"] for _ in range(2)] == [True, False]
+    path = f"{QUALITY}inbox/"
+    shown = {"shown": [*browser.get(path).context["unread"], "x", "9" * 30]}
+    signed_in(team.manager).post(path, shown)
+    assert browser.get(path).context["letters"][0]["new"]
+    assert browser.post(path, shown).status_code == 204
+    assert not browser.get(path).context["letters"][0]["new"]
 
 
 def test_every_role_has_something_waiting_in_the_demo():

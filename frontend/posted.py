@@ -1,9 +1,17 @@
+"""What views do alike with a posted form."""
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.forms import BaseForm
+from django.http import HttpRequest
 
 from annotation.errors import VendlerError
+
+
+def posted_ids(request: HttpRequest, name: str) -> list[int]:
+    """The row ids under this name, without any value that is no number or too long for the database."""
+    return [int(pk) for pk in request.POST.getlist(name) if pk.isdecimal() and len(pk) < 19]
 
 
 @contextmanager
