@@ -25,7 +25,7 @@ SALT = "crowd.attempt.1"
 
 
 def token_for(attempt: Attempt) -> str:
-    # With part of the key, since a restored backup gives the same numbers to other attempts.
+    # The id alone would not do: after a backup is restored, new attempts reuse the ids of lost ones.
     return signing.TimestampSigner(salt=SALT, sep=".").sign(f"{attempt.pk}-{attempt.key[:12]}")
 
 
@@ -67,10 +67,10 @@ class WorkerCaller(Caller):
     attempt: Attempt
 
     def next_lease(self) -> Lease | None:
-        # An error here also takes back an answer of the same request, which would stay pending for ever.
+        # The attempt may have ended since the token was checked. Raising rolls back this request's answer.
         self.attempt.refresh_from_db(fields=["state", "finished"])
         if self.attempt.is_resumable:
-            raise exceptions.Throttled  # The page sends it again, and that resumes the attempt.
+            raise exceptions.Throttled  # A 429 makes the page retry, which resumes the attempt.
         _check_unconfirmed(self.attempt)
         return lists.next_lease(self.attempt)
 
@@ -99,10 +99,9 @@ class WorkerToken(authentication.TokenAuthentication):
     def authenticate(self, request: Request) -> tuple[Any, None] | None:
         if found := super().authenticate(request):
             attempt = found[0].attempt
-            if not attempt.is_resumable:
-                _check_unconfirmed(attempt)
-            elif request.method not in SAFE_METHODS:
+            if attempt.is_resumable and request.method not in SAFE_METHODS:
                 resume(attempt)
+            if not attempt.is_resumable:
                 _check_unconfirmed(attempt)
         return found
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from django.db.models import Count, F, Q, Sum
 
+from annotation.errors import Conflict
 from crowd.models import CONFIRMED, Attempt, Batch, Payment
-from crowd.money import hourly_pay
+from crowd.money import display, hourly_pay
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ def attempt_counts(batch: Batch) -> dict[str, int]:
 
 
 def place_taking_states(batch: Batch) -> list[str]:
+    """The states in which an attempt uses up one of the lists that the batch pays for."""
     reopened = Attempt.State.REJECTED if batch.platform.reopens_rejected else None
     return [state for state in CONFIRMED if state != reopened]
 
@@ -48,9 +50,8 @@ def places(batch: Batch) -> Places:
 
 
 def spent(batch: Batch) -> dict[str, int]:
-    sums = batch.payments.filter(state=Payment.State.PAID).aggregate(
-        paid=Sum("amount", default=0), fees=Sum("fee", default=0)
-    )
+    paid = batch.payments.filter(state=Payment.State.PAID)
+    sums = paid.aggregate(paid=Sum("amount", default=0), fees=Sum("fee", default=0))
     return sums | {"total": sums["paid"] + sums["fees"]}
 
 
@@ -62,6 +63,13 @@ def committed(batch: Batch) -> int:
         unpaid += places(batch).free
     booked = batch.payments.exclude(state=Payment.State.CANCELLED)
     return unpaid * batch.list_cost + booked.aggregate(sum=Sum(F("amount") + F("fee"), default=0))["sum"]
+
+
+def check_budget(batch: Batch, more: int, what: str) -> None:
+    """Refuse to commit `more` cents to `what`, such as "this bonus", if that would pass the budget."""
+    if (needed := committed(batch) + more) > batch.budget:
+        amount = display(needed, batch.currency)
+        raise Conflict(f"With {what} the batch needs a budget of {amount}. Raise it first.")
 
 
 def lines(batch: Batch) -> Iterator[Payment]:
@@ -79,10 +87,7 @@ def pay(batch: Batch) -> Pay | None:
     if not batch.reward:
         return None
     finished = batch.attempts.filter(state__in=CONFIRMED, finished__isnull=False)
-    seconds = [
-        (end - start).total_seconds()
-        for start, end in finished.values_list("consented", "finished")
-        if start and end
-    ]
+    times = finished.values_list("consented", "finished")
+    seconds = [(end - start).total_seconds() for start, end in times if start and end]
     hourly = hourly_pay(batch.reward, seconds or [batch.minutes * 60])
     return Pay(hourly or 0, len(seconds), *batch.platform.minimum_hourly(batch.currency))

@@ -21,7 +21,7 @@ def new_code() -> str:
 
 
 def attempt_key(submission: str, worker: str) -> str:
-    """An assignment's id passes from worker to worker, so it takes both to name an attempt."""
+    """MTurk gives a returned assignment's id to the next worker, so it takes both ids to name an attempt."""
     return hashlib.sha256(f"{submission}:{worker}".encode()).hexdigest()
 
 
@@ -41,7 +41,7 @@ class Batch(models.Model):
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="batches")
     platform_name = models.CharField(max_length=20)
-    # The API that it was made for. It is never sent to another, so a demo batch cannot become real.
+    # The address of the platform's API. The batch talks to no other, so a demo batch cannot become real.
     endpoint = models.TextField(blank=True)
     # Vendler's own address at the launch.
     site = models.TextField(blank=True)
@@ -55,14 +55,14 @@ class Batch(models.Model):
 
     currency = models.CharField(max_length=3)
     reward = models.PositiveIntegerField()
-    # For each list. None until the platform has been asked.
+    # The platform's fee for a list, and the account's balance. None until the platform has been asked.
     fee = models.PositiveIntegerField(null=True)
     balance = models.BigIntegerField(null=True)
     budget = models.PositiveIntegerField()
 
     list_length = models.PositiveSmallIntegerField()
     per_item = models.PositiveSmallIntegerField()
-    # The lists that were asked for, and those on offer, which the budget may make fewer.
+    # The lists that the manager asked for, and how many of them the budget covers. A place is one list.
     wanted = models.PositiveIntegerField()
     places = models.PositiveIntegerField(default=0)
     # Whether `wanted` was worked out from the open items, and so follows an edit of the draft.
@@ -109,7 +109,7 @@ class Batch(models.Model):
 
     @property
     def workers_at_once(self) -> int:
-        """Any more would find no room or no item."""
+        """The most people worth letting in together: more would find no room or no item."""
         return min(self.at_once, self.lists_at_launch or self.at_once)
 
     @property
@@ -127,7 +127,7 @@ class Batch(models.Model):
 
     @property
     def allowed_minutes(self) -> int:
-        """Ample, and over Prolific's least of 2 + 2t + 2√t."""
+        """A worker's time for a list. Prolific demands at least 2 + 2t + 2√t for an estimate of t minutes."""
         return max(30, 4 * self.minutes)
 
     @property
@@ -139,7 +139,7 @@ class Posting(models.Model):
     """One HIT, one Prolific study, or the open link."""
 
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="postings")
-    # The request token, and the secret part of the workers' address.
+    # Lets the platform recognise a repeated request, and is the secret part of the workers' address.
     token = models.CharField(max_length=32, unique=True, default=new_token)
     places = models.PositiveIntegerField()
     first_sent = models.DateTimeField(null=True)
@@ -221,7 +221,7 @@ class Attempt(models.Model):
     # The platform's id for it. Once erased, it is kept only while money depends on it.
     submission = models.CharField(max_length=64, blank=True)
     return_to = models.TextField(blank=True)
-    # Shown at an open link, where no platform confirms the work.
+    # The completion code that a worker gets at an open link, where no platform confirms the work.
     code = models.CharField(max_length=8, default=new_code)
     state = models.CharField(max_length=10, choices=State, default=State.WORKING)
     slots = models.ManyToManyField(Slot, related_name="+")
@@ -231,7 +231,7 @@ class Attempt(models.Model):
     finished = models.DateTimeField(null=True)
     exclusion = models.ForeignKey(Exclusion, models.SET_NULL, null=True, related_name="+")
 
-    # Made here and not yet carried out by the platform.
+    # The manager's decision, until the platform has carried it out.
     decision = models.CharField(max_length=10, choices=Decision, blank=True)
     decided_by = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
     feedback = models.TextField(blank=True)
@@ -264,7 +264,7 @@ class Attempt(models.Model):
         return (self.finished - self.consented).total_seconds() if self.finished and self.consented else None
 
     def leases(self) -> QuerySet[Lease]:
-        # By slot, since an undo opens a lease that this package never sees.
+        # Found by slot, so as to include the leases that an undo opens in `annotation`.
         return Lease.objects.filter(member=self.worker.member_id, slot__in=self.slots.values("pk"))
 
     def judgements(self) -> QuerySet[Judgement]:

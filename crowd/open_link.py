@@ -1,7 +1,7 @@
 """A link that anyone may open, for a class or a platform without an adapter."""
 
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from annotation.errors import InputError
 from crowd.money import SYMBOLS
@@ -16,13 +16,8 @@ class OpenLink(Platform):
         "own. Their work counts once you accept it, and you pay them yourself."
     )
     has_api = False
-
-    @property
-    def currencies(self) -> Sequence[str]:
-        return list(SYMBOLS)
-
-    def minimum_hourly(self, currency: str) -> tuple[int, str]:
-        return 600 if currency == "GBP" else 800, "a common floor for paid studies"
+    minimums = dict.fromkeys(SYMBOLS, 800) | {"GBP": 600}
+    whose_minimum = "a common floor for paid studies"
 
     def identity(self, worker: str) -> str:
         # People type their name a little differently each time.

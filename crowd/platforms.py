@@ -47,7 +47,7 @@ class Status(StrEnum):
 class Offer:
     """One HIT, or one Prolific study."""
 
-    # Ours, and stored before the first call, so that a repeat finds what the first one made.
+    # Vendler's id for it, stored before the first call, so that a repeated call finds the same offer.
     token: str
     first_sent: datetime
     title: str
@@ -95,7 +95,7 @@ class Arrival:
     posting: str = ""
     # Where the finished work is handed back, if the address says so.
     return_to: str = ""
-    # In place of a submission at an open link: a secret that is new with each showing of the form.
+    # At an open link: a secret from the consent form, by which a second sending finds the same attempt.
     ticket: str = ""
 
 
@@ -183,6 +183,13 @@ class Platform(ABC):
     label: str
     # What a manager must know before launching.
     notice: str
+    # The least fair pay in cents an hour, for each currency that it can pay in, and who says so.
+    minimums: Mapping[str, int] = {}
+    whose_minimum = ""
+    # Environment variables: those that the client needs, and one that replaces the API's address.
+    required_settings: Sequence[str] = ()
+    endpoint_setting = ""
+    default_endpoint = ""
     # Whether an API confirms and pays the work. Otherwise the manager does both.
     has_api = True
     posting_noun = ""
@@ -198,36 +205,40 @@ class Platform(ABC):
     lists_unsubmitted = False
     # Whether a rejected worker's place goes to someone else.
     reopens_rejected = True
-    # Whether a posting that is full waits for review: a freed place pauses it, and only a stop ends it.
+    # Whether a full posting lives on until it is stopped, and must be restarted when a place comes free.
     holds_when_full = False
     rejection_categories: Sequence[str] = ()
 
     @property
     def endpoint(self) -> str:
-        return ""
+        return os.environ.get(self.endpoint_setting) or self.default_endpoint
 
     @property
     def is_stand_in(self) -> bool:
         return is_loopback(self.endpoint)
 
     @property
-    @abstractmethod
-    def currencies(self) -> Sequence[str]: ...
+    def currencies(self) -> Sequence[str]:
+        return list(self.minimums)
 
     def missing_settings(self) -> list[str]:
-        """The environment variables that must still be set."""
-        return []
+        return [name for name in self.required_settings if not os.environ.get(name)]
 
-    @abstractmethod
+    def credentials(self) -> list[str]:
+        """The values of `required_settings`, for the client."""
+        if missing := self.missing_settings():
+            raise StopBatch(f"{self.label} needs {', '.join(missing)} in the environment of the job worker.")
+        return [os.environ[name].strip() for name in self.required_settings]
+
     def minimum_hourly(self, currency: str) -> tuple[int, str]:
-        """Cents an hour, and whose minimum that is."""
+        return self.minimums.get(currency, 0), self.whose_minimum
 
     def split(self, places: int, per_item: int) -> list[int]:
         """The places of each posting."""
         return [places]
 
     def least_bonus_fee(self, amount: int, reward: int, reward_fee: int) -> int:
-        """Never too high, so that a bonus which fits the budget is tried. A reward's fee is rounded up."""
+        """A lower bound, from the rate of a reward's rounded-up fee. No affordable bonus is refused by it."""
         return amount * max(reward_fee - 1, 0) // reward
 
     def identity(self, worker: str) -> str:

@@ -22,9 +22,8 @@ def check_audience(batch: Batch) -> None:
         if batch.audience != Batch.Audience.ANYONE:
             raise InputError("This study has no quality plan, so it has no qualification test.")
     elif batch.audience == Batch.Audience.QUALIFIED:
-        if not study.workers.filter(
-            platform_name=batch.platform_name, member__status=Member.Status.ACTIVE
-        ).exists():
+        passed = study.workers.filter(platform_name=batch.platform_name, member__status=Member.Status.ACTIVE)
+        if not passed.exists():
             raise InputError(
                 f"No {batch.platform.label} worker has passed yet. Run a batch with the test first."
             )
@@ -48,6 +47,7 @@ def check_admitted(batch: Batch, member: Member) -> None:
 
 
 def advance(member: Member) -> str:
+    """Give the worker the test or grade it, whichever is due."""
     return screening.screen(member)
 
 

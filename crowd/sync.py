@@ -37,14 +37,14 @@ from crowd.platforms import Client, Offer, OutcomeUnknown, Refused, Status, Stop
 Step = Callable[[], object]
 State = Batch.State
 
-# Then the job makes way for others, and a new one goes on.
+# After this long the job ends and queues a successor, so that other jobs get a turn.
 TURN_SECONDS = 15
 MAX_BACK_OFF = 600
 # After this many unanswered calls in a turn, the platform is taken to be down.
 MAX_DOUBTS = 3
-# For postings on which nobody is known to be at work.
+# How often to ask about a posting on which nobody is known to be at work.
 SLOW_POLL = timedelta(minutes=15)
-# How long after a withdrawal a posting whose reply was lost may still turn up in the platform's list.
+# A posting whose publishing got no reply may exist. It is looked for this long after a pause or close.
 LISTING_LAG = timedelta(minutes=15)
 
 
@@ -74,7 +74,7 @@ def run(job: Job) -> None:
             batches.halt(batch, str(error))
     else:
         row.update(failures=0, delay_reason="")
-        if finished or batch.problem:  # A refusal would only be repeated at once.
+        if finished or batch.problem:  # A halted batch waits: at once, it would be refused again.
             row.update(synced=timezone.now(), next_sync=_after(_poll_seconds()) if _has_more(batch) else None)
         else:
             batches.request_sync(batch)
@@ -109,11 +109,8 @@ def _after(seconds: float) -> datetime:
 
 
 def _has_more(batch: Batch) -> bool:
-    return (
-        batch.postings.filter(done=False).exists()
-        or batch.payments.filter(state__in=UNSETTLED).exists()
-        or batch.attempts.exclude(decision="").exists()
-    )
+    unsettled, unsent = batch.payments.filter(state__in=UNSETTLED), batch.attempts.exclude(decision="")
+    return batch.postings.filter(done=False).exists() or unsettled.exists() or unsent.exists()
 
 
 class _Sync:
@@ -136,9 +133,8 @@ class _Sync:
             return
         if batch.effective_state != State.OPEN:
             missing = Q(remote_id="", first_sent__isnull=False, done=False)
-            look_again = Q(polled=None) | Q(
-                polled__lt=min(_after(-_poll_seconds()), batch.state_since + LISTING_LAG)
-            )
+            stale = min(_after(-_poll_seconds()), batch.state_since + LISTING_LAG)
+            look_again = Q(polled=None) | Q(polled__lt=stale)
             for posting in batches.out_of_step(batch) | batch.postings.filter(missing & look_again):
                 yield partial(self._withdraw, posting)
         yield from self._unless_halted(self._payments())
@@ -173,7 +169,7 @@ class _Sync:
         batches.set_quote(batch, self.client.fee(batch.reward, batch.wanted), self.client.balance())
 
     def _check_funds(self) -> None:
-        """For all that is still to be published, so that a batch does not go out in part."""
+        """Require enough money for all unpublished postings, so that a batch does not go out in part."""
         batch, label = self.batch, self.batch.platform.label
         if (currency := self.client.currency() or batch.currency) != batch.currency:
             raise StopBatch(
@@ -192,11 +188,7 @@ class _Sync:
     def _offers(self) -> Iterator[Step]:
         batch = self.batch
         if batch.effective_state == State.OPEN:
-            behind = (
-                ~Q(remote_state=State.OPEN)
-                | ~Q(remote_closes=batch.closes)
-                | Q(remote_places__lt=F("places"))
-            )
+            behind = ~Q(remote_state=State.OPEN, remote_closes=batch.closes, remote_places__gte=F("places"))
             for posting in batch.postings.filter(behind, done=False).order_by("pk"):
                 yield partial(self._offer, posting)
 
@@ -250,7 +242,7 @@ class _Sync:
             if not posting.remote_id and began < self.batch.state_since + LISTING_LAG:
                 row.update(remote_state=state)
                 return
-        # Until the reply is in, the platform may have either state.
+        # DRAFT stands for unknown here: if the reply is lost, the next run repeats the call.
         row.update(remote_id=posting.remote_id, remote_state=State.DRAFT)
         if posting.remote_id:
             (self.client.pause if state == State.PAUSED else self.client.stop)(posting.remote_id)
@@ -261,7 +253,7 @@ class _Sync:
     def _collect(self, posting: Posting) -> None:
         batch, began = self.batch, timezone.now()
         known, listed = dict(posting.attempts.values_list("key", "state")), {}
-        # Given up on here. If the platform confirms that they were real, they are owed their reward.
+        # Finished, but lapsed here. Treat them as news: if the platform lists them, a reward is owed.
         late = posting.attempts.filter(state=Attempt.State.LAPSED, finished__isnull=False, payments=None)
         known |= dict.fromkeys(late.values_list("key", flat=True), "")
         for submission in self.client.submissions(posting.remote_id):
@@ -273,9 +265,8 @@ class _Sync:
         for attempt in attempts().filter(posting=posting, state__in=UNCONFIRMED):
             invented = batch.platform.lists_unsubmitted and attempt.key not in listed
             overdue = attempt.finished and attempt.finished + batch.allowed_time < began
-            if overdue or (
-                invented and attempt.consented and attempt.consented < began - timedelta(minutes=1)
-            ):
+            had_time = attempt.consented and attempt.consented < began - timedelta(minutes=1)
+            if overdue or (invented and had_time):
                 lapse(attempt)
         states = list(posting.attempts.values_list("state", flat=True))
         statuses = list(listed.values())
@@ -284,7 +275,7 @@ class _Sync:
         freed = statuses.count(Status.REJECTED) + statuses.count(Status.RETURNED)
         if taken < posting.places <= taken + statuses.count(Status.WORKING) + freed and freed:
             self._offer_freed_places(posting)
-        # Whoever accepted before the close may take the whole allowed time.
+        # After the close, wait until even someone who accepted at the last moment must have handed in.
         over = posting.remote_state == State.CLOSED and batch.state_since + 2 * batch.allowed_time < began
         owed = batch.payments.filter(OWED, attempt__posting=posting).exists()
         done = (full or over) and Attempt.State.SUBMITTED not in states and not owed
@@ -312,7 +303,7 @@ class _Sync:
                 reviews.settle(attempt, Attempt.State.APPROVED)
             elif attempt.decision == Attempt.Decision.REJECT:
                 self.client.reject(attempt.submission, attempt.feedback, attempt.category)
-                posting.update(polled=None)  # The next look offers the place again.
+                posting.update(polled=None)  # Makes `_collect` run soon and offer the freed place.
                 reviews.settle(attempt, Attempt.State.REJECTED)
             else:
                 self.client.request_return(attempt.submission, attempt.feedback)
@@ -322,6 +313,7 @@ class _Sync:
             posting.update(polled=None)
 
     def _grants(self) -> Iterator[Step]:
+        """Keep the platform's group of qualified workers the same as the study's active ones."""
         batch = self.batch
         if batch.study.plan == Study.Plan.NONE:
             return

@@ -19,6 +19,7 @@ from crowd.platforms import (
     Client,
     Offer,
     OutcomeUnknown,
+    Platform,
     PlatformError,
     Refused,
     Status,
@@ -28,16 +29,14 @@ from crowd.platforms import (
     timeout_seconds,
 )
 from mturk.fees import bonus_fee, reward_fee
-from mturk.platform import CREDENTIALS, MTurk
 
 QUESTION_NAMESPACE = (
     "http://mechanicalturk.amazonaws.com/AWSMechanicalTurkDataSchemas/2006-07-14/ExternalQuestion.xsd"
 )
 PERCENT_APPROVED = "000000000000000000L0"
 LOCALE = "00000000000000000071"
-# MTurk forgets a request token after 24 hours.
+# MTurk refuses a repeated request by its token, but only for 24 hours.
 TOKEN_MEMORY = timedelta(hours=23)
-AUTO_APPROVAL = timedelta(days=MTurk.review_days)
 LONG_AGO = datetime(2015, 1, 1, tzinfo=UTC)
 CREDENTIAL_ERRORS = re.compile(
     "UnrecognizedClient|Signature|AccessDenied|ExpiredToken|InvalidClientToken|MissingAuthentication"
@@ -46,7 +45,7 @@ CREDENTIAL_ERRORS = re.compile(
 
 @lru_cache(maxsize=4)
 def _connect(endpoint: str, key: str, secret: str, session: str | None, timeout: float) -> Any:
-    # Jobs do the backing off. A retry inside botocore would hide that an earlier try went unanswered.
+    # No retries here: they would hide that an earlier try may have worked. `crowd.sync` tries again.
     config = Config(retries={"total_max_attempts": 1}, connect_timeout=timeout, read_timeout=timeout)
     # With explicit keys, boto3 never goes looking for others.
     return boto3.client(
@@ -61,10 +60,10 @@ def _connect(endpoint: str, key: str, secret: str, session: str | None, timeout:
 
 
 class MTurkClient(Client):
-    def __init__(self, platform: MTurk) -> None:
-        if missing := platform.missing_settings():
-            raise StopBatch(f"MTurk needs {' and '.join(missing)} in the environment of the job worker.")
-        key, secret = (os.environ[name] for name in CREDENTIALS)
+    def __init__(self, platform: Platform) -> None:
+        self._review_time = timedelta(days=platform.review_days)
+        self._key_names = " and ".join(platform.required_settings)
+        key, secret = platform.credentials()
         session = os.environ.get("AWS_SESSION_TOKEN") or None
         try:
             self._api = _connect(platform.endpoint, key, secret, session, timeout_seconds())
@@ -81,7 +80,7 @@ class MTurkClient(Client):
         if _forgotten(offer.first_sent) and (found := self.find(offer.token)):
             return found
         try:
-            return self._call("create_hit", **_hit(offer))["HIT"]["HITId"]
+            return self._call("create_hit", **_hit(offer, self._review_time))["HIT"]["HITId"]
         except Refused as error:
             if not _says(error, "HitAlreadyExists"):
                 raise
@@ -126,21 +125,18 @@ class MTurkClient(Client):
         try:
             self._call(operation, AssignmentId=assignment, **arguments)
         except Refused:
-            if (
-                self._call("get_assignment", AssignmentId=assignment)["Assignment"]["AssignmentStatus"]
-                != wanted
-            ):
+            found = self._call("get_assignment", AssignmentId=assignment)["Assignment"]
+            if found["AssignmentStatus"] != wanted:
                 raise
 
     def prepare_bonus(self, bonus: Bonus) -> tuple[str, int]:
         return bonus.token, bonus_fee(bonus.amount)
 
     def pay_bonus(self, bonus: Bonus, reference: str) -> None:
-        # The reason is all that tells two equal bonuses apart once the token is forgotten.
+        # After TOKEN_MEMORY, only this mark in the reason shows whether this very bonus was paid.
         mark = f"(ref. {reference[-10:]})"
-        if _forgotten(bonus.first_sent) and any(
-            mark in row["Reason"] for row in self._paid(bonus.submission)
-        ):
+        reasons = (row["Reason"] for row in self._paid(bonus.submission))
+        if _forgotten(bonus.first_sent) and any(mark in reason for reason in reasons):
             return
         self._call_once(
             "send_bonus",
@@ -209,14 +205,14 @@ class MTurkClient(Client):
         try:
             return getattr(self._api, operation)(**arguments)
         except ClientError as error:
-            raise _sorted(error.response, arguments.get("WorkerId")) from None
+            raise _classify(error.response, arguments.get("WorkerId"), self._key_names) from None
         except (EndpointConnectionError, ConnectTimeoutError):
             raise TryLater("MTurk cannot be reached.") from None
         except BotoCoreError as error:
             raise OutcomeUnknown(f"MTurk did not answer ({type(error).__name__}).") from None
 
 
-def _sorted(response: dict[str, Any], worker: str | None) -> PlatformError:
+def _classify(response: dict[str, Any], worker: str | None, keys: str) -> PlatformError:
     code, status = response["Error"].get("Code", ""), response["ResponseMetadata"]["HTTPStatusCode"]
     message = f"{response['Error'].get('Message', '')} [{response.get('TurkErrorCode') or code}]"
     message = message.replace(worker, "(worker)") if worker else message
@@ -225,9 +221,7 @@ def _sorted(response: dict[str, Any], worker: str | None) -> PlatformError:
     if code == "ServiceFault" or status >= 500:
         return OutcomeUnknown(f"MTurk had a fault of its own (HTTP {status}).")
     if status in (401, 403) or CREDENTIAL_ERRORS.search(code):
-        return StopBatch(
-            f"MTurk does not accept the credentials ({code}). Check {' and '.join(CREDENTIALS)}."
-        )
+        return StopBatch(f"MTurk does not accept the credentials ({code}). Check {keys}.")
     if re.search("sufficient ?funds", message, re.IGNORECASE):
         return StopBatch("The MTurk account has too little money. Add funds to it, then resume the batch.")
     return Refused(f"MTurk refused: {message}")
@@ -241,7 +235,7 @@ def _forgotten(first_sent: datetime) -> bool:
     return datetime.now(UTC) - first_sent > TOKEN_MEMORY
 
 
-def _hit(offer: Offer) -> dict[str, Any]:
+def _hit(offer: Offer, review_time: timedelta) -> dict[str, Any]:
     return {
         "Title": offer.title,
         "Description": offer.description,
@@ -250,7 +244,7 @@ def _hit(offer: Offer) -> dict[str, Any]:
         "MaxAssignments": offer.places,
         "LifetimeInSeconds": max(int((offer.closes - datetime.now(UTC)).total_seconds()), 30),
         "AssignmentDurationInSeconds": offer.allowed_minutes * 60,
-        "AutoApprovalDelayInSeconds": int(AUTO_APPROVAL.total_seconds()),
+        "AutoApprovalDelayInSeconds": int(review_time.total_seconds()),
         "Question": (
             f'<ExternalQuestion xmlns="{QUESTION_NAMESPACE}"><ExternalURL>{escape(offer.url)}</ExternalURL>'
             "<FrameHeight>0</FrameHeight></ExternalQuestion>"

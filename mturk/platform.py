@@ -2,15 +2,13 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from annotation.errors import InputError
 from crowd.platforms import Arrival, Client, HandBack, Platform
 from mturk.fees import MAX_CHEAP_ASSIGNMENTS, bonus_fee
 
-ENDPOINT = "https://mturk-requester.us-east-1.amazonaws.com"
 SUBMIT_ORIGINS = "https://www.mturk.com,https://workersandbox.mturk.com"
-CREDENTIALS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
 PREVIEW = "ASSIGNMENT_ID_NOT_AVAILABLE"
 MAX_FEEDBACK = 1024
 FORBIDDEN_IN_FEEDBACK = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
@@ -26,6 +24,11 @@ class MTurk(Platform):
         "or an open link to reach workers. This adapter follows the API that boto3 describes and has never "
         "been run against the live service."
     )
+    minimums = {"USD": 725}
+    whose_minimum = "the US federal minimum wage (MTurk sets no minimum)"
+    required_settings = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
+    endpoint_setting = "MTURK_ENDPOINT_URL"
+    default_endpoint = "https://mturk-requester.us-east-1.amazonaws.com"
     posting_noun = "HITs"
     review_days = 7
     max_places = MAX_CHEAP_ASSIGNMENTS
@@ -34,22 +37,8 @@ class MTurk(Platform):
     filters_workers = True
     reopens_rejected = False
 
-    @property
-    def endpoint(self) -> str:
-        return os.environ.get("MTURK_ENDPOINT_URL") or ENDPOINT
-
-    @property
-    def currencies(self) -> Sequence[str]:
-        return ["USD"]
-
-    def missing_settings(self) -> list[str]:
-        return [name for name in CREDENTIALS if not os.environ.get(name)]
-
-    def minimum_hourly(self, currency: str) -> tuple[int, str]:
-        return 725, "the US federal minimum wage (MTurk sets no minimum)"
-
     def split(self, places: int, per_item: int) -> list[int]:
-        # A worker may take each HIT once, so with a HIT per list one worker can reach every item.
+        # A worker may take a HIT only once, so many small HITs let one worker do many lists.
         size = min(per_item, self.max_places)
         full, rest = divmod(places, size)
         return [size] * full + [rest] * bool(rest)
@@ -78,9 +67,8 @@ class MTurk(Platform):
 
     def hand_back(self, submission: str, return_to: str, code: str) -> HandBack:
         # MTurk is said to refuse a form that holds nothing but the assignment's id.
-        return HandBack(
-            "post", f"{return_to}/mturk/externalSubmit", {"assignmentId": submission, "code": code}
-        )
+        fields = {"assignmentId": submission, "code": code}
+        return HandBack("post", f"{return_to}/mturk/externalSubmit", fields)
 
     def client(self) -> Client:
         from mturk.client import MTurkClient

@@ -1,6 +1,5 @@
 """The calls to Prolific's REST API."""
 
-import os
 import re
 from collections.abc import Iterator
 from datetime import datetime
@@ -17,6 +16,7 @@ from crowd.platforms import (
     Client,
     Offer,
     OutcomeUnknown,
+    Platform,
     PlatformError,
     Refused,
     Status,
@@ -25,8 +25,9 @@ from crowd.platforms import (
     TryLater,
     timeout_seconds,
 )
-from prolific.platform import MINIMUM_HOURLY, PARAMETERS, REQUIRED, Prolific
 
+# Prolific fills these in. They must reach it without percent-encoding.
+PARAMETERS = "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
 # Any other status is taken to mean that the participant is still at work.
 STATUSES = {
     "AWAITING REVIEW": Status.SUBMITTED,
@@ -50,10 +51,9 @@ def _connect(endpoint: str, token: str, timeout: float) -> httpx.Client:
 
 
 class ProlificClient(Client):
-    def __init__(self, platform: Prolific) -> None:
-        if missing := platform.missing_settings():
-            raise StopBatch(f"Prolific needs {', '.join(missing)} in the environment of the job worker.")
-        token, self._workspace, self._project = (os.environ[name].strip() for name in REQUIRED)
+    def __init__(self, platform: Platform) -> None:
+        self._currencies = platform.minimums.keys()
+        token, self._workspace, self._project = platform.credentials()
         try:
             self._http = _connect(platform.endpoint, token, timeout_seconds())
         except (httpx.InvalidURL, UnicodeError):
@@ -66,7 +66,7 @@ class ProlificClient(Client):
 
     def currency(self) -> str:
         currency = self._funds()["currency_code"]
-        if currency not in MINIMUM_HOURLY:
+        if currency not in self._currencies:
             raise StopBatch(f"The Prolific workspace is in {currency}. Vendler can pay in GBP or USD only.")
         return currency
 
@@ -77,9 +77,8 @@ class ProlificClient(Client):
             raise StopBatch("Prolific has no such workspace. Check PROLIFIC_WORKSPACE_ID.") from None
 
     def fee(self, reward: int, places: int) -> int:
-        reply = self._call(
-            "POST", "study-cost-calculator/", {"reward": reward, "total_available_places": places}
-        )
+        body = {"reward": reward, "total_available_places": places}
+        reply = self._call("POST", "study-cost-calculator/", body)
         fee = divide_up(round(reply["total_cost"]), places) - reward
         if fee < 0:
             raise Refused("Prolific's price is below the rewards themselves, so it cannot be trusted.")
@@ -92,7 +91,7 @@ class ProlificClient(Client):
 
     def find(self, token: str) -> str | None:
         found = [study for study in self._pages("studies/") if study.get("internal_name") == token]
-        # A create that arrived late leaves a second draft, which costs nothing and must stay a draft.
+        # A request that timed out and was repeated may have made two drafts. Prefer the published one.
         found.sort(key=lambda study: study["status"] == "UNPUBLISHED")
         return found[0]["id"] if found else None
 
@@ -151,9 +150,8 @@ class ProlificClient(Client):
 
     def create_group(self, name: str) -> str:
         # A repeat after a lost reply leaves an empty group behind, which does no harm.
-        return self._call("POST", "participant-groups/", {"name": name, "workspace_id": self._workspace})[
-            "id"
-        ]
+        body = {"name": name, "workspace_id": self._workspace}
+        return self._call("POST", "participant-groups/", body)["id"]
 
     def add_to_group(self, group: str, worker: str) -> None:
         self._send("POST", f"participant-groups/{group}/participants/", {"participant_ids": [worker]})
@@ -174,7 +172,7 @@ class ProlificClient(Client):
             "estimated_completion_time": offer.minutes,
             "maximum_allowed_time": offer.allowed_minutes,
             "reward": offer.reward,
-            # Everyone shares the code, so it must not pay by itself.
+            # All participants get the same completion code, so entering it must not approve the work.
             "completion_codes": [
                 {"code": offer.code, "code_type": "COMPLETED", "actions": [{"action": "MANUALLY_REVIEW"}]}
             ],
@@ -212,11 +210,11 @@ class ProlificClient(Client):
         except httpx.HTTPError as error:
             raise OutcomeUnknown(f"Prolific did not answer ({type(error).__name__}).") from None
         if not response.is_success:
-            raise _sorted(response)
+            raise _classify(response)
         return response
 
 
-def _sorted(response: httpx.Response) -> PlatformError:
+def _classify(response: httpx.Response) -> PlatformError:
     status = response.status_code
     if status == 429:
         return TryLater("Prolific asks for fewer requests.")
@@ -231,7 +229,7 @@ def _sorted(response: httpx.Response) -> PlatformError:
         message = str(error.get("detail") or error["title"])
     except (ValueError, LookupError, TypeError, AttributeError):
         message = f"HTTP {status}"
-    # Participants' ids look like all the others.
+    # The message may name a participant. Their ids look like any other id, so all are blanked.
     message = re.sub(r"\b[0-9a-f]{24}\b", "(id)", message)[:500]
     if status == 402 or re.search("funds|balance", message, re.IGNORECASE):
         return StopBatch(

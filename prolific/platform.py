@@ -7,13 +7,8 @@ from collections.abc import Mapping, Sequence
 from annotation.errors import InputError
 from crowd.platforms import Arrival, Client, HandBack, Platform
 
-ENDPOINT = "https://api.prolific.com/api/v1/"
 COMPLETE_URL = "https://app.prolific.com/submissions/complete"
-REQUIRED = ("PROLIFIC_API_TOKEN", "PROLIFIC_WORKSPACE_ID", "PROLIFIC_PROJECT_ID")
-MINIMUM_HOURLY = {"GBP": 600, "USD": 800}
 MIN_FEEDBACK = 100
-# Prolific fills these in. They must reach it without percent-encoding.
-PARAMETERS = "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
 ID = re.compile(r"[A-Za-z0-9]{1,64}")
 
 
@@ -24,6 +19,11 @@ class Prolific(Platform):
         "Prolific has no sandbox: launching spends real money. This adapter follows Prolific's API "
         "description and has never been run against the live service, so begin with a small batch."
     )
+    minimums = {"GBP": 600, "USD": 800}
+    whose_minimum = "Prolific's minimum"
+    required_settings = ("PROLIFIC_API_TOKEN", "PROLIFIC_WORKSPACE_ID", "PROLIFIC_PROJECT_ID")
+    endpoint_setting = "PROLIFIC_API_URL"
+    default_endpoint = "https://api.prolific.com/api/v1/"
     posting_noun = "studies"
     review_days = 21
     requests_returns = True
@@ -45,20 +45,10 @@ class Prolific(Platform):
     )
 
     @property
-    def endpoint(self) -> str:
-        return os.environ.get("PROLIFIC_API_URL") or ENDPOINT
-
-    @property
     def currencies(self) -> Sequence[str]:
-        # Only what a new draft starts with: the quote puts in the workspace's own.
+        # Only a draft's first guess: asking Prolific for the cost replaces it with the workspace's currency.
         currency = os.environ.get("PROLIFIC_CURRENCY", "").strip().upper()
-        return [currency] if currency in MINIMUM_HOURLY else list(MINIMUM_HOURLY)
-
-    def missing_settings(self) -> list[str]:
-        return [name for name in REQUIRED if not os.environ.get(name)]
-
-    def minimum_hourly(self, currency: str) -> tuple[int, str]:
-        return MINIMUM_HOURLY[currency], "Prolific's minimum"
+        return [currency] if currency in self.minimums else list(self.minimums)
 
     def check_feedback(self, feedback: str, category: str) -> None:
         if len(feedback) < MIN_FEEDBACK:

@@ -1,6 +1,6 @@
 """Celery as a thin layer over Job rows: `celery -A vendler.celery worker` and `... beat`.
 
-A message only says "look at this queue". Losing or doubling one does no harm.
+A message is only a hint to look at a queue. Losing or doubling one does no harm.
 """
 
 import logging
@@ -22,8 +22,8 @@ logger = logging.getLogger(__name__)
 MAX_WAITING_HINTS = 10
 SEND_SECONDS = 2
 
-# Kombu gives a worker's unstarted messages back when its connection ends. If Redis has gone, that kills the
-# worker or, without `ack_emulation`, dumps them into a file. They are dropped instead: `tick` sends new ones.
+# When a connection ends, Kombu puts the worker's unstarted messages back into Redis. If Redis is down,
+# that crashes the worker or dumps them into a file. So drop them: `tick` sends new ones.
 Channel.do_restore = False
 
 app = Celery("vendler", broker=settings.REDIS_URL)

@@ -22,9 +22,8 @@ KEEP_DEAD_IMPORTS = timedelta(minutes=10)
 
 def on_tick() -> None:
     # Removing may take long, so it is a job. One that fails is not tried again at once.
-    if (_expired_exports() or _spent_uploads() or _dead_imports().exists()) and not jobs.running_or_failed(
-        "housekeeping"
-    ):
+    is_due = _expired_exports() or _spent_uploads() or _dead_imports().exists()
+    if is_due and not jobs.running_or_failed("housekeeping"):
         jobs.enqueue("housekeeping", key="housekeeping")
 
 

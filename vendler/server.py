@@ -27,13 +27,12 @@ GRACE_SECONDS = 4
 
 
 def check_address(host: str, port: int) -> str:
-    """The site's address, if it can listen there. Granian would share a port that is taken."""
+    """The site's URL. Refuses a port that is taken, which the web server, Granian, would silently share."""
     if not 0 < port < 65536:
         raise VendlerError(f"A port is a number from 1 to 65535, not {port}.")
+    wanted = socket.AF_UNSPEC if ":" in host else socket.AF_INET
     try:
-        family, *_, address = socket.getaddrinfo(
-            host, port, socket.AF_UNSPEC if ":" in host else socket.AF_INET
-        )[0]
+        family, *_, address = socket.getaddrinfo(host, port, wanted)[0]
         socket.create_server((str(address[0]), port), family=family).close()
     except (OSError, UnicodeError) as error:
         raise VendlerError(
@@ -122,7 +121,7 @@ def _run_jobs(queue: str) -> None:
     django.setup()
     from annotation import jobs
 
-    # As an exception, so that a running job goes straight back into its queue.
+    # Turn SIGTERM into an exception, on which a running job goes straight back into its queue.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     if queue == "training" and hasattr(os, "nice"):
         os.nice(15)  # Annotators come first.

@@ -14,12 +14,8 @@ SECRET_KEY = env.text("VENDLER_SECRET_KEY") or secret_key(DATA)
 DEBUG = env.switch("VENDLER_DEBUG")
 
 SITE_URL = env.origin("VENDLER_URL")
-ALLOWED_HOSTS = [
-    "localhost",
-    "127.0.0.1",
-    "[::1]",
-    *env.text("VENDLER_ALLOWED_HOSTS").replace(",", " ").split(),
-]
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+ALLOWED_HOSTS += env.text("VENDLER_ALLOWED_HOSTS").replace(",", " ").split()
 if SITE_URL:
     ALLOWED_HOSTS.append(split_domain_port(urlsplit(SITE_URL).netloc)[0])
     CSRF_TRUSTED_ORIGINS = [SITE_URL]

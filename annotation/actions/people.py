@@ -98,9 +98,8 @@ def _new_link(secret: str = "", **fields: object) -> str:
 
 
 def find_invitation(secret: str) -> Invitation:
-    invitation = (
-        Invitation.objects.select_related("member__study", "user").filter(digest=digest(secret)).first()
-    )
+    key = digest(secret)
+    invitation = Invitation.objects.select_related("member__study", "user").filter(digest=key).first()
     if invitation is None or (invitation.member and invitation.member.status == Member.Status.REMOVED):
         raise NotFound("This link is not valid. Check that it is complete, or ask for a new one.")
     if invitation.used:
@@ -129,7 +128,8 @@ def link_restores_account(member: Member) -> bool:
 def restore_account(invitation: Invitation, user: User) -> None:
     """Use up a member's link to save their account with a new password, which ends every older way in."""
     member = invitation.member
-    _lock_user(user)
+    # With its row locked, the account cannot join another study between the check and the change.
+    User.objects.select_for_update().get(pk=user.pk)
     if not member or member.user_id != user.pk or not link_restores_account(member):
         raise Conflict("This account is also in other studies, so this link cannot set its password.")
     accept_invitation(invitation, user)
@@ -152,11 +152,6 @@ def accept_invitation(invitation: Invitation, user: User) -> None:
         member.user = user
         member.save(update_fields=["user"])
         _let_manager_create_studies(member)
-
-
-def _lock_user(user: User) -> None:
-    """Keep the account from joining a study until the transaction ends: a foreign key to it must wait."""
-    User.objects.select_for_update().get(pk=user.pk)
 
 
 def _end_earlier_tokens(member: Member, invitation: Invitation) -> None:
@@ -192,10 +187,8 @@ def update_member(member: Member, *, role: str | None = None, status: str | None
         unadmitted = member.unadmitted or status == Member.Status.CANDIDATE
     status = status or member.status
     if status != Member.Status.REMOVED:
-        screened = role == Role.ANNOTATOR and (
-            study.plan != Study.Plan.NONE or status == Member.Status.CANDIDATE
-        )
-        status = Member.Status.CANDIDATE if unadmitted and screened else Member.Status.ACTIVE
+        screened = unadmitted and (study.plan != Study.Plan.NONE or status == Member.Status.CANDIDATE)
+        status = Member.Status.CANDIDATE if screened and role == Role.ANNOTATOR else Member.Status.ACTIVE
     if (role, status) == (member.role, member.status):
         return
     managers = member.study.members.filter(role=Role.MANAGER, status=Member.Status.ACTIVE, user__isnull=False)

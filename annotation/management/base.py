@@ -14,15 +14,9 @@ from django.db.migrations.executor import MigrationExecutor
 
 from annotation.errors import VendlerError
 
-DJANGO_OPTIONS = {
-    "--version",
-    "--verbosity",
-    "--settings",
-    "--pythonpath",
-    "--traceback",
-    "--no-color",
-    "--force-color",
-}
+# They work, but are left out of --help.
+DJANGO_OPTIONS = {"--version", "--verbosity", "--settings", "--pythonpath", "--traceback"}
+DJANGO_OPTIONS |= {"--no-color", "--force-color"}
 
 
 def add_encoding(parser: CommandParser) -> None:
@@ -51,7 +45,7 @@ class Command(BaseCommand):
         return parser
 
     def handle(self, *args: Any, **options: Any) -> str:
-        # A pass over a study makes millions of objects and few cycles; collect less often.
+        # Reading a study makes millions of objects but few cycles, so run the garbage collector less often.
         gc.freeze()
         gc.set_threshold(50_000)
         try:
@@ -63,9 +57,8 @@ class Command(BaseCommand):
         except OperationalError as error:
             raise CommandError(f"The database cannot be used: {error}") from error
         except OSError as error:
-            raise CommandError(
-                f"{error.filename}: {error.strerror}" if error.filename else str(error)
-            ) from error
+            cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+            raise CommandError(cause) from error
         return json.dumps(result, allow_nan=False) if options["json"] else self.describe(result)
 
     @contextmanager
@@ -82,15 +75,11 @@ class Command(BaseCommand):
 
 def prepare_database() -> None:
     """Migrate SQLite as needed. PostgreSQL is shared, so there the operator chooses the moment."""
-    if not _is_outdated():
+    executor = MigrationExecutor(connection)
+    if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
         return
     if connection.vendor != "sqlite":
         raise VendlerError("The database is not up to date. Run `vendler migrate` first.")
     with (settings.DATA / "migrate.lock").open("w") as lock:
         locks.lock(lock, locks.LOCK_EX)
         call_command("migrate", verbosity=0, skip_checks=True)
-
-
-def _is_outdated() -> bool:
-    executor = MigrationExecutor(connection)
-    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))

@@ -80,9 +80,9 @@ class Member(models.Model):
     role = models.CharField(max_length=10, choices=Role, default=Role.ANNOTATOR)
     status = models.CharField(max_length=10, choices=Status, default=Status.ACTIVE)
     origin = models.CharField(max_length=10, choices=Origin, default=Origin.INVITED)
-    # By level: the queue position of the slot last taken.
+    # By level: the queue position of the slot last taken, from which the next claim searches on.
     cursors = models.JSONField(default=dict)
-    # Was a candidate until removed, given another role or left without a plan, and was never admitted.
+    # Stopped being a candidate without passing, as by removal. Undoing that makes them a candidate again.
     unadmitted = models.BooleanField(default=False)
     # Part of the study's version: see `annotation.versions`.
     writes = models.PositiveBigIntegerField(default=0)

@@ -1,6 +1,6 @@
 """A worker's way in: consent, room for one more, leaving and coming back.
 
-Ids in an address are unsigned. So until the platform confirms an attempt it holds little, and not for long.
+Anyone can invent a worker's id, so an attempt that no platform has confirmed holds few items, briefly.
 """
 
 import secrets
@@ -26,7 +26,7 @@ NO_ITEM = "No item is free for you just now. Others may give theirs up, so try a
 
 
 class NoRoom(Conflict):
-    """For now: someone else may give up."""
+    """No place or item is free just now. One may come free if another worker gives up."""
 
 
 def attempts() -> QuerySet[Attempt]:
@@ -34,7 +34,7 @@ def attempts() -> QuerySet[Attempt]:
 
 
 def find_attempt(posting: Posting, arrival: Arrival) -> Attempt | None:
-    """A name alone is no secret, so at an open link it takes the ticket of the form that was sent."""
+    """An earlier attempt. At an open link anyone can type a name, so the ticket must match too."""
     if not (arrival.submission or arrival.ticket):
         return None
     return attempts().filter(posting=posting, key=_key(posting, arrival), worker__erased=None).first()
@@ -77,7 +77,7 @@ def start(posting: Posting, arrival: Arrival) -> Attempt:
     try:
         return _start(posting, arrival)
     except NoRoom:
-        request_sync(posting.batch)  # The platform may know of a return that we do not.
+        request_sync(posting.batch)  # A worker may have given up their place on the platform.
         raise
 
 
@@ -94,7 +94,7 @@ def _start(posting: Posting, arrival: Arrival) -> Attempt:
     worker = worker_for(batch, batch.platform.identity(arrival.worker))
     qualification.check_admitted(batch, worker.member)
     if not batch.platform.has_api:
-        # If the reply to an earlier start was lost, that attempt would hold a place against its own worker.
+        # Drop their earlier starts that never got an item, which would count against their own limit.
         _lapse_all(attempts().filter(batch=batch, worker=worker, state=State.WORKING, slots=None))
     _keep_to_limit(batch, worker)
     _make_room(posting, arrival.submission)
@@ -118,7 +118,7 @@ def _keep_to_limit(batch: Batch, worker: Worker) -> None:
     if not batch.lists_per_worker:
         return
     own = attempts().filter(batch=batch, worker=worker)
-    # Work that was rejected at an open link may have been someone else's.
+    # At an open link rejected lists do not count: someone else may have typed this name.
     handed_in = CONFIRMED if batch.platform.has_api else [State.APPROVED]
     left = batch.lists_per_worker - own.filter(state__in=[State.FINISHED, *handed_in]).count()
     if left <= 0:
@@ -135,8 +135,8 @@ def _make_room(posting: Posting, submission: str) -> None:
     taken = posting.attempts.filter(state__in=ledger.place_taking_states(batch)).count()
     if taken >= posting.places:
         raise NoRoom("Every place has been taken.")
-    # Finished work is limited only where it may be made up and stay so. At an open link it waits for the
-    # manager, and a platform that lists who is at work soon exposes it.
+    # `at_once` bounds what invented ids can hold. Finished attempts count only where nothing exposes them
+    # soon: at an open link the manager does, and some platforms list who is really at work.
     busy = UNCONFIRMED if batch.platform.has_api and not batch.platform.lists_unsubmitted else [State.WORKING]
     for crowded, most in (
         (attempts().filter(posting=posting, state__in=UNCONFIRMED), posting.places - taken),
@@ -161,7 +161,7 @@ def _lapse_all(found: QuerySet[Attempt]) -> None:
 
 @transaction.atomic
 def lapse(attempt: Attempt) -> None:
-    """Give up on an unconfirmed attempt, unless its worker has stirred since it was read."""
+    """Give up on an unconfirmed attempt, unless its worker has answered since the caller loaded it."""
     seen = attempt.touched
     lock_attempt(attempt)
     if attempt.state in UNCONFIRMED and attempt.touched == seen:

@@ -35,13 +35,13 @@ def sync_key(batch: Batch) -> str:
 def request_sync(batch: Batch) -> Job | None:
     if not batch.platform.has_api:
         return None
-    # If the job is lost for good, this has the periodic step ask again. A back-off keeps its own time.
+    # Lets `sync.tick` queue the job again if it is lost. A batch that waits after a failure keeps waiting.
     Batch.objects.filter(pk=batch.pk, failures=0).update(next_sync=timezone.now())
     return jobs.enqueue("batch", batch.study, {"batch": batch.pk}, key=sync_key(batch))
 
 
 def lists_needed(study: Study, list_length: int, per_item: int) -> int:
-    """Each item needs different workers, so the lists come in whole rounds."""
+    """Rounded up to a multiple of `per_item`, since an item's judgements must come from different lists."""
     judgements = _open_judgements(study, per_item)
     return min(divide_up(judgements, list_length * per_item) * per_item, judgements, MAX_PLACES)
 
@@ -112,11 +112,8 @@ def launch(batch: Batch, total: int, site: str, by: Member | None = None) -> Non
         raise Conflict("The cost has changed since you saw it. Check it again.")
     if not batch.places:
         raise Conflict("The budget does not cover one list.")
-    if (
-        batch.platform.has_api
-        and not batch.is_stand_in
-        and (is_loopback(site) or not site.startswith("https:"))
-    ):
+    is_public = site.startswith("https:") and not is_loopback(site)
+    if batch.platform.has_api and not batch.is_stand_in and not is_public:
         raise Conflict(
             f"Workers cannot use {site}. Set VENDLER_URL to this server's public https:// address."
         )
@@ -146,13 +143,13 @@ def _move(batch: Batch, state: str) -> None:
 
 def out_of_step(batch: Batch) -> QuerySet[Posting]:
     """The postings that the platform is not known to have in the batch's state."""
-    # A full posting admits nobody, so most platforms need not hear of it again.
+    # A done posting admits nobody, so it needs no call, unless the platform keeps it until it is stopped.
     ending = batch.state == State.CLOSED and batch.platform.holds_when_full
     return batch.postings.filter(Q() if ending else Q(done=False)).exclude(remote_state=batch.effective_state)
 
 
 def follow_study(study: Study) -> None:
-    """Pass a pause of the study, or its end, on to the platforms."""
+    """Tell the platforms when the study is paused or resumed."""
     running = Batch.objects.filter(study=study, state=State.OPEN).exclude(endpoint="")
     for batch in running.select_related("study"):
         if out_of_step(batch).exists():

@@ -16,11 +16,8 @@ State = Payment.State
 
 
 def can_have_bonus(attempt: Attempt) -> bool:
-    return (
-        attempt.batch.platform.has_api
-        and attempt.state == Attempt.State.APPROVED
-        and not attempt.worker.erased
-    )
+    approved = attempt.state == Attempt.State.APPROVED
+    return approved and attempt.batch.platform.has_api and not attempt.worker.erased
 
 
 @transaction.atomic
@@ -36,24 +33,13 @@ def grant(attempt: Attempt, amount: int, reason: str, by: Member, token: str = "
         raise Conflict("A bonus goes with work that the platform has approved.")
     if amount < 1 or not reason.strip():
         raise InputError("A bonus needs an amount and a reason.")
-    # The platform's own figure replaces it, and is checked again before anything is paid.
+    # An estimate. `send` gets the real fee, and checks the budget again before it pays.
     fee = batch.platform.least_bonus_fee(amount, batch.reward, batch.fee or 0)
-    if (needed := ledger.committed(batch) + amount + fee) > batch.budget:
-        raise Conflict(
-            f"With this bonus the batch needs a budget of {display(needed, batch.currency)}. Raise it first."
-        )
+    ledger.check_budget(batch, amount + fee, "this bonus")
     request_sync(batch)
     Attempt.objects.filter(pk=attempt.pk).update(note="")
-    return Payment.objects.create(
-        batch=batch,
-        attempt=attempt,
-        kind=Payment.Kind.BONUS,
-        amount=amount,
-        fee=fee,
-        reason=reason,
-        by=by,
-        token=token or new_token(),
-    )
+    line = {"amount": amount, "fee": fee, "reason": reason, "by": by, "token": token or new_token()}
+    return attempt.payments.create(batch=batch, kind=Payment.Kind.BONUS, **line)
 
 
 def send(payment: Payment, client: Client) -> None:
@@ -104,11 +90,9 @@ def _check_fee(payment: Payment, fee: int) -> None:
 
 
 def look_up(payment: Payment, client: Client) -> None:
-    """Put what the platform lists beside a bonus whose fate is unknown. The verdict is the manager's."""
-    batch = payment.batch
-    amounts = ", ".join(
-        display(cents, batch.currency) for cents in client.bonuses(payment.attempt.submission)
-    )
+    """Note the bonuses that the platform lists, so that the manager can tell whether this one was paid."""
+    listed = client.bonuses(payment.attempt.submission)
+    amounts = ", ".join(display(cents, payment.batch.currency) for cents in listed)
     note = f"At {timezone.now():%H:%M} UTC it listed these bonuses for the work: {amounts or 'none'}."
     Payment.objects.filter(pk=payment.pk, state=State.UNKNOWN).update(note=note)
 

@@ -61,14 +61,12 @@ def forget(attempt: Attempt) -> None:
 
 
 def leave_group(job: Job) -> None:
-    """The job holds the last copy of the id, and drops it whether or not the platform complies."""
+    """Take an erased worker out of their group, then blank the last copy of their id, in any case."""
     row = Job.objects.filter(pk=job.pk)
     group = Group.objects.filter(pk=job.arguments.get("group")).first()
     try:
-        if group and PLATFORMS[group.platform_name].endpoint == group.endpoint:
-            PLATFORMS[group.platform_name].client().remove_from_group(
-                group.remote_id, job.arguments["worker"]
-            )
+        if group and (platform := PLATFORMS[group.platform_name]).endpoint == group.endpoint:
+            platform.client().remove_from_group(group.remote_id, job.arguments["worker"])
     except (TryLater, OutcomeUnknown) as error:
         if (timezone.now() - job.created).days < 1:
             raise jobs.RetryLater(60, str(error)) from None

@@ -10,7 +10,7 @@ from annotation.models import Judgement, Lease, Level, Member
 from annotation.queue.eligibility import reserved_slots, unseen_slots
 from crowd.models import Attempt, Batch
 
-# Renewed by each answer.
+# How long a worker holds their list's items. Each answer renews it.
 LEASE = timedelta(minutes=10)
 
 
@@ -23,7 +23,7 @@ def _gets_list(attempt: Attempt) -> bool:
 
 
 def _own(attempt: Attempt) -> QuerySet[Lease]:
-    """The leases of the part that the worker is at, without those of an undo."""
+    """The leases of the test or else the list, without the extra ones that an undo opens."""
     if is_testing(attempt):
         # A test belongs to the worker, and goes on where an earlier attempt left it.
         void = attempt.member.judgements.filter(standing=Judgement.Standing.EXCLUDED)
@@ -81,7 +81,7 @@ def next_lease(attempt: Attempt) -> Lease | None:
             finish(attempt)
         return lease and _add(attempt, lease)
     length = attempt.batch.list_length if _gets_list(attempt) else 0
-    # Skips are made up for, but not without end.
+    # Fill the list. A skipped item is replaced, until more have been skipped than the list is long.
     for _ in range(length - counts["answered"] - counts["left"] if counts["skipped"] <= length else 0):
         lease = queue.take(attempt.member, levels=[Level.ANNOTATION], duration=LEASE, provisional=True)
         if lease is None:
@@ -94,7 +94,7 @@ def next_lease(attempt: Attempt) -> Lease | None:
 
 
 def _add(attempt: Attempt, lease: Lease) -> Lease:
-    # The worker may have held the slot in an earlier attempt, without answering.
+    # Move the slot here if an earlier attempt of this worker held it unanswered.
     entries = Attempt.slots.through.objects.filter(slot=lease.slot_id, attempt__worker=attempt.worker_id)
     entries.exclude(attempt=attempt).delete()
     attempt.slots.add(lease.slot_id)

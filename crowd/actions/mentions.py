@@ -25,33 +25,30 @@ ORDINARY = re.compile("[0-9]{1,4}|[A-Za-z]{1,2}")
 Texts = list[tuple[QuerySet[Any], list[str]]]
 
 
+def _own_text(**member: Any) -> Texts:
+    """What the members who match the filter wrote, or was written about them."""
+    members = Member.objects.filter(**member)
+    return [
+        (Flag.stored.filter(member__in=members), ["comment"]),
+        (Judgement.stored.filter(member__in=members, notes__has_key="explanation"), ["notes"]),
+        (Remark.objects.filter(judgement__member__in=members), ["text"]),
+        (Verdict.objects.filter(member__in=members), ["explanation"]),
+        (Exclusion.objects.filter(member__in=members), ["reason"]),
+    ]
+
+
 def _free_text(study: Study) -> Texts:
     """All but what was put before annotators: the corpus, the guidelines and the consent must not change."""
     return [
-        (Flag.stored.filter(study=study), ["comment"]),
-        (Judgement.stored.filter(study=study, notes__has_key="explanation"), ["notes"]),
+        *_own_text(study=study),
         (Gold.stored.filter(item__study=study), ["explanation"]),
-        (Remark.objects.filter(judgement__study=study), ["text"]),
-        (Verdict.objects.filter(member__study=study), ["explanation"]),
-        (Exclusion.objects.filter(member__study=study), ["reason"]),
         (study.intakes.all(), ["files"]),
-        # Such a job needs its id, and drops it by itself.
+        # A leave-group job needs the worker's id for its call, and then blanks it itself.
         (study.jobs.exclude(kind="leave-group"), ["arguments"]),
         (study.jobs.all(), ["result", "error", "step"]),
         (study.batches.all(), ["title", "description", "problem", "delay_reason"]),
         (Attempt.objects.filter(batch__study=study), ["feedback", "note"]),
         (Payment.objects.filter(batch__study=study), ["reason", "note"]),
-    ]
-
-
-def _own_text(member: Member) -> Texts:
-    """What the person wrote, or was written about them."""
-    return [
-        (Flag.stored.filter(member=member), ["comment"]),
-        (Judgement.stored.filter(member=member, notes__has_key="explanation"), ["notes"]),
-        (Remark.objects.filter(judgement__member=member), ["text"]),
-        (Verdict.objects.filter(member=member), ["explanation"]),
-        (Exclusion.objects.filter(member=member), ["reason"]),
     ]
 
 
@@ -66,11 +63,11 @@ def remove(member: Member, ids: Iterable[str]) -> None:
         def unless_ordinary(found: re.Match[str]) -> str:
             return found[0] if found[0] in words or ORDINARY.fullmatch(found[0]) else MARK
 
-        _rewrite(_own_text(member), partial(pattern.sub, MARK))
+        _rewrite(_own_text(pk=member.pk), partial(pattern.sub, MARK))
         _rewrite(_free_text(study), partial(pattern.sub, unless_ordinary))
     study.summaries.all().delete()
     _delete_exports(study)
-    transaction.on_commit(lambda: _delete_exports(study))  # One may have begun meanwhile.
+    transaction.on_commit(lambda: _delete_exports(study))  # An export may have read the old text meanwhile.
 
 
 def _expression(spelling: str) -> str:
@@ -96,7 +93,7 @@ def _cleaned(value: Any, clean: Callable[[str], str]) -> Any:
 
 
 def _delete_exports(study: Study) -> None:
-    """With the drafts of running exports, whose jobs then fail once and start afresh."""
+    """Also the half-written files of running exports, whose jobs then fail once and start afresh."""
     if job := study.jobs.filter(kind="export").first():
         for path in export_path(job).parent.glob("*"):
             path.unlink(missing_ok=True)

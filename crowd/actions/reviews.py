@@ -10,8 +10,7 @@ from crowd.actions import erasure, lists
 from crowd.actions.answers import count, lock_attempt, set_aside
 from crowd.actions.attempts import attempts, worker_for
 from crowd.actions.batches import request_sync
-from crowd.models import OWED, UNCONFIRMED, Attempt, Batch, Payment, Posting, attempt_key
-from crowd.money import display
+from crowd.models import OWED, UNCONFIRMED, Attempt, Payment, Posting, attempt_key
 from crowd.platforms import Status, Submission
 
 State, Decision = Attempt.State, Attempt.Decision
@@ -23,13 +22,14 @@ STATE_OF = {
     Status.RETURNED: State.RETURNED,
     Status.TIMED_OUT: State.LAPSED,
 }
+STATE_AFTER: dict[str, str] = {Decision.APPROVE: State.APPROVED, Decision.REJECT: State.REJECTED}
 HANDED_IN = (Status.SUBMITTED, Status.APPROVED, Status.REJECTED)
 RETURN_REQUESTED = "The worker has been asked to return it."
 
 
 @transaction.atomic
 def record(posting: Posting, submission: Submission) -> None:
-    """Take over the platform's word. It names the worker, so this is what confirms an attempt."""
+    """Store the status that the platform reports. Only this proves that the attempt's worker is real."""
     lock_study(posting.batch.study)
     key = attempt_key(submission.id, submission.worker)
     attempt = attempts().filter(posting=posting, key=key).first()
@@ -42,7 +42,7 @@ def record(posting: Posting, submission: Submission) -> None:
         return
     settle(attempt, STATE_OF[submission.status])
     if attempt.worker.erased:
-        if attempt.state == State.SUBMITTED:  # Unreviewed, it would be paid. A review needs this id.
+        if attempt.state == State.SUBMITTED:  # The manager needs the id to review it before it is paid.
             Attempt.objects.filter(pk=attempt.pk).update(submission=submission.id)
     elif attempt.state == State.LAPSED and attempt.finished and not attempt.payments.exists():
         _book_reward(attempt, Payment.State.DUE)
@@ -51,7 +51,7 @@ def record(posting: Posting, submission: Submission) -> None:
 @transaction.atomic
 def settle(attempt: Attempt, state: str) -> None:
     lock_attempt(attempt)
-    # Money that is paid stays paid, and a listing may lag behind a decision of ours.
+    # An approval is final. The platform may go on listing rejected work as submitted for a while.
     stale = attempt.state == State.REJECTED and state != State.APPROVED
     if attempt.state in (state, State.APPROVED) or stale:
         return
@@ -65,21 +65,15 @@ def settle(attempt: Attempt, state: str) -> None:
         set_aside(attempt, state)
     if state == State.APPROVED and batch.reward:
         _book_reward(attempt, Payment.State.PAID)
-    else:  # The platform has taken the matter up again.
+    else:  # A reward owed for timing out lapses once the platform gives the work another status.
         attempt.payments.filter(OWED).update(state=Payment.State.CANCELLED)
     if attempt.worker.erased:
         erasure.forget(attempt)
 
 
 def _book_reward(attempt: Attempt, state: str) -> None:
-    batch = attempt.batch
-    line = {
-        "state": state,
-        "amount": batch.reward,
-        "fee": batch.fee or 0,
-        "by": attempt.decided_by,
-        "note": "",
-    }
+    batch, by = attempt.batch, attempt.decided_by
+    line = {"state": state, "amount": batch.reward, "fee": batch.fee or 0, "by": by, "note": ""}
     attempt.payments.update_or_create(batch=batch, kind=Payment.Kind.REWARD, defaults=line)
 
 
@@ -108,10 +102,9 @@ def _needs_no_review(attempt: Attempt) -> bool:
         return False
     if not attempt.finished or (batch.lists_per_worker and others.count() >= batch.lists_per_worker):
         return False
-    # The last items of a study can be spread over several lists, each of which would earn in full.
-    return lists.list_answers(attempt) >= batch.list_length or all(
-        lists.list_answers(other) >= batch.list_length for other in others
-    )
+    # A short list earns a whole reward, so only a worker's first short one is approved unseen.
+    is_short = lists.list_answers(attempt) < batch.list_length
+    return not is_short or all(lists.list_answers(other) >= batch.list_length for other in others)
 
 
 def choices(attempt: Attempt) -> list[str]:
@@ -142,12 +135,14 @@ def decide(attempt: Attempt, decision: str, by: Member, feedback: str = "", cate
     if attempt.state == State.REJECTED and platform.reopens_rejected:
         _check_free_place(attempt.posting)
     elif attempt.state == State.REJECTED:
-        _check_budget(attempt.batch)
+        # The rejection freed this list's reward, and bonuses may have used it since.
+        attempt.batch.refresh_from_db(fields=["budget", "places", "state"])
+        ledger.check_budget(attempt.batch, attempt.batch.list_cost, "this list")
     attempt.decision, attempt.decided_by, attempt.note = decision, by, ""
     attempt.feedback, attempt.category = ("", "") if decision == Decision.APPROVE else (feedback, category)
     attempt.save()
     if not request_sync(attempt.batch):
-        settle(attempt, State.APPROVED if decision == Decision.APPROVE else State.REJECTED)
+        settle(attempt, STATE_AFTER[decision])
 
 
 def _is_repeat(attempt: Attempt, decision: str, feedback: str) -> bool:
@@ -155,23 +150,11 @@ def _is_repeat(attempt: Attempt, decision: str, feedback: str) -> bool:
         return decision == attempt.decision
     if decision == Decision.RETURN:
         return (attempt.note, attempt.feedback) == (RETURN_REQUESTED, feedback)
-    return (decision, attempt.state) in (
-        (Decision.APPROVE, State.APPROVED),
-        (Decision.REJECT, State.REJECTED),
-    )
-
-
-def _check_budget(batch: Batch) -> None:
-    """Bonuses may have taken the money that a rejection set free."""
-    batch.refresh_from_db(fields=["budget", "places", "state"])
-    if (needed := ledger.committed(batch) + batch.list_cost) > batch.budget:
-        raise Conflict(
-            f"With this list the batch needs a budget of {display(needed, batch.currency)}. Raise it first."
-        )
+    return attempt.state == STATE_AFTER.get(decision)
 
 
 def _check_free_place(posting: Posting) -> None:
-    """The budget covers the places, and a rejection gave this one away."""
+    """A rejection offers the list to someone else, and the budget does not cover paying both."""
     posting.refresh_from_db(fields=["places"])
     holders = posting.attempts.filter(state__in=[*UNCONFIRMED, *ledger.place_taking_states(posting.batch)])
     if holders.count() >= posting.places:

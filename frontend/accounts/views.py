@@ -1,4 +1,3 @@
-from collections.abc import Callable
 from typing import cast
 
 from django.contrib import messages
@@ -6,7 +5,7 @@ from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
@@ -50,32 +49,24 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
             return _enter(request, invitation, visitor)
         return render(request, "accounts/join.html", context)
     data = request.POST if request.method == "POST" else None
-    # Under another name, someone else takes over the place, with an account of their own.
-    restoring = member and restorable and (data is None or _names_account(data, member))
-    if member and restoring:
-        form = JoinForm(data, instance=User.objects.get(memberships=member), reset=True)
+    # The link resets the member's password, unless another username is typed: that makes a new account.
+    holder = User.objects.get(memberships=member) if restorable else None
+    typed = people.folded(request.POST.get("username", ""))
+    restoring = holder is not None and (data is None or typed == people.folded(holder.username))
+    if restoring:
+        form = JoinForm(data, instance=holder, reset=True)
     else:
         initial = {"username": free_username(member.name)} if member else {}
         form = JoinForm(data, instance=invitation.user, initial=initial)
     if form.is_valid():
-        accept = people.restore_account if restoring else people.accept_invitation
-        return _enter(request, invitation, form.save(commit=False), accept)
+        return _enter(request, invitation, form.save(commit=False), restoring)
     return render(request, "accounts/join.html", context | {"form": form})
 
 
-def _names_account(data: QueryDict, member: Member) -> bool:
-    return people.folded(data.get("username", "")) == people.folded(cast(User, member.user).username)
-
-
-def _enter(
-    request: HttpRequest,
-    invitation: Invitation,
-    user: User,
-    accept: Callable[[Invitation, User], None] = people.accept_invitation,
-) -> HttpResponse:
+def _enter(request: HttpRequest, invitation: Invitation, user: User, restoring: bool = False) -> HttpResponse:
     member = invitation.member
     earlier = member.user if member else None
-    accept(invitation, user)
+    (people.restore_account if restoring else people.accept_invitation)(invitation, user)
     login(request, user, backend="django.contrib.auth.backends.ModelBackend")
     if earlier and earlier.pk != user.pk and earlier.memberships.exists():
         messages.warning(

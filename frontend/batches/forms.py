@@ -2,6 +2,7 @@ import re
 from typing import Any
 
 from django import forms
+from django.forms import model_to_dict
 
 from annotation.errors import InputError
 from annotation.models import Study
@@ -76,9 +77,7 @@ class BatchForm(forms.Form):
     }
 
     def __init__(self, study: Study, platform: Platform, draft: Batch | None, data: Any = None) -> None:
-        initial = (
-            {name: getattr(draft, name) for name in self.base_fields} if draft else _defaults(study, platform)
-        )
+        initial = model_to_dict(draft, list(self.base_fields)) if draft else _defaults(study, platform)
         if draft and draft.fitted:
             del initial["wanted"]
         super().__init__(data, initial=initial | {"countries": " ".join(initial.get("countries", ()))})

@@ -5,7 +5,7 @@ import csv
 from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, Exists, OuterRef, Q, Sum
+from django.db.models import Count, Exists, OuterRef, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -28,31 +28,14 @@ STEERING = {
     "close": batches.close,
     "check": batches.check_now,
 }
-
-LEDGER_COLUMNS = [
-    "time",
-    "worker",
-    "attempt",
-    "kind",
-    "state",
-    "currency",
-    "amount",
-    "fee",
-    "reason",
-    "code",
-    "id",
-]
+LEDGER = ["time", "worker", "attempt", "kind", "state", "currency", "amount", "fee", "reason", "code", "id"]
 
 
 @manager_view
 def batch_list(request: HttpRequest, member: Member) -> HttpResponse:
-    paid = Payment.objects.filter(batch__study=member.study, state=Payment.State.PAID)
-    spent = dict(paid.values_list("batch").annotate(total=Sum("amount") + Sum("fee")))
+    found = member.study.batches.order_by("-pk")
     context = {
-        "rows": [
-            (batch, ledger.places(batch), spent.get(batch.pk, 0))
-            for batch in member.study.batches.order_by("-pk")
-        ],
+        "rows": [(batch, ledger.places(batch), ledger.spent(batch)["total"]) for batch in found],
         "platforms": [PLATFORMS[name] for name in sorted(PLATFORMS, key=lambda name: name == "mturk")],
     }
     return render(request, "batches/list.html", context)
@@ -60,9 +43,8 @@ def batch_list(request: HttpRequest, member: Member) -> HttpResponse:
 
 @manager_view
 def edit(request: HttpRequest, member: Member, platform_name: str = "", batch_id: int = 0) -> HttpResponse:
-    draft = (
-        get_object_or_404(member.study.batches, pk=batch_id, state=Batch.State.DRAFT) if batch_id else None
-    )
+    drafts = member.study.batches.filter(state=Batch.State.DRAFT)
+    draft = get_object_or_404(drafts, pk=batch_id) if batch_id else None
     platform = draft.platform if draft else PLATFORMS.get(platform_name)
     if platform is None:
         raise NotFound("There is no such platform.")
@@ -77,15 +59,8 @@ def edit(request: HttpRequest, member: Member, platform_name: str = "", batch_id
 @manager_view
 def batch_page(request: HttpRequest, member: Member, batch_id: int) -> HttpResponse:
     batch = get_object_or_404(member.study.batches, pk=batch_id)
-    unfinished = Job.objects.filter(
-        key=batches.sync_key(batch), state__in=[Job.State.QUEUED, Job.State.RUNNING]
-    )
-    context = {
-        "batch": batch,
-        "platform": batch.platform,
-        "pay": ledger.pay(batch),
-        "job": unfinished.first(),
-    }
+    syncs = Job.objects.filter(key=batches.sync_key(batch), state__in=[Job.State.QUEUED, Job.State.RUNNING])
+    context = {"batch": batch, "platform": batch.platform, "pay": ledger.pay(batch), "job": syncs.first()}
     if batch.state == Batch.State.DRAFT:
         rewards, total = batch.places * batch.reward, batch.places * batch.list_cost
         costs = {"rewards": rewards, "fees": total - rewards, "total": total}
@@ -140,9 +115,8 @@ def steer(request: HttpRequest, member: Member, batch_id: int) -> HttpResponse:
     elif action == "extend":
         form = ExtendForm(request.POST)
         if not form.is_valid():
-            raise InputError(
-                " ".join(f"{form[name].label}: {errors[0]!s}" for name, errors in form.errors.items())
-            )
+            causes = (f"{form[name].label}: {errors[0]!s}" for name, errors in form.errors.items())
+            raise InputError(" ".join(causes))
         batches.extend(batch, **form.cleaned_data | {"days": form.cleaned_data["days"] or 0})
         messages.success(request, "The new limits are saved.")
     elif action in STEERING:
@@ -158,7 +132,7 @@ def ledger_file(request: HttpRequest, member: Member, batch_id: int) -> HttpResp
     name = f'attachment; filename="{member.study.slug}-batch-{batch.pk}-ledger.csv"'
     response = HttpResponse(content_type="text/csv; charset=utf-8", headers={"Content-Disposition": name})
     writer = csv.writer(response)
-    writer.writerow(LEDGER_COLUMNS)
+    writer.writerow(LEDGER)
     for line in ledger.lines(batch):
         who = [line.created.isoformat(timespec="seconds"), line.attempt.member.pseudonym, line.attempt_id]
         amounts = [batch.currency, decimal_text(line.amount), decimal_text(line.fee)]

@@ -1,4 +1,4 @@
-"""The worker's pages. They alone may be framed: they read no cookie, so a frame can misuse none."""
+"""The worker's pages. Only they may be shown in another site's frame, which is safe as they use no cookie."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -22,7 +22,7 @@ from frontend.work.config import work_config
 # No form-action: browsers apply it to wherever the platform redirects after the hand-back.
 POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors *"
 
-# As many as a browser remembers.
+# The most tokens of earlier attempts that a browser sends: see js/batches/resume.js.
 MAX_REMEMBERED = 200
 
 View = Callable[[HttpRequest, str], HttpResponse]
@@ -67,7 +67,7 @@ def entry(request: HttpRequest, token: str) -> HttpResponse:
 
 
 def _way_back(request: HttpRequest, posting: Posting, arrival: Arrival) -> HttpResponse | None:
-    """To the visitor's own attempt, whether or not the batch still admits anyone."""
+    """Lead a returning visitor to their own attempt, even if the batch admits nobody new."""
     if earlier := attempts.find_attempt(posting, arrival):
         return redirect("batches:standing", token_for(earlier))
     own = own_attempts(posting, arrival.worker, request.POST.get("remembered", "").split()[:MAX_REMEMBERED])

@@ -24,7 +24,7 @@ PAGE = 25
 
 
 def open_mistakes(study: Study) -> QuerySet[Prediction]:
-    """Those that the expert has neither got nor seen."""
+    """Likely mistakes on items that were neither sent to the expert nor answered by one."""
     ruled = Judgement.objects.filter(
         item=OuterRef("item"),
         level__in=[Level.EXPERT, Level.ADJUDICATION],
@@ -43,7 +43,7 @@ class Listed(NamedTuple):
 def listed_mistakes(member: Member) -> Listed:
     """What the list holds for this manager, and so what its link counts and what they can send."""
     found = open_mistakes(member.study)
-    # Even a place on this list would tell a reviewer something.
+    # Merely listing an item would hint to its blind reviewer that the label is wrong.
     hidden = hidden_items(member, list(found.values_list("item", flat=True)))
     return Listed(found.exclude(item__in=hidden), found.filter(item__in=hidden).count())
 

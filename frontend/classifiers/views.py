@@ -23,6 +23,7 @@ from learning.classifiers.models import Version
 from learning.estimators.settings import FEWEST_LABELS
 
 VERSIONS = 10
+SHADES = 4  # Of a cell in the confusion table.
 TASKS = {
     "binary": "Argument or not",
     "three_way": "Required, optional or neither",
@@ -57,7 +58,7 @@ def page(request: HttpRequest, member: Member, number: int | None = None) -> Htt
 
 
 def _last_run(study: Study) -> Job | None:
-    """The run to tell of: one that is under way, or a failure that no version has followed."""
+    """The training job to show: one that is under way, or one that ended without making a version."""
     job = study.jobs.filter(kind=schedule.JOB).last()
     is_old = job and job.finished and study.versions.filter(created__gt=job.created).exists()
     return None if is_old else job
@@ -73,7 +74,7 @@ def _scores(version: Version, wanted: str) -> dict[str, Any]:
     ]
     rows = tasks or [one | {"label": spaced(one["name"])} for one in questions]
     confusion = [
-        (option, [(count, _shade(count, sum(counts))) for count in counts])
+        (option, [(count, round(SHADES * count / max(sum(counts), 1))) for count in counts])
         for option, counts in zip(question["options"], question["confusion"], strict=True)
     ]
     return {
@@ -84,10 +85,6 @@ def _scores(version: Version, wanted: str) -> dict[str, Any]:
         "question": question,
         "confusion": confusion,
     }
-
-
-def _shade(count: int, total: int) -> int:
-    return round(4 * count / total) if total else 0
 
 
 @manager_view

@@ -3,9 +3,7 @@ from typing import Any
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
 from django.templatetags.static import static
-from django.utils.functional import lazy
 from django.utils.html import format_html
-from django.utils.safestring import SafeString
 
 from annotation.actions.studies import MAX_TITLE
 from annotation.errors import InputError
@@ -25,19 +23,9 @@ OWN = "own"
 
 def _protocol_choices() -> list[tuple[str, str]]:
     cards = [(name, (p := load_protocol(name)).title, p.summary) for name in builtin_names()]
-    cards.append(
-        (OWN, "Your own, or an export", "Questions from a TOML file, or a whole study from its JSONL export.")
-    )
+    own = "Questions from a TOML file, or a whole study from its JSONL export."
+    cards.append((OWN, "Your own, or an export", own))
     return [(name, format_html("<strong>{}</strong> <span>{}</span>", *texts)) for name, *texts in cards]
-
-
-def _examples() -> SafeString:
-    return format_html(
-        'Start from <a href="{}" download>an example protocol</a> and <a href="{}" download>its items</a>. '
-        "An export brings its protocol, guidelines, aggregation method, items and judgements.",
-        static("vendler/examples/factuality.toml"),
-        static("vendler/examples/factuality.csv"),
-    )
 
 
 def _replicas_field() -> forms.IntegerField:
@@ -76,7 +64,12 @@ class ProtocolForm(forms.Form):
         label="Protocol file or JSONL export",
         required=False,
         widget=forms.FileInput({"accept": ".toml,.jsonl"}),
-        help_text=lazy(_examples, SafeString)(),
+        help_text=format_html(
+            'Start from <a href="{}" download>an example protocol</a> and <a href="{}" download>its items'
+            "</a>. An export brings its protocol, guidelines, aggregation method, items and judgements.",
+            static("vendler/examples/factuality.toml"),
+            static("vendler/examples/factuality.csv"),
+        ),
     )
 
     def clean(self) -> dict[str, Any]:

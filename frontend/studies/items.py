@@ -22,6 +22,8 @@ from qc.loop.review import referrals
 PAGE = 40
 # A search looks at this many items a page, so that one without a hit stays quick in a large study.
 WINDOW = 50_000
+# The filters that must try each item in turn.
+UNINDEXED = ("answered", "unanswered", "audited", "gold")
 
 
 class SearchForm(forms.Form):
@@ -55,38 +57,26 @@ def _search(study: Study, query: dict[str, Any]) -> QuerySet[Item]:
     current = Judgement.objects.filter(item=OuterRef("pk"), standing=Judgement.Standing.CURRENT)
     if member := query.get("member"):
         items = items.filter(Exists(current.filter(member=member)))
-    match query.get("show"):
-        case "answered":
-            return items.filter(Exists(current))
-        case "unanswered":
-            return items.filter(~Exists(current))
-        case "flagged":
-            return items.filter(pk__in=study.flags.filter(resolved=False).values("item"))
-        case "skipped":
-            skipped = Lease.objects.filter(member__study=study, outcome=Lease.Outcome.SKIPPED)
-            return items.filter(pk__in=skipped.values("item"))
-        case "tied":
-            return items.filter(key__in=(summaries.figures(study, "labels").data or {}).get("tied", []))
-        case "audited":
-            audits = Judgement.objects.filter(item=OuterRef("pk"), level=Level.AUDIT)
-            return items.filter(Exists(audits))
-        case "referred":
-            return items.filter(referral__isnull=False)
-        case "unruled":
-            return items.filter(pk__in=referrals.unruled(study).values("item"))
-        case "gold":
-            return items.filter(gold__isnull=False)
-    return items
+    if (show := query.get("show", "")) == "tied":
+        return items.filter(key__in=(summaries.figures(study, "labels").data or {}).get("tied", []))
+    if show == "unruled":
+        return items.filter(pk__in=referrals.unruled(study).values("item"))
+    skipped = Lease.objects.filter(member__study=study, outcome=Lease.Outcome.SKIPPED)
+    conditions = {
+        "answered": Exists(current),
+        "unanswered": ~Exists(current),
+        "flagged": Q(pk__in=study.flags.filter(resolved=False).values("item")),
+        "skipped": Q(pk__in=skipped.values("item")),
+        "audited": Exists(Judgement.objects.filter(item=OuterRef("pk"), level=Level.AUDIT)),
+        "referred": Q(referral__isnull=False),
+        "gold": Q(gold__isnull=False),
+    }
+    return items.filter(conditions.get(show, Q()))
 
 
 def _window_end(study: Study, query: dict[str, Any]) -> int | None:
     """The id of the last item that this page's search looks at, or None if it can look at all that remain."""
-    scans = (
-        query.get("q")
-        or query.get("member")
-        or query.get("show") in ("answered", "unanswered", "audited", "gold")
-    )
-    if not scans:
+    if not (query.get("q") or query.get("member") or query.get("show") in UNINDEXED):
         return None
     later = Item.stored.filter(study=study, pk__gt=query.get("after") or 0).order_by("pk")
     edge = list(later.values_list("pk", flat=True)[WINDOW - 1 : WINDOW + 1])
@@ -131,7 +121,12 @@ def item_detail(request: HttpRequest, member: Member, item_id: int) -> HttpRespo
         context |= {"hidden": True, "reviewed": member.judgements.filter(item=item).exists()}
     else:
         record = StudyRecords(member.study).items([item_id])[item_id]
-        context |= _referral(item) | {
+        referral = Referral.objects.filter(item=item).first()
+        waiting = referrals.unruled(member.study).filter(item=item).exists()
+        context |= {
+            "referral": referral,
+            "awaits_ruling": waiting,
+            "withdrawable": referral and waiting and managing.can_withdraw(referral),
             "final": settler(member.study)(record),
             "gold": record.gold,
             "judgements": item.judgements.select_related("member", "exclusion", "remark").order_by("pk"),
@@ -141,13 +136,6 @@ def item_detail(request: HttpRequest, member: Member, item_id: int) -> HttpRespo
             "skips": item.leases.filter(outcome=Lease.Outcome.SKIPPED).select_related("member"),
         }
     return render(request, "studies/item.html", context)
-
-
-def _referral(item: Item) -> dict[str, Any]:
-    referral = Referral.objects.filter(item=item).first()
-    waiting = referrals.unruled(item.study).filter(item=item).exists()
-    withdrawable = referral and waiting and managing.can_withdraw(referral)
-    return {"referral": referral, "awaits_ruling": waiting, "withdrawable": withdrawable}
 
 
 @manager_view

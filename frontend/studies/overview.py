@@ -7,7 +7,7 @@ from annotation import summaries
 from annotation.actions.studies import update_study
 from annotation.models import Member
 from annotation.queue.counts import study_status
-from crowd.templatetags.pausing import crowd_in_pause
+from crowd.templatetags.paid_work import crowd_in_pause
 from frontend.access import manager_view, study_view
 
 

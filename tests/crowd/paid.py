@@ -81,7 +81,9 @@ class Visitor:
         return self.reply.context["message"]
 
     def page(self):
-        return Client().get(self.reply.url).text
+        """Where the attempt stands, after pressing Continue if the page asks for that."""
+        text = Client().get(self.reply.url).text
+        return Client().post(self.reply.url, follow=True).text if ">Continue</button>" in text else text
 
     def next(self):
         reply = self.api.post(f"{self.study}/next/")

@@ -220,6 +220,6 @@ def test_no_get_of_a_crowd_worker_writes_and_a_post_carries_on(state):
     paths = [page, f"{page}items/", worker.url]
     paths += [f"/{route}".replace("<slug>", study.slug) for route in MEMBERS if route.startswith(API)]
     assert not [write for path in paths for write in writes_of(worker.api, path)]
-    assert (">Continue<" in worker.page()) == (state in ("lapsed", "out of items"))
+    assert (">Continue<" in Client().get(page).text) == (state in ("lapsed", "out of items"))
     assert ">Continue<" not in Client(enforce_csrf_checks=True).post(page, follow=True).text
     assert worker.attempt.state == ("working" if state in ("testing", "lapsed") else "finished")

@@ -6,11 +6,10 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-MANIFEST = "manifest.json"
-FORMAT: Literal["vendler-backup"] = "vendler-backup"
-VERSION = 1
+from vendler.backup.tables import Migration
 
-Migration = tuple[str, str]
+MANIFEST = "manifest.json"
+VERSION = 1
 
 
 class Heading(BaseModel):

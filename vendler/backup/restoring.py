@@ -3,11 +3,11 @@
 import filecmp
 import io
 import shutil
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -27,7 +27,7 @@ from vendler.data_folder import SECRET_KEY_FILE, write_key
 
 Progress = Callable[[float, str], None]
 
-# A site that was only migrated, started and visited has rows in these.
+# A site still counts as empty with rows in these: migrating, starting and visiting it make them.
 INCIDENTAL = ("auth.permission", "annotation.job", "axes.", "contenttypes.", "sessions.")
 
 
@@ -41,15 +41,13 @@ def restore(path: Path, progress: Progress = lambda share, step: None) -> Manife
             call_command("migrate", verbosity=0, skip_checks=True)
         _require_no_data(tables_after(known_migrations()))
         # In the data folder, so that a file takes its place by a rename.
-        scratch = Path(
-            stack.enter_context(tempfile.TemporaryDirectory(prefix=".restore-", dir=settings.DATA))
-        )
+        scratch = Path(stack.enter_context(TemporaryDirectory(prefix=".restore-", dir=settings.DATA)))
         files = _unpack(original, scratch / "files")
         if set(backup.manifest.migrations) != known_migrations():
             backup = stack.enter_context(_upgraded(backup, scratch, progress))
         with ExitStack() as undo:
             with transaction.atomic():
-                _lock(backup.tables)
+                _on_postgresql("LOCK TABLE {} IN EXCLUSIVE MODE", backup.tables)
                 _require_no_data(backup.tables)
                 _replace_rows(backup, progress)
                 _place(files, scratch / "files", undo)
@@ -67,10 +65,10 @@ def _require_no_data(tables: list[Table]) -> None:
             )
 
 
-def _lock(tables: list[Table]) -> None:
+def _on_postgresql(statement: str, tables: list[Table]) -> None:
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
-            cursor.execute(f"LOCK TABLE {', '.join(table.quoted for table in tables)} IN EXCLUSIVE MODE")
+            cursor.execute(statement.format(", ".join(table.quoted for table in tables)))
 
 
 def _replace_rows(backup: Backup, progress: Progress) -> None:
@@ -91,9 +89,7 @@ def _replace_rows(backup: Backup, progress: Progress) -> None:
             connection.check_constraints()
         for statement in connection.ops.sequence_reset_sql(no_style(), [t.model for t in backup.tables]):
             cursor.execute(statement)
-        if connection.vendor == "postgresql":
-            # Or the first requests would be planned for empty tables.
-            cursor.execute(f"ANALYZE {', '.join(table.quoted for table in backup.tables)}")
+    _on_postgresql("ANALYZE {}", backup.tables)  # Or the first requests would be planned for empty tables.
 
 
 @contextmanager
@@ -128,10 +124,8 @@ def _upgraded(backup: Backup, scratch: Path, progress: Progress) -> Iterator[Bac
 def _standing_in(path: Path) -> Iterator[None]:
     """Make a new SQLite file the default database, since data migrations know no other."""
     real = connections["default"]
-    scratch = ConnectionHandler({"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": path}})[
-        "default"
-    ]
-    connections["default"] = scratch
+    databases = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": path}}
+    connections["default"] = scratch = ConnectionHandler(databases)["default"]
     try:
         yield
     finally:

@@ -12,7 +12,8 @@ from django.db.models.functions import Cast
 from django.utils.duration import duration_iso_string
 
 from annotation.sql import bulk
-from vendler.backup.manifest import Migration
+
+Migration = tuple[str, str]
 
 # JSON has no value of their type, so they travel as text.
 AS_TEXT = (

@@ -16,17 +16,8 @@ from django.utils import timezone
 from annotation.errors import InputError, VendlerError
 from annotation.sql import bulk
 from vendler.backup.folder import kept_files
-from vendler.backup.manifest import (
-    FORMAT,
-    MANIFEST,
-    VERSION,
-    Manifest,
-    Migration,
-    TableEntry,
-    file_member,
-    table_member,
-)
-from vendler.backup.tables import Table, tables_after
+from vendler.backup.manifest import MANIFEST, VERSION, Manifest, TableEntry, file_member, table_member
+from vendler.backup.tables import Migration, Table, tables_after
 
 
 def write_backup(
@@ -48,7 +39,7 @@ def write_backup(
             progress(number / len(tables), table.name)
             entries[table.name] = _add_table(archive, table)
         manifest = Manifest(
-            format=FORMAT,
+            format="vendler-backup",
             version=VERSION,
             created=created,
             secret_key=settings.SECRET_KEY,

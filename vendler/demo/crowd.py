@@ -10,10 +10,11 @@ from annotation.links import site_url
 from annotation.models import Job, Study
 from crowd.actions import attempts, batches, lists, reviews
 from crowd.models import Attempt, Batch, Posting
-from crowd.platforms import PLATFORMS, Arrival
+from crowd.platforms import Arrival
 from frontend.batches.forms import CONSENT
 from vendler.demo import cast, corpus
 
+TITLE = "How do two events relate?"
 TERMS: dict[str, Any] = {
     "description": "Read five sentences, and say how two events in each one relate.",
     "consent": CONSENT,
@@ -21,6 +22,7 @@ TERMS: dict[str, Any] = {
     "per_item": 3,
     "minutes": 3,
 }
+PAY: dict[str, Any] = {"wanted": 12, "reward": 60, "budget": 2500, "auto_approve": True}
 
 
 def prepare(slug: str) -> None:
@@ -60,12 +62,6 @@ def start_stand_ins(slug: str) -> dict[str, str]:
     for name, stand_in in {"mturk": MTurkStandIn(), "prolific": ProlificStandIn()}.items():
         stand_in.listen()
         os.environ.update(stand_in.environment, VENDLER_POLL_SECONDS="2")
-        money: dict[str, Any] = {
-            "currency": PLATFORMS[name].currencies[0],
-            "reward": 60,
-            "budget": 2500,
-            "auto_approve": True,
-        }
-        batches.save_draft(study, name, title="How do two events relate?", wanted=12, **money, **TERMS)
+        batches.save_draft(study, name, title=TITLE, currency=stand_in.currency, **PAY, **TERMS)
         addresses[stand_in.label] = stand_in.url
     return addresses

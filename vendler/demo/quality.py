@@ -28,14 +28,8 @@ def prepare(slug: str) -> None:
     managing.change_plan(study, **SETTINGS)
     corpus.import_pairs(study)
     right = corpus.model_answers(study)
-    wrong = {
-        item: {
-            "relation": "optional argument"
-            if label["relation"] == "required argument"
-            else "required argument"
-        }
-        for item, label in right.items()
-    }
+    required, optional = {"relation": "required argument"}, {"relation": "optional argument"}
+    wrong = {item: optional if label == required else required for item, label in right.items()}
 
     def work(member: Member, count: int, slips: Callable[[int], bool] = lambda turn: False) -> None:
         for turn in range(count):

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from annotation.formats.records import Record, Report
@@ -46,19 +47,7 @@ EVENT_ENTITY = {
 }
 
 
-def prepare_subevent(slug: str) -> None:
-    _prepare(slug, "Demo: inside an event", "subevent", SUBEVENT)
-
-
-def prepare_event_event(slug: str) -> None:
-    _prepare(slug, "Demo: parts of events", "event-event", EVENT_EVENT)
-
-
-def prepare_event_entity(slug: str) -> None:
-    _prepare(slug, "Demo: each or together", "event-entity", EVENT_ENTITY)
-
-
-def _prepare(slug: str, title: str, protocol: str, texts: Mapping[str, Sequence[Any]]) -> None:
+def _prepare(title: str, protocol: str, texts: Mapping[str, Sequence[Any]], slug: str) -> None:
     study = cast.start_study(slug, title, protocol, replicas=5)
     maker = RowItems(study.protocol)
     items = [maker.item({"text": text}, slug, line) for line, text in enumerate(texts, 1)]
@@ -82,3 +71,8 @@ def _sheet(protocol: Protocol, values: Sequence[Any]) -> Answers:
         if question.is_asked(answers):
             answers[question.name] = values[len(answers)]
     return answers
+
+
+prepare_subevent = partial(_prepare, "Demo: inside an event", "subevent", SUBEVENT)
+prepare_event_event = partial(_prepare, "Demo: parts of events", "event-event", EVENT_EVENT)
+prepare_event_entity = partial(_prepare, "Demo: each or together", "event-entity", EVENT_ENTITY)

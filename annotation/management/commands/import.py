@@ -32,22 +32,16 @@ class Command(base.Command):
         add = parser.add_argument
         add("study")
         add("files", nargs="+", type=Path, metavar="FILE", help="a file, a folder or a zip")
-        add(
-            "--protocol",
-            help=f"{', '.join(builtin_names())} or a protocol file; default: what the files imply",
-        )
+        protocols = ", ".join(builtin_names())
+        add("--protocol", help=f"{protocols} or a protocol file; default: what the files imply")
         add("--format", choices=list(READERS), help="default: told from each file's start")
         add("--replicas", type=int, metavar="N", help="judgements per item; default 1")
         add("--labels", choices=LABEL_USES, help="what labels in the files become; default judgements")
         add("--plan", choices=Study.Plan.values, help="the quality plan; default none")
         add("--seed", type=whole_number, metavar="N", help="for a new study's order and samples; default 0")
         several: dict[str, Any] = {"nargs": "+", "action": "extend", "type": Path}
-        add(
-            "--text",
-            **several,
-            metavar="CONLLU",
-            help="the text that UDS ids point into, or a corpus's parses",
-        )
+        text_help = "the text that UDS ids point into, or a corpus's parses"
+        add("--text", **several, metavar="CONLLU", help=text_help)
         add("--documents", nargs=1, type=Path, metavar="JSON", help="ud_ids.json, for CoNLL-U without newdoc")
         add("--time", **several, metavar="FILE", help="UDS-Time: pair events where one contains the other")
         add("--wordsense", **several, metavar="FILE", help="UDS wordsense: also pair eventive arguments")
@@ -64,19 +58,13 @@ class Command(base.Command):
 
     def run(self, **options: Any) -> dict[str, Any]:
         options["columns"] = dict(options["columns"] or ())
-        given = {
-            field.name: options[field.name]
-            for field in fields(ImportOptions)
-            if options[field.name] is not None
-        }
+        given = {one.name: value for one in fields(ImportOptions) if (value := options[one.name]) is not None}
         with self.progress() as progress:
-            return import_files(
-                options["study"], options["files"], ImportOptions(**given), progress
-            ).as_json()
+            report = import_files(options["study"], options["files"], ImportOptions(**given), progress)
+        return report.as_json()
 
     def describe(self, result: dict[str, Any]) -> str:
         lines = [f"{count:>9,}  {name}" for name, count in result["counts"]]
         lines += [f"Warning: {warning}" for warning in result["warnings"]]
-        return "\n".join(
-            [*lines, f"Added {result['items']:,} items and {result['judgements']:,} judgements."]
-        )
+        lines.append(f"Added {result['items']:,} items and {result['judgements']:,} judgements.")
+        return "\n".join(lines)

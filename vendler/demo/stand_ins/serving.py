@@ -17,11 +17,19 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 from urllib.parse import parse_qsl, urlsplit
 
+from crowd.money import display
+
 STYLE = (
     "body{font:16px/1.5 system-ui;margin:0}header{background:#ffe9a8;padding:.4rem 1rem}main{padding:0 1rem}"
     "iframe{width:100%;height:calc(100vh - 7rem);border:1px solid #888}td,th{padding:.2rem 1rem .2rem 0;"
     "text-align:left}p{margin:.5rem 0}form{display:inline}"
 )
+
+Json = dict[str, Any]
+
+
+class NotPossible(Exception):
+    """What the platform's site would tell a worker."""
 
 
 class Fault(Enum):
@@ -36,17 +44,9 @@ class Fault(Enum):
 class Request:
     method: str
     path: str
-    query: dict[str, str]
     headers: Message
-    body: bytes
-
-    @property
-    def form(self) -> dict[str, str]:
-        return dict(parse_qsl(self.body.decode()))
-
-    @property
-    def json(self) -> dict[str, Any]:
-        return json.loads(self.body or "{}")
+    # From the query, and from the body's JSON or form.
+    values: Json
 
 
 @dataclass
@@ -61,29 +61,33 @@ class Reply(Exception):
     def of(cls, data: Any, status: int = 200) -> Self:
         return cls(status, json.dumps(data), {"Content-Type": "application/json"})
 
-    @classmethod
-    def redirect(cls, url: str) -> Self:
-        return cls(303, headers={"Location": url})
 
+class StandIn(ThreadingHTTPServer, ABC):
+    """A subclass has a `market`, which holds its state, and an `api`, which serves the requester."""
 
-class StandIn(ABC):
     label: str
+    currency: str
+    market: Any
+    # The platform's replies to too many requests, and after a fault of its own.
+    throttled: Reply
+    broken: Reply
+    page_size = 100
 
-    def __init__(self, balance: int = 50_000, port: int = 0) -> None:
+    def __init__(self, balance: int = 50_000) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
         self.balance = balance
         self.calls: Counter[str] = Counter()
         # Added to the clock, so that a test can let a day pass.
         self.skew = timedelta()
-        # Set when a reply is first withheld.
+        # Set once Fault.SILENCE_AFTER has struck, so that a test can wait for that moment.
         self.silent = threading.Event()
         self.lock = threading.RLock()
         self._faults: dict[str, deque[Fault]] = defaultdict(deque)
         self._closed = threading.Event()
-        self._server = ThreadingHTTPServer(("127.0.0.1", port), _handler(self))
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        self.url = f"http://127.0.0.1:{self.server_port}"
 
     def listen(self) -> None:
-        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
     def __enter__(self) -> Self:
         self.listen()
@@ -91,8 +95,8 @@ class StandIn(ABC):
 
     def __exit__(self, *details: object) -> None:
         self._closed.set()
-        self._server.shutdown()
-        self._server.server_close()
+        self.shutdown()
+        self.server_close()
 
     @property
     @abstractmethod
@@ -107,10 +111,8 @@ class StandIn(ABC):
     def call(self, operation: str, request: Request) -> Reply: ...
 
     @abstractmethod
-    def failure(self, fault: Fault) -> Reply: ...
-
-    @abstractmethod
-    def visit(self, request: Request) -> Reply: ...
+    def visit(self, request: Request) -> Reply | None:
+        """A worker's page, or None if there is no such page."""
 
     def now(self) -> datetime:
         return datetime.now(UTC) + self.skew
@@ -128,6 +130,15 @@ class StandIn(ABC):
         )
         return Reply(status, body, {"Content-Type": "text/html; charset=utf-8"})
 
+    def listing(self, title: str, field: str, worker: str, rows: str) -> Reply:
+        """The work on offer, and what this worker has earned. `field` is the platform's word for a worker."""
+        earned = sum(cents for payee, _, cents in self.market.paid if payee == worker)
+        html = (
+            f'<form><label>{field.title()} id <input name="{field}" value="{worker}"></label> <button>Switch'
+            f"</button></form><p>Earned: {display(earned, self.currency)}</p><table>{rows}</table>"
+        )
+        return self.page(title, html)
+
     def respond(self, request: Request) -> Reply | None:
         with self.lock:
             operation, fault = self.operation(request), None
@@ -135,36 +146,39 @@ class StandIn(ABC):
                 self.calls[operation] += 1
                 fault = self._faults[operation].popleft() if self._faults[operation] else None
             if fault in (Fault.THROTTLE, Fault.ERROR):
-                return self.failure(fault)
+                return self.throttled if fault is Fault.THROTTLE else self.broken
             try:
-                reply = self.call(operation, request) if operation else self.visit(request)
+                found = self.call(operation, request) if operation else self.visit(request)
+                reply = found or self.page("There is no such page.", "", 404)
+            except NotPossible as error:
+                reply = self.page(str(error), "", 400)
             except Reply as refusal:
                 reply = refusal
         if fault is Fault.SILENCE_AFTER:
             self.silent.set()
             self._closed.wait()
             return None
-        return self.failure(fault) if fault else reply
+        return self.broken if fault else reply
 
 
-def _handler(stand_in: StandIn) -> type[BaseHTTPRequestHandler]:
-    class Handler(BaseHTTPRequestHandler):
-        def serve(self) -> None:
-            address = urlsplit(self.path)
-            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            request = Request(self.command, address.path, dict(parse_qsl(address.query)), self.headers, body)
-            if reply := stand_in.respond(request):
-                content = reply.body.encode()
-                with suppress(ConnectionError):
-                    self.send_response(reply.status)
-                    for name, value in {**reply.headers, "Content-Length": str(len(content))}.items():
-                        self.send_header(name, value)
-                    self.end_headers()
-                    self.wfile.write(content)
+class _Handler(BaseHTTPRequestHandler):
+    server: StandIn
 
-        do_GET = do_POST = do_PATCH = do_DELETE = serve
+    def serve(self) -> None:
+        address, body = urlsplit(self.path), self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        is_json = "json" in self.headers.get("Content-Type", "")
+        sent = json.loads(body or "{}") if is_json else dict(parse_qsl(body.decode()))
+        request = Request(self.command, address.path, self.headers, dict(parse_qsl(address.query)) | sent)
+        if reply := self.server.respond(request):
+            content = reply.body.encode()
+            with suppress(ConnectionError):
+                self.send_response(reply.status)
+                for name, value in {**reply.headers, "Content-Length": str(len(content))}.items():
+                    self.send_header(name, value)
+                self.end_headers()
+                self.wfile.write(content)
 
-        def log_message(self, format: str, *args: Any) -> None:
-            """Addresses hold worker ids, so none is logged."""
+    do_GET = do_POST = do_PATCH = do_DELETE = serve
 
-    return Handler
+    def log_message(self, format: str, *args: Any) -> None:
+        """Addresses hold worker ids, so none is logged."""

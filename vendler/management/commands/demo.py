@@ -8,7 +8,7 @@ from annotation.models import Role, Study
 from vendler.demo import cast, crowd, eder, quality, uds
 from vendler.management.commands import serve
 
-STUDIES = {
+STUDIES: dict[str, Any] = {
     "demo": eder.prepare,
     "demo-quality": quality.prepare,
     "demo-subevent": uds.prepare_subevent,

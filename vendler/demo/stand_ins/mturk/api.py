@@ -3,20 +3,14 @@
 import re
 import secrets
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 
 from crowd.money import decimal_text, parse_amount
 from crowd.platforms import is_loopback
 from mturk.fees import bonus_fee
 from mturk.platform import FORBIDDEN_IN_FEEDBACK
-from vendler.demo.stand_ins.mturk.market import LISTED, Assignment, Hit, new_id
-from vendler.demo.stand_ins.serving import Reply
-
-if TYPE_CHECKING:
-    from vendler.demo.stand_ins.mturk.server import MTurkStandIn
-
-Json = dict[str, Any]
+from vendler.demo.stand_ins.mturk.market import LISTED, Assignment, Hit, Market, new_id
+from vendler.demo.stand_ins.serving import Json, Reply, StandIn
 
 QUESTION = (
     "{http://mechanicalturk.amazonaws.com/AWSMechanicalTurkDataSchemas/2006-07-14/ExternalQuestion.xsd}"
@@ -39,13 +33,13 @@ RANGES = {
 }
 
 
+def error(kind: str, message: str, status: int = 400, **more: str) -> Reply:
+    return Reply.of({"__type": kind, "Message": message, **more}, status)
+
+
 def refusal(message: str, code: str = "InvalidParameterValue") -> Reply:
-    body = {
-        "__type": "RequestError",
-        "Message": f"{message} ({secrets.randbelow(10**13)})",
-        "TurkErrorCode": f"AWS.MechanicalTurk.{code}",
-    }
-    return Reply.of(body, 400)
+    message = f"{message} ({secrets.randbelow(10**13)})"
+    return error("RequestError", message, TurkErrorCode=f"AWS.MechanicalTurk.{code}")
 
 
 def check_limits(body: Json) -> None:
@@ -59,8 +53,8 @@ def check_limits(body: Json) -> None:
 
 
 class Api:
-    def __init__(self, server: "MTurkStandIn") -> None:
-        self.server, self.market = server, server.market
+    def __init__(self, server: StandIn, market: Market) -> None:
+        self.server, self.market = server, market
         self.bonuses: list[Json] = []
         # When each request token was used, and on what.
         self._tokens: dict[str, tuple[datetime, str]] = {}
@@ -78,15 +72,13 @@ class Api:
         self._add_assignments(hit, body.get("MaxAssignments", 1))
         self.market.hits[hit.id] = hit
         self._use(body, hit.id)
-        return {"HIT": hit.describe(self.server.now())}
+        return {"HIT": hit.describe()}
 
     def get_hit(self, body: Json) -> Json:
-        return {"HIT": self._hit(body).describe(self.server.now())}
+        return {"HIT": self._hit(body).describe()}
 
     def list_hits(self, body: Json) -> Json:
-        return self._page(
-            body, "HITs", [hit.describe(self.server.now()) for hit in self.market.hits.values()]
-        )
+        return self._page(body, "HITs", [hit.describe() for hit in self.market.hits.values()])
 
     def update_expiration_for_hit(self, body: Json) -> Json:
         self._hit(body).expires = datetime.fromtimestamp(body["ExpireAt"], UTC)
@@ -96,9 +88,7 @@ class Api:
         self._refuse_repeat(body)
         hit, more = self._hit(body), body["NumberOfAdditionalAssignments"]
         if len(hit.assignments) < 10 <= len(hit.assignments) + more:
-            raise refusal(
-                "This HIT cannot be extended to 10 assignments.", "InvalidMaximumAssignmentsIncrease"
-            )
+            raise refusal("A HIT cannot be extended to 10 assignments.", "InvalidMaximumAssignmentsIncrease")
         self._add_assignments(hit, more)
         self._use(body, hit.id)
         return {}
@@ -109,7 +99,7 @@ class Api:
 
     def get_assignment(self, body: Json) -> Json:
         assignment = self._assignment(body, *LISTED)
-        return {"Assignment": assignment.describe(), "HIT": assignment.hit.describe(self.server.now())}
+        return {"Assignment": assignment.describe(), "HIT": assignment.hit.describe()}
 
     def approve_assignment(self, body: Json) -> Json:
         assignment = self._assignment(body, "Submitted", *["Rejected"] * body.get("OverrideRejection", False))
@@ -134,9 +124,7 @@ class Api:
         self._need(amount + bonus_fee(amount), self._available())
         self.server.balance -= amount + bonus_fee(amount)
         self.market.paid.append((assignment.worker, "bonus", amount))
-        self.bonuses.append(
-            {name: body[name] for name in ("WorkerId", "BonusAmount", "AssignmentId", "Reason")}
-        )
+        self.bonuses.append({name: value for name, value in body.items() if name != "UniqueRequestToken"})
         self._use(body, assignment.id)
         return {}
 
@@ -154,10 +142,8 @@ class Api:
         return {"QualificationType": {"QualificationTypeId": type_id, "Name": body["Name"]}}
 
     def list_qualification_types(self, body: Json) -> Json:
-        names = self.market.type_names.items()
-        rows = [
-            {"QualificationTypeId": key, "Name": name} for key, name in names if body.get("Query", "") in name
-        ]
+        query, names = body.get("Query", ""), self.market.type_names.items()
+        rows = [{"QualificationTypeId": key, "Name": name} for key, name in names if query in name]
         return self._page(body, "QualificationTypes", rows)
 
     def associate_qualification_with_worker(self, body: Json) -> Json:
@@ -167,11 +153,9 @@ class Api:
         return {}
 
     def disassociate_qualification_from_worker(self, body: Json) -> Json:
-        if body["WorkerId"] not in self._holders(body):
-            raise refusal(
-                f"The qualification of {body['WorkerId']} does not exist.", "QualificationDoesNotExist"
-            )
-        self._holders(body).remove(body["WorkerId"])
+        if (worker := body["WorkerId"]) not in self._holders(body):
+            raise refusal(f"The qualification of {worker} does not exist.", "QualificationDoesNotExist")
+        self._holders(body).remove(worker)
         return {}
 
     def _hit(self, body: Json) -> Hit:
@@ -229,7 +213,7 @@ class Api:
             raise refusal(message, "DuplicateRequest")
 
     def _page(self, body: Json, key: str, rows: list[Json]) -> Json:
-        # A page may be shorter than asked for, and the last full one still has a token.
+        # As at MTurk, a page may be shorter than asked for, and only an empty one ends the list.
         start = int(body.get("NextToken", 0))
         page = rows[start : start + min(body.get("MaxResults", 10), self.server.page_size)]
         return {key: page, "NumResults": len(page)} | ({"NextToken": str(start + len(page))} if page else {})
@@ -245,7 +229,7 @@ def _external_url(question: str) -> str:
     url = root.findtext(f"{QUESTION}ExternalURL", "")
     if root.tag != f"{QUESTION}ExternalQuestion" or root.find(f"{QUESTION}FrameHeight") is None:
         raise refusal("The question is no ExternalQuestion.", "XMLParseError")
-    # MTurk itself makes no exception for this computer.
+    # Unlike MTurk, the stand-in also takes a plain address on this computer.
     if not url.startswith("https://") and not is_loopback(url):
         raise refusal("ExternalURL must use HTTPS.")
     return url

@@ -4,22 +4,13 @@ import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Any
 from urllib.parse import urlencode
-from xml.sax.saxutils import escape
 
 from mturk.fees import reward_fee
 from mturk.platform import PREVIEW
+from vendler.demo.stand_ins.serving import Json, NotPossible
 
-ANSWERS_NAMESPACE = (
-    "http://mechanicalturk.amazonaws.com/AWSMechanicalTurkDataSchemas/2005-10-01/QuestionFormAnswers.xsd"
-)
-DECIDED = ("Approved", "Rejected")
-LISTED = ("Submitted", *DECIDED)
-
-
-class NotPossible(Exception):
-    """What the worker's site would tell them."""
+LISTED = ("Submitted", "Approved", "Rejected")
 
 
 def new_id() -> str:
@@ -36,26 +27,16 @@ class Assignment:
     worker: str = ""
     accepted: datetime | None = None
     submitted: datetime | None = None
-    answer: str = ""
     feedback: str = ""
 
-    def describe(self) -> dict[str, Any]:
-        assert self.accepted
-        assert self.submitted
-        return {
-            "AssignmentId": self.id,
-            "WorkerId": self.worker,
-            "HITId": self.hit.id,
-            "AssignmentStatus": self.status,
-            "AcceptTime": self.accepted.timestamp(),
-            "SubmitTime": self.submitted.timestamp(),
-            "Answer": self.answer,
-        }
+    def describe(self) -> Json:
+        """Only what the client reads. Answers reach Vendler through its own pages."""
+        return {"AssignmentId": self.id, "WorkerId": self.worker, "AssignmentStatus": self.status}
 
 
 @dataclass
 class Hit:
-    request: dict[str, Any]
+    request: Json
     url: str
     reward: int
     expires: datetime
@@ -64,7 +45,7 @@ class Hit:
 
     @property
     def cost(self) -> int:
-        """Of one assignment."""
+        """The reward and the fee of one assignment."""
         return self.reward + reward_fee(self.reward, self.request.get("MaxAssignments", 1))
 
     def having(self, *statuses: str) -> list[Assignment]:
@@ -73,26 +54,9 @@ class Hit:
     def available(self, now: datetime) -> list[Assignment]:
         return self.having("Free") if now < self.expires else []
 
-    def describe(self, now: datetime) -> dict[str, Any]:
-        available, pending = len(self.available(now)), len(self.having("Accepted"))
-        kept = (
-            "Title",
-            "Description",
-            "Question",
-            "Reward",
-            "RequesterAnnotation",
-            "QualificationRequirements",
-        )
-        return {
-            **{name: self.request[name] for name in kept if name in self.request},
-            "HITId": self.id,
-            "HITStatus": "Assignable" if available else "Unassignable" if pending else "Reviewable",
-            "MaxAssignments": len(self.assignments),
-            "Expiration": self.expires.timestamp(),
-            "NumberOfAssignmentsAvailable": available,
-            "NumberOfAssignmentsPending": pending,
-            "NumberOfAssignmentsCompleted": len(self.having(*DECIDED)),
-        }
+    def describe(self) -> Json:
+        annotation = self.request.get("RequesterAnnotation", "")
+        return {"HITId": self.id, "MaxAssignments": len(self.assignments), "RequesterAnnotation": annotation}
 
     def frame_url(self, submit_to: str, assignment: Assignment | None = None) -> str:
         query = {"assignmentId": assignment.id if assignment else PREVIEW, "hitId": self.id}
@@ -139,17 +103,9 @@ class Market:
 
     def submit(self, form: dict[str, str], now: datetime) -> None:
         assignment = self.assignment(form.get("assignmentId", ""))
-        fields = {name: value for name, value in form.items() if name not in ("assignmentId", "hitId")}
+        fields = form.keys() - {"assignmentId", "hitId"}
         if assignment is None or assignment.status != "Accepted" or not fields:
             raise NotPossible("There was a problem submitting your results for this HIT.")
-        answers = "".join(
-            f"<Answer><QuestionIdentifier>{escape(name)}</QuestionIdentifier>"
-            f"<FreeText>{escape(value)}</FreeText></Answer>"
-            for name, value in fields.items()
-        )
-        assignment.answer = (
-            f'<QuestionFormAnswers xmlns="{ANSWERS_NAMESPACE}">{answers}</QuestionFormAnswers>'
-        )
         assignment.status, assignment.submitted = "Submitted", now
 
     def approve(self, assignment: Assignment) -> int:
@@ -167,10 +123,6 @@ class Market:
             delay = timedelta(seconds=request.get("AutoApprovalDelayInSeconds", 2_592_000))
             if assignment.accepted and assignment.accepted + duration < now:
                 self.give_up(assignment)
-            if (
-                assignment.status == "Submitted"
-                and assignment.submitted
-                and assignment.submitted + delay < now
-            ):
+            if assignment.status == "Submitted" and (assignment.submitted or now) + delay < now:
                 charge += self.approve(assignment)
         return charge

@@ -1,18 +1,14 @@
 """The researcher's API of the stand-in: a method for each route, with its limits and errors."""
 
 from math import ceil, sqrt
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TypeVar
 
 from annotation.errors import InputError
 from crowd.money import parse_amount
 from prolific.platform import Prolific
-from vendler.demo.stand_ins.prolific.market import Study, Submission, new_id, with_fees
-from vendler.demo.stand_ins.serving import Reply
+from vendler.demo.stand_ins.prolific.market import Market, Study, Submission, new_id, with_fees
+from vendler.demo.stand_ins.serving import Json, Reply, StandIn
 
-if TYPE_CHECKING:
-    from vendler.demo.stand_ins.prolific.server import ProlificStandIn
-
-Json = dict[str, Any]
 Row = TypeVar("Row")
 
 WORKSPACE = "stand-in"
@@ -62,8 +58,8 @@ def refusal(detail: str, status: int = 400) -> Reply:
 class Api:
     """Each method takes the body or query, and the id in the path if there is one."""
 
-    def __init__(self, server: "ProlificStandIn") -> None:
-        self.server, self.market = server, server.market
+    def __init__(self, server: StandIn, market: Market) -> None:
+        self.server, self.market = server, market
         self._bonuses: dict[str, list[tuple[Submission, int]]] = {}
 
     def balance(self, query: Json) -> Reply:
@@ -118,16 +114,13 @@ class Api:
         return Reply.of(study.describe())
 
     def list_submissions(self, query: Json) -> Reply:
-        rows = [
-            {"id": row.id, "participant_id": row.participant, "status": row.status, "study_code": row.code}
-            for row in _get(self.market.studies, query.get("study", "")).submissions
-        ]
+        study = _get(self.market.studies, query.get("study", ""))
+        rows = [{"id": s.id, "participant_id": s.participant, "status": s.status} for s in study.submissions]
         return _page(query, rows)
 
     def get_submission(self, query: Json, key: str) -> Reply:
         row = _get(self.market.submissions, key)
-        detail = {"participant": row.participant, "entered_code": row.code, "study_id": row.study.id}
-        return Reply.of({"id": row.id, "status": row.status, "bonus_payments": row.bonuses, **detail})
+        return Reply.of({"id": row.id, "status": row.status, "bonus_payments": row.bonuses})
 
     def move_submission(self, body: Json, key: str) -> Reply:
         submission = _get(self.market.submissions, key)
@@ -210,6 +203,6 @@ def _page(query: Json, rows: list[Json]) -> Reply:
     page = rows[(number - 1) * size : number * size]
     if number > 1 and not page:
         raise refusal("Invalid page.", 404)
-    # A full page always points on, so that a client meets the 404 past the end.
+    # As at Prolific, a full page always names a next one, even if asking for that gives a 404.
     following = f"?page={number + 1}&page_size={size}" if len(page) == size else None
     return Reply.of({"results": page, "_links": {"next": {"href": following}}})

@@ -3,15 +3,11 @@
 import secrets
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Any
 
 from crowd.money import divide_up
+from vendler.demo.stand_ins.serving import Json, NotPossible
 
 HANDED_IN = ("AWAITING REVIEW", "APPROVED")
-
-
-class NotPossible(Exception):
-    """What the participant's site would tell them."""
 
 
 def new_id() -> str:
@@ -30,7 +26,6 @@ class Submission:
     started: datetime
     id: str = field(default_factory=new_id)
     status: str = "ACTIVE"
-    code: str | None = None
     message: str = ""
     return_reasons: list[str] = field(default_factory=list)
     bonuses: list[int] = field(default_factory=list)
@@ -46,7 +41,7 @@ class Submission:
 
 @dataclass
 class Study:
-    fields: dict[str, Any]
+    fields: Json
     id: str = field(default_factory=new_id)
     status: str = "UNPUBLISHED"
     submissions: list[Submission] = field(default_factory=list)
@@ -66,7 +61,7 @@ class Study:
         elif self.status == "AWAITING REVIEW" and not full:
             self.status = "PAUSED"
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> Json:
         return {**self.fields, "id": self.id, "status": self.status}
 
 
@@ -99,7 +94,6 @@ class Market:
         return submission
 
     def complete(self, submission: Submission, code: str) -> None:
-        submission.code = code
         if submission.status == "TIMED-OUT":
             return
         self.move(submission, "AWAITING REVIEW")

@@ -7,8 +7,8 @@ from http.cookies import SimpleCookie
 from crowd.money import display
 from prolific.platform import ID
 from vendler.demo.stand_ins.prolific.api import ROUTES, WORKSPACE, Api, refusal
-from vendler.demo.stand_ins.prolific.market import Market, NotPossible, Study, Submission
-from vendler.demo.stand_ins.serving import Fault, Reply, Request, StandIn
+from vendler.demo.stand_ins.prolific.market import Market, Study, Submission
+from vendler.demo.stand_ins.serving import NotPossible, Reply, Request, StandIn
 
 API = "/api/v1/"
 TOKEN = "stand-in"
@@ -18,12 +18,14 @@ ID_IN_PATH = re.compile(r"[0-9a-f]{24}")
 
 class ProlificStandIn(StandIn):
     label = "Prolific"
+    currency = "GBP"
+    throttled = refusal("Too many requests.", 429)
+    broken = Reply(502, "Bad Gateway")
 
-    def __init__(self, balance: int = 50_000, port: int = 0) -> None:
-        super().__init__(balance, port)
-        self.currency = "GBP"
+    def __init__(self, balance: int = 50_000) -> None:
+        super().__init__(balance)
         self.market = Market()
-        self.api = Api(self)
+        self.api = Api(self, self.market)
 
     @property
     def environment(self) -> dict[str, str]:
@@ -39,9 +41,8 @@ class ProlificStandIn(StandIn):
     def operation(self, request: Request) -> str | None:
         if not request.path.startswith(API):
             return None
-        return ROUTES.get(
-            f"{request.method} {ID_IN_PATH.sub('ID', request.path.removeprefix(API))}", "unknown"
-        )
+        route = ID_IN_PATH.sub("ID", request.path.removeprefix(API))
+        return ROUTES.get(f"{request.method} {route}", "unknown")
 
     def call(self, operation: str, request: Request) -> Reply:
         if request.headers.get("Authorization") != f"Token {TOKEN}":
@@ -49,44 +50,31 @@ class ProlificStandIn(StandIn):
         if operation == "unknown":
             return refusal("Not found.", 404)
         self.market.pass_time(self.now())
-        return getattr(self.api, operation)(request.query | request.json, *ID_IN_PATH.findall(request.path))
-
-    def failure(self, fault: Fault) -> Reply:
-        return refusal("Too many requests.", 429) if fault is Fault.THROTTLE else Reply(502, "Bad Gateway")
+        return getattr(self.api, operation)(request.values, *ID_IN_PATH.findall(request.path))
 
     def start(self, study: Study, participant: str) -> Submission:
         with self.lock:
             self.market.pass_time(self.now())
             return self.market.start(study, participant, self.now())
 
-    def visit(self, request: Request) -> Reply:
+    def visit(self, request: Request) -> Reply | None:
         self.market.pass_time(self.now())
-        values = request.query | request.form
-        participant, study = (
-            values.get("participant", "demo1"),
-            self.market.studies.get(values.get("study", "")),
-        )
-        try:
-            if not ID.fullmatch(participant):
-                raise NotPossible("A participant id has letters and digits only.")
-            match request.method, request.path, study:
-                case "POST", "/start", Study() as study:
-                    submission = self.start(study, participant)
-                    # Prolific, too, knows by a cookie of its own who comes back with the code.
-                    return Reply(
-                        303, headers={"Location": submission.url, "Set-Cookie": f"{COOKIE}={submission.id}"}
-                    )
-                case "GET", "/submissions/complete", _:
-                    submission = self._unsubmitted(request)
-                    self.market.complete(submission, values.get("cc", "NOCODE"))
-                    if submission.status == "TIMED-OUT":
-                        raise NotPossible("Your time ran out. The researcher can still pay you.")
-                    return self.page("Submission complete", "<p>The researcher can now review it.</p>")
-                case "GET", "/", _:
-                    return self._studies(participant)
-        except NotPossible as error:
-            return self.page(str(error), "", 400)
-        return self.page("There is no such page.", "", 404)
+        if not ID.fullmatch(participant := request.values.get("participant", "demo1")):
+            raise NotPossible("A participant id has letters and digits only.")
+        match request.method, request.path, self.market.studies.get(request.values.get("study", "")):
+            case "POST", "/start", Study() as study:
+                begun = self.start(study, participant)
+                # The address that ends a study names nobody, so a cookie must, as at Prolific.
+                return Reply(303, headers={"Location": begun.url, "Set-Cookie": f"{COOKIE}={begun.id}"})
+            case "GET", "/submissions/complete", _:
+                submission = self._unsubmitted(request)
+                self.market.complete(submission, request.values.get("cc", "NOCODE"))
+                if submission.status == "TIMED-OUT":
+                    raise NotPossible("Your time ran out. The researcher can still pay you.")
+                return self.page("Submission complete", "<p>The researcher can now review it.</p>")
+            case "GET", "/", _:
+                return self._studies(participant)
+        return None
 
     def _unsubmitted(self, request: Request) -> Submission:
         cookie = SimpleCookie(request.headers.get("Cookie", "")).get(COOKIE)
@@ -103,10 +91,5 @@ class ProlificStandIn(StandIn):
             for study in self.market.studies.values()
             if study.status == "ACTIVE"
         )
-        earned = sum(cents for payee, _, cents in self.market.paid if payee == participant)
-        return self.page(
-            "Studies",
-            f'<form><label>Participant id <input name="participant" value="{participant}"></label> '
-            f"<button>Switch</button></form><p>Earned: {display(earned, self.currency)}</p>"
-            f"<table><tr><th>Study<th>Reward<th>Places<th>{rows}</table>",
-        )
+        heading = "<tr><th>Study<th>Reward<th>Places<th>"
+        return self.listing("Studies", "participant", participant, heading + rows)

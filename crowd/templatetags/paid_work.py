@@ -2,9 +2,11 @@ from django import template
 
 from annotation.models import Study
 from crowd.models import Batch
+from crowd.money import display
 from crowd.platforms import PLATFORMS
 
 register = template.Library()
+register.filter("money", display)
 
 
 @register.filter

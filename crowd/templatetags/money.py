@@ -1,6 +1,0 @@
-from django import template
-
-from crowd.money import display
-
-register = template.Library()
-register.filter("money", display)
