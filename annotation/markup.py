@@ -60,7 +60,7 @@ def render_own(text: str) -> str:
 def _within_limits(text: str) -> str:
     if len(text) > MAX_CHARACTERS:
         raise _TooCostly(f"there may be {MAX_CHARACTERS:,} characters at most")
-    blocks = _limited.parse(text, {"deadline": thread_time() + MAX_SECONDS})
+    blocks = _limited.parse(text, {"began": thread_time(), "spent": 0, "longest": 0})
     opened = [token for block in blocks for token in (block, *(block.children or ())) if token.nesting > 0]
     if len(opened) > MAX_ELEMENTS:
         raise _TooCostly(_TOO_MANY)
@@ -81,7 +81,11 @@ def _as_html(blocks: list[Token]) -> str:
 
 def _watch_time(state: Any, *_: object) -> bool:
     """A rule that matches nothing. The parser tries it first at each step, and so can be stopped midway."""
-    if thread_time() > state.env["deadline"]:
+    clock = state.env
+    spent = thread_time() - clock["began"]
+    clock["spent"], clock["longest"] = spent, max(clock["longest"], spent - clock["spent"])
+    # The longest step is left out, since it may be a garbage collection and no fault of the text.
+    if spent - clock["longest"] > MAX_SECONDS:
         raise _TooCostly(
             f"formatting may take {MAX_SECONDS} seconds at most. "
             "Look for long runs of brackets or other punctuation"

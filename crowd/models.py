@@ -36,7 +36,7 @@ class Batch(models.Model):
 
     class Audience(models.TextChoices):
         ANYONE = "anyone", "Anyone: newcomers take the test, then a list if they pass"
-        TEST = "test", "Newcomers, for the qualification test alone"
+        TEST = "test", "Newcomers, for the screening test alone"
         QUALIFIED = "qualified", "Only workers who have passed the test"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="batches")

@@ -9,7 +9,7 @@ from qc.loop import screening
 from qc.loop.models import Verdict, plan_of
 
 RESULTS = {
-    "passed": "You passed the qualification test.",
+    "passed": "You passed the screening test.",
     "ranked": "Your test is complete. Those who do best can take the work that follows.",
     "failed": "You did not qualify for this study, so it has no further work for you.",
 }
@@ -20,7 +20,7 @@ def check_audience(batch: Batch) -> None:
     study = batch.study
     if study.plan == Study.Plan.NONE:
         if batch.audience != Batch.Audience.ANYONE:
-            raise InputError("This study has no quality plan, so it has no qualification test.")
+            raise InputError("This study has no quality plan, so it has no screening test.")
     elif batch.audience == Batch.Audience.QUALIFIED:
         passed = study.workers.filter(platform_name=batch.platform_name, member__status=Member.Status.ACTIVE)
         if not passed.exists():
@@ -30,7 +30,7 @@ def check_audience(batch: Batch) -> None:
     elif not screening.drawn_test(study, plan := plan_of(study)) and (
         plan.test_items or batch.audience == Batch.Audience.TEST
     ):
-        raise InputError("The qualification test has no items yet. Import or make gold items first.")
+        raise InputError("The screening test has no items yet. Import or make gold items first.")
 
 
 def check_admitted(batch: Batch, member: Member) -> None:
@@ -38,10 +38,10 @@ def check_admitted(batch: Batch, member: Member) -> None:
     if member.status == Member.Status.REMOVED:
         raise NotAllowed("This study has no more work for you. Thank you for taking part.")
     if batch.audience == Batch.Audience.QUALIFIED and member.status == Member.Status.CANDIDATE:
-        raise NotAllowed("This work is for those who have passed the study's qualification test.")
+        raise NotAllowed("This work is for those who have passed the study's screening test.")
     outcome = advance(member)
     if outcome == "no_test":
-        raise NotAllowed("The qualification test is not ready. Please try again later.")
+        raise NotAllowed("The screening test is not ready. Please try again later.")
     if outcome in ("ranked", "failed") or (outcome == "passed" and batch.audience == Batch.Audience.TEST):
         raise NotAllowed(f"{RESULTS[outcome]} The test can be taken only once.")
 

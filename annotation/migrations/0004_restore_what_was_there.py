@@ -33,10 +33,20 @@ class Migration(migrations.Migration):
             name='SetAside',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('standing', models.CharField(choices=[('current', 'Current'), ('pending', 'Pending'), ('superseded', 'Superseded'), ('surplus', 'Surplus'), ('excluded', 'Excluded')], max_length=10)),
+                ('standing', models.CharField(choices=[('current', 'Current'), ('pending', 'Pending'), ('superseded', 'Superseded'), ('surplus', 'Surplus'), ('excluded', 'Set aside')], max_length=10)),
                 ('quota', models.PositiveIntegerField(null=True)),
                 ('exclusion', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='set_aside', to='annotation.exclusion')),
                 ('judgement', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='annotation.judgement')),
             ],
+        ),
+        migrations.AlterField(
+            model_name='judgement',
+            name='standing',
+            field=models.CharField(choices=[('current', 'Current'), ('pending', 'Pending'), ('superseded', 'Superseded'), ('surplus', 'Surplus'), ('excluded', 'Set aside')], default='current', max_length=10),
+        ),
+        migrations.AlterField(
+            model_name='study',
+            name='plan',
+            field=models.CharField(choices=[('none', 'None: invited people start at once'), ('eder', 'EDeR: screening, inspectors, an expert and audits'), ('uds', 'UDS: a short test, then several judgements an item')], default='none', max_length=10),
         ),
     ]

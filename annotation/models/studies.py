@@ -16,7 +16,7 @@ class Study(models.Model):
     class Plan(models.TextChoices):
         NONE = "none", "None: invited people start at once"
         EDER = "eder", "EDeR: screening, inspectors, an expert and audits"
-        UDS = "uds", "UDS: a short qualification, then several judgements an item"
+        UDS = "uds", "UDS: a short test, then several judgements an item"
 
     slug = models.SlugField(max_length=60, unique=True)
     title = models.CharField(max_length=200)

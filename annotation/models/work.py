@@ -121,7 +121,7 @@ class Judgement(Importable):
         PENDING = "pending"  # Crowd work that is not yet confirmed, or a ruling not yet concluded.
         SUPERSEDED = "superseded"
         SURPLUS = "surplus"  # Came after its slot was filled; outside quota and statistics.
-        EXCLUDED = "excluded"
+        EXCLUDED = "excluded", "Set aside"
 
     study = models.ForeignKey(
         Study, models.CASCADE, db_index=False, db_constraint=False, related_name="judgements"

@@ -1,4 +1,4 @@
-"""The items of an attempt: a qualification test if one is due, then a list from the study's queue."""
+"""The items of an attempt: a screening test if one is due, then a list from the study's queue."""
 
 from datetime import timedelta
 

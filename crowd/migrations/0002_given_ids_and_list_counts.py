@@ -25,4 +25,9 @@ class Migration(migrations.Migration):
             name='lists_at_launch',
             field=models.PositiveIntegerField(null=True),
         ),
+        migrations.AlterField(
+            model_name='batch',
+            name='audience',
+            field=models.CharField(choices=[('anyone', 'Anyone: newcomers take the test, then a list if they pass'), ('test', 'Newcomers, for the screening test alone'), ('qualified', 'Only workers who have passed the test')], default='anyone', max_length=10),
+        ),
     ]

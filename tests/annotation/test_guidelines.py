@@ -137,3 +137,9 @@ def test_a_costly_consent_text_is_refused(study):
     with pytest.raises(InputError, match="In the consent text, there may be 10,000"):
         paid.draft(study, consent=TABLES)
     assert not Batch.objects.exists()
+
+
+def test_one_long_pause_does_not_make_a_text_too_costly(monkeypatch):
+    readings = iter([0, 0.001])
+    monkeypatch.setattr(markup, "thread_time", lambda: next(readings, 5))
+    assert markup.render("A *pause*\n\nin the middle.").html

@@ -17,7 +17,7 @@ function columns(protocol, opinions) {
 
 function authors(group) {
   const byName = Map.groupBy(group, ({ yours, level }) => (yours ? "You" : AUTHORS[level]));
-  return [...byName].map(([name, { length }]) => (length > 1 ? `${length} ${name.toLowerCase()}s` : name)).join(", ");
+  return [...byName].map(([name, { length }]) => (length > 1 ? `${length} ${name.toLowerCase()}s` : name)).join(" · ");
 }
 
 /** Resolves when the dialog closes: to `{adopt, explanation}` if `ruling` is set and the expert saved one. */
@@ -42,7 +42,7 @@ export function showComparison(protocol, item, { opinions, referral }, ruling) {
       h("label", { for: "explanation" }, kbd("e"), " Why? Those who answered otherwise will read this"), field),
     h("div", { class: "row" },
       h("button", { class: "primary", value: "save", autofocus: !ruling }, ruling ? "Save " : "Go on ", kbd("Enter")),
-      ruling && h("small", {}, "The framed answer becomes the reference. Press its number to choose another.")));
+      ruling && h("small", {}, "The framed answer becomes the reference. Press another’s number to choose it.")));
   const dialog = openDialog(ruling ? "Which answer is right?" : "The answers side by side", null, form);
   dialog.classList.add("comparison");
   dialog.addEventListener("keydown", (event) => {

@@ -26,7 +26,8 @@ export default function review(page) {
   const post = (lease, action, body) => page.request("POST", `leases/${lease.lease}/${action}/`, body);
   const optionKeys = protocol.questions.flatMap(({ options }) => options.map(({ key }) => key));
   const [compareKey, disputeKey] = [["c", "="], ["d", "/"]].map((keys) => keys.find((key) => !optionKeys.includes(key)));
-  const strip = h("span", { class: "queues" });
+  const inbox = h("a", { href: quality.inbox }, "Inbox"); // Never redrawn, or a tap under way would be lost.
+  const strip = h("span", { class: "queues" }, inbox);
   let queues, shown, reviewed, greeted;
   let hasty = 0;
 
@@ -38,7 +39,9 @@ export default function review(page) {
     if (unconcluded.length) badges.push(h("span", { class: "badge warn" }, toFinish));
     compareTool.lastChild?.replaceWith(unconcluded.length ? "Finish ruling" : "Compare last");
     compareTool.hidden = !reviewed && !unconcluded.length;
-    strip.replaceChildren(...badges, h("a", { class: unread ? "badge warn" : "badge", href: quality.inbox }, unread ? `Inbox: ${unread} new` : "Inbox"));
+    while (inbox.previousSibling) inbox.previousSibling.remove();
+    inbox.before(...badges);
+    Object.assign(inbox, { className: unread ? "badge warn" : "badge", text: unread ? `Inbox: ${unread} new` : "Inbox" });
   }
 
   async function refresh() {
@@ -53,12 +56,12 @@ export default function review(page) {
     const plain = !always && !comparison.opinions.some(({ differs, remark }) => differs.length || remark);
     const conclusion = plain ? {} : await showComparison(protocol, lease.item, comparison, ruling);
     if (!ruling) return;
-    if (conclusion) await post(lease, "conclude", conclusion);
+    const refusal = conclusion && (await post(lease, "conclude", conclusion).catch((error) => error));
     await refresh();
-    const unconcluded = queues.unconcluded.some((begun) => begun.lease === lease.lease);
-    if (plain) page.say(comparison.opinions.length > 1 ? "Saved. Everyone agrees with you." : "Saved.");
+    if (refusal) page.warn(refusal.message);
+    else if (plain) page.say(comparison.opinions.length > 1 ? "Saved. Everyone agrees with you." : "Saved.");
     else if (conclusion) page.say("Your ruling is saved.");
-    else if (unconcluded) page.say(`You have not ruled on that item yet. Press ${compareKey} to finish.`);
+    else if (queues.unconcluded.length) page.say(`A ruling is not finished. Press ${compareKey} to go back to it.`);
   }
 
   async function compareLast() {
