@@ -35,6 +35,8 @@ MOVED = {
     ),
     **_into("annotation.queue.order:", "annotation.actions.slots:", "TAIL tail_position"),
     **_into("annotation.protocols.parts:", "annotation.protocols.schema:", "OPTION_KEYS Option"),
+    "annotation.formats.registry:UDS_PROTOCOLS": "annotation.protocols.selectors:UDS_PROTOCOLS",
+    "annotation.formats.ud.items:MARKS": "annotation.protocols.selectors:MARKS",
     "annotation.formats.table.answers:token_indices": "annotation.protocols.typed:token_indices",
     "annotation.formats.table.marking:split_words": "annotation.words:split_words",
     "qc.loop.review.staffing:reserve": "annotation.actions.slots:reserve",

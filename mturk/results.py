@@ -21,7 +21,6 @@ from annotation.formats.sources import Source
 from annotation.formats.table.answers import UNTICKED
 from annotation.formats.table.items import TEXT_FIELDS, RowItems
 from annotation.formats.table.rows import HEADER_WITHIN, Row, read_rows
-from annotation.protocols import Protocol
 from annotation.words import column_key
 
 OPTIONAL = ("AssignmentStatus", "SubmitTime", "WorkTimeInSeconds")
@@ -33,10 +32,6 @@ EMPTY = "{}"
 def recognises(name: str, head: str) -> bool:
     lines = (line.casefold() for line in head.splitlines()[:HEADER_WITHIN])
     return any("workerid" in line and "answer." in line for line in lines)
-
-
-def protocol_of(source: Source) -> Protocol | None:
-    return None
 
 
 def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:

@@ -47,7 +47,7 @@ def labelled_records(
 
 
 def find_writer(study: Study, format_name: str) -> Writer:
-    writers = writers_for(study.protocol.name, binary=True)
+    writers = writers_for(study.protocol, binary=True)
     if format_name not in writers:
         raise InputError(f"A study of the {study.protocol.name} protocol exports as {', '.join(writers)}.")
     return writers[format_name]

@@ -14,7 +14,7 @@ from annotation.errors import InputError
 from annotation.formats.jsonl_schema import Checker
 from annotation.formats.options import Reading
 from annotation.formats.records import GoldRecord, ItemRecord, Record, Report
-from annotation.formats.registry import READERS, sort_by_format
+from annotation.formats.registry import READERS, Reader, serves, sort_by_format
 from annotation.formats.sources import Source, open_sources
 from annotation.importing.copies import create_copy, warn_of_differences
 from annotation.importing.intake import store_portions
@@ -23,6 +23,7 @@ from annotation.importing.repeats import match_restated
 from annotation.importing.storing import KNOWN_ITEMS, KNOWN_JUDGEMENTS
 from annotation.models import Study
 from annotation.protocols import Protocol, load_protocol, voting
+from annotation.protocols.selectors import BY_NAME
 
 LABEL_USES = ("judgements", "gold", "ignore")
 
@@ -138,15 +139,16 @@ def _choose_protocol(
     protocol = study.protocol if study else given
     for format_name, sources in groups.items():
         reader = READERS[format_name]
-        implied = reader.module.protocol_of(sources[0])
+        implied = reader.module.protocol_of(sources[0]) if hasattr(reader.module, "protocol_of") else None
+        builtin = [name for name, selector in BY_NAME.items() if selector in reader.selectors]
+        fitting = [implied.name] if implied else reader.protocols or builtin
         protocol = protocol or implied
         if protocol is None:
-            choices = ", ".join(reader.protocols) or "a built-in protocol or a protocol file"
+            choices = ", ".join(fitting) or "a built-in protocol or a protocol file"
             raise InputError(
                 f"say which protocol these items are for with --protocol: {choices}.", sources[0].name
             )
-        fitting = (implied.name,) if implied else reader.protocols
-        if fitting and protocol.name not in fitting:
+        if not _fits(protocol, reader, implied):
             raise InputError(
                 f"this is {reader.label} for {' or '.join(fitting)}, but the study asks {protocol.name}.",
                 sources[0].name,
@@ -155,20 +157,30 @@ def _choose_protocol(
     return protocol
 
 
+def _fits(protocol: Protocol, reader: Reader, implied: Protocol | None) -> bool:
+    if implied is None:
+        return serves(reader, protocol)
+    # A corpus serves any protocol about its kind of item, and an export only the one that it was made for.
+    return protocol.items == implied.items if reader.selectors else protocol.name == implied.name
+
+
 def _read(
     study: Study | None, groups: dict[str, list[Source]], reading: Reading, labels: str
 ) -> Iterator[Record]:
     taken: set[str] = set()
     # EDeR files come last, since they may restate the others' items.
     for name, sources in sorted(groups.items(), key=lambda group: group[0] == "eder"):
-        records = READERS[name].module.read(sources, reading)
+        reader = READERS[name]
+        records = reader.module.read(sources, reading)
         if labels != "judgements":
             records = _relabelled(records, labels, reading.report)
         if name == "eder":
             records = match_restated(study, records, reading.report, taken)
         elif "eder" in groups:
             records = _noting_keys(records, taken)
-        yield from _fitting(records, reading.protocol, name) if READERS[name].protocols else records
+        yield from (
+            _fitting(records, reading.protocol, reader) if reader.selectors or reader.protocols else records
+        )
 
 
 def _relabelled(records: Iterable[Record], labels: str, report: Report) -> Iterator[Record]:
@@ -186,10 +198,10 @@ def _noting_keys(records: Iterable[Record], keys: set[str]) -> Iterator[Record]:
         yield record
 
 
-def _fitting(records: Iterable[Record], protocol: Protocol, format_name: str) -> Iterator[Record]:
-    """For readers that go by a protocol's name, which one's own protocol may share with a built-in one."""
+def _fitting(records: Iterable[Record], protocol: Protocol, reader: Reader) -> Iterator[Record]:
+    """Some readers give a built-in protocol's marks and answers, which one's own protocol may lack."""
     check, spans = Checker(protocol), set(protocol.span_names)
-    what = f"This {READERS[format_name].label} does not fit the study's protocol"
+    what = f"This {reader.label} does not fit the study's protocol"
     for record in records:
         if isinstance(record, ItemRecord):
             if missing := spans - record.spans.keys():

@@ -47,10 +47,6 @@ def recognises(name: str, head: str) -> bool:
     return any(len(_TELLING.intersection(re.split("[^a-z]", line))) >= 4 for line in lines)
 
 
-def protocol_of(source: Source) -> Protocol | None:
-    return None
-
-
 def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
     check = schema.Checker(reading.protocol)
     # Whoever names columns means to read it as any other table.

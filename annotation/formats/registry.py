@@ -3,8 +3,8 @@
 A reader is a module with
 
     recognises(name: str, head: str) -> bool
-    protocol_of(source: Source) -> Protocol | None      the protocol that the file implies, if any
     read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]
+    protocol_of(source: Source) -> Protocol | None      optional: the protocol that the file implies
 
 and a writer is a function `(records: Iterable[Record], out: TextIO, writing: Writing) -> None`.
 Both are named here by their paths and imported on use, so that commands start fast.
@@ -12,6 +12,7 @@ Both are named here by their paths and imported on use, so that commands start f
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from importlib import import_module
 from pkgutil import resolve_name
 from types import ModuleType
@@ -23,16 +24,31 @@ from annotation.formats.records import Record, Report
 from annotation.formats.sources import Source
 from annotation.formats.table.rows import is_json_array, table_head
 from annotation.formats.table.workbooks import is_workbook
+from annotation.protocols.schema import Protocol, selector_of
+from annotation.protocols.selectors import TREE_MARKS, Selector
 
-UDS_PROTOCOLS = ("subevent", "event-event", "event-entity")
+_NESTED: tuple[Selector, ...] = ("nested pairs",)
+_TREES = tuple(TREE_MARKS)
+
+
+class Sureness(IntEnum):
+    """How sure a reader is of a file that it recognises. The surest one reads the file."""
+
+    GUESS = 1  # It takes whole families of files, such as every CSV.
+    POSSIBLE = 2
+    LIKELY = 3  # It saw words or columns that another format may happen to hold.
+    SURE = 4  # It saw a structure that only its format has.
+    CERTAIN = 5  # The file names its format.
 
 
 @dataclass(frozen=True)
 class Reader:
     label: str
     path: str
-    # The names of the protocols that it can make items for; none means all.
+    # It serves only protocols with one of these names, and with one of these selectors. Empty means any.
     protocols: tuple[str, ...] = ()
+    selectors: tuple[Selector, ...] = ()
+    sureness: Sureness = Sureness.POSSIBLE
 
     @property
     def module(self) -> ModuleType:
@@ -49,20 +65,24 @@ class Writer:
     needs_ridits: bool = False
     # It writes to `out.buffer`, so `out` must be a file.
     binary: bool = False
+    # With `protocols`, as for a Reader.
+    selectors: tuple[Selector, ...] = ()
 
     def write(self, records: Iterable[Record], out: TextIO, writing: Writing) -> None:
         resolve_name(self.path)(records, out, writing)
 
 
-# The first that recognises a file reads it, so the most general comes last.
 READERS = {
-    "jsonl": Reader("Vendler JSONL export", "annotation.formats.jsonl"),
-    "eder": Reader("EDeR JSON", "annotation.formats.eder.reader", ("eder",)),
-    "uds-raw": Reader("raw UDS annotations", "annotation.formats.uds.reader", UDS_PROTOCOLS),
-    "conllu": Reader("CoNLL-U", "annotation.formats.ud.reader", UDS_PROTOCOLS),
-    "conll": Reader("CoNLL-2012", "annotation.formats.conll.reader", ("eder",)),
-    "answers": Reader("Vendler CSV or Excel export", "annotation.formats.answer_reader"),
-    "table": Reader("CSV, TSV, Excel or JSON table", "annotation.formats.table.reader"),
+    name: Reader(label, f"annotation.formats.{module}", (), selectors, sureness)
+    for name, label, module, selectors, sureness in (
+        ("jsonl", "Vendler JSONL export", "jsonl", (), Sureness.CERTAIN),
+        ("eder", "EDeR JSON", "eder.reader", _NESTED, Sureness.SURE),
+        ("uds-raw", "raw UDS annotations", "uds.reader", _TREES, Sureness.SURE),
+        ("conllu", "CoNLL-U", "ud.reader", _TREES, Sureness.SURE),
+        ("conll", "CoNLL-2012", "conll.reader", _NESTED, Sureness.LIKELY),
+        ("answers", "Vendler CSV or Excel export", "answer_reader", (), Sureness.SURE),
+        ("table", "CSV, TSV, Excel or JSON table", "table.reader", (), Sureness.GUESS),
+    )
 }
 
 WRITERS = {
@@ -71,28 +91,28 @@ WRITERS = {
         "Final labels in the fields of the EDeR release, with its four model inputs.",
         ".json",
         "annotation.formats.eder.writer:write",
-        ("eder",),
+        selectors=_NESTED,
     ),
     "conll": Writer(
         "CoNLL-2012",
         "The imported corpus with refined argument spans and every other column intact.",
         ".gold_conll",
         "annotation.formats.conll.writer:write",
-        ("eder",),
+        selectors=_NESTED,
     ),
     "uds-raw": Writer(
         "UDS raw",
         "Each annotator's answers and confidences, as the decomp toolkit reads them.",
         ".json",
         "annotation.formats.uds.writer:write_raw",
-        UDS_PROTOCOLS,
+        selectors=_TREES,
     ),
     "uds-normalized": Writer(
         "UDS normalized",
         "One signed value and one confidence per property, weighted by ridit scores.",
         ".json",
         "annotation.formats.uds.writer:write_normalized",
-        UDS_PROTOCOLS,
+        selectors=_TREES,
         needs_ridits=True,
     ),
     "csv": Writer(
@@ -117,10 +137,14 @@ WRITERS = {
 }
 
 
-def writers_for(protocol: str, *, binary: bool = False) -> dict[str, Writer]:
+def serves(entry: Reader | Writer, protocol: Protocol | str) -> bool:
+    name, selector = protocol if isinstance(protocol, str) else protocol.name, selector_of(protocol)
+    return name in (entry.protocols or [name]) and selector in (entry.selectors or [selector])
+
+
+def writers_for(protocol: Protocol | str, *, binary: bool = False) -> dict[str, Writer]:
     """Those that write to any text stream, and with `binary` those that need a file too."""
-    fitting = {name: w for name, w in WRITERS.items() if not w.protocols or protocol in w.protocols}
-    return {name: writer for name, writer in fitting.items() if binary or not writer.binary}
+    return {name: w for name, w in WRITERS.items() if serves(w, protocol) and (binary or not w.binary)}
 
 
 def sort_by_format(sources: Sequence[Source], wanted: str | None, report: Report) -> dict[str, list[Source]]:
@@ -138,20 +162,8 @@ def sort_by_format(sources: Sequence[Source], wanted: str | None, report: Report
             continue
         if source.named and not head.strip():
             raise InputError("the file is empty.", source.name)
-        found = [name for name, reader in READERS.items() if reader.module.recognises(source.name, head)]
-        # These may have any headers if the user chose them, but are strays in a corpus's folder.
-        if (
-            not found
-            and (source.named or wanted == "table")
-            and (is_workbook(source.name) or is_json_array(head))
-        ):
-            found = ["table"]
-        if wanted and source.named and wanted not in found and found not in ([], ["table"]):
-            raise InputError(f"this is {READERS[found[0]].label}, not {READERS[wanted].label}.", source.name)
-        if wanted:
-            found = [wanted] if source.named or wanted in found else []
-        if found:
-            groups.setdefault(found[0], []).append(source)
+        if found := _format_of(source, head, wanted):
+            groups.setdefault(found, []).append(source)
         elif source.named and "\0" in head:
             raise source.not_text()
         elif source.named:
@@ -161,6 +173,27 @@ def sort_by_format(sources: Sequence[Source], wanted: str | None, report: Report
     if not groups:
         raise InputError(f"No file is in a format that Vendler reads ({_labels()}).")
     return groups
+
+
+def _format_of(source: Source, head: str, wanted: str | None) -> str | None:
+    found = {name: r.sureness for name, r in READERS.items() if r.module.recognises(source.name, head)}
+    # A workbook or JSON array may have any headers if the user chose it, but is a stray in a corpus's folder.
+    chosen = source.named or wanted == "table"
+    if chosen and not found and (is_workbook(source.name) or is_json_array(head)):
+        found["table"] = Sureness.GUESS
+    surest = sorted(name for name in found if found[name] == max(found.values()))
+    if wanted in found or (wanted and source.named and set(found.values()) <= {Sureness.GUESS}):
+        return wanted
+    if not found or (wanted and not source.named):
+        return None
+    labels = " or ".join(READERS[name].label for name in surest)
+    if wanted:
+        raise InputError(f"this is {labels}, not {READERS[wanted].label}.", source.name)
+    if len(surest) > 1:
+        raise InputError(
+            f"this may be {labels}. Name its format, on the page or after --format.", source.name
+        )
+    return surest[0]
 
 
 def _labels() -> str:

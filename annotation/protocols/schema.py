@@ -6,11 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    Field,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, field_validator, model_validator
 
 from annotation.protocols.kinds import KINDS, Kind
 from annotation.protocols.parts import (
@@ -26,6 +22,7 @@ from annotation.protocols.parts import (
     revised_spans,
 )
 from annotation.protocols.places import KeyPath
+from annotation.protocols.selectors import BY_NAME, Selector
 
 CONFIDENCES = (1, 2, 3, 4, 5)
 # In a prompt, help or reading, the page replaces {mark_name} with the highlighted words.
@@ -95,15 +92,20 @@ class Column:
 
 
 class Protocol(Part):
-    # Of the file format.
-    version: Literal[1] = 1
+    version: Literal[1] = 1  # The file format's, not the protocol's.
     name: Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]*$", max_length=60)]
     title: Required
     summary: Text = ""
+    items: Selector = "sentences"
     guidelines: Text = ""
     marks: list[Mark] = Field(default=[], max_length=4)
     questions: list[Question] = Field(min_length=1, max_length=50)
     readings: list[Reading] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _selector_by_name(cls, keys: Any) -> Any:
+        return {"items": selector_of(str(keys.get("name")))} | keys if isinstance(keys, dict) else keys
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:
@@ -170,6 +172,11 @@ class Protocol(Part):
 
     def revised_spans(self, question: Question, spans: Spans) -> tuple[Sequence[int], Sequence[int]]:
         return revised_spans(self.marks, question, spans)
+
+
+def selector_of(protocol: Protocol | str) -> Selector:
+    """Functions of release 0.1 take a protocol's name in place of the protocol."""
+    return BY_NAME.get(protocol, "sentences") if isinstance(protocol, str) else protocol.items
 
 
 def _condition_mistakes(

@@ -113,7 +113,7 @@ def _defaults(study: Study, platform: Platform) -> dict[str, Any]:
         "description": "Read a few English sentences and answer short questions about them.",
         "consent": CONSENT,
         # The lengths of the UDS-E lists.
-        "list_length": 5 if study.protocol.name == "subevent" else 10,
+        "list_length": 5 if study.protocol.items == "predicates" else 10,
         "per_item": study.replicas,
         "minutes": 5,
         "days": 7,

@@ -6,8 +6,8 @@ from django import forms
 from annotation.models import Study
 from learning.induction.settings import MOST_TYPES
 
-# The kind of type that each protocol's answers bear on.
-KIND_OF = {"subevent": "event", "event-entity": "role", "event-event": "relation"}
+# By a protocol's selector: the kind of type that is induced for such items.
+KIND_OF = {"predicates": "event", "arguments": "role", "pairs": "relation"}
 MAX_NAME = 60
 
 
@@ -22,10 +22,10 @@ class StartForm(forms.Form):
     def __init__(self, current: Study, usable: Sequence[Study], data: Any = None) -> None:
         super().__init__(data, initial={"studies": [current.slug]})
         self.usable = {study.slug: study for study in usable}
-        choices = [(study.slug, f"{study.title} ({KIND_OF[study.protocol.name]} types)") for study in usable]
+        choices = [(study.slug, f"{study.title} ({KIND_OF[study.protocol.items]} types)") for study in usable]
         self.fields["studies"].choices = choices  # type: ignore[attr-defined]
-        protocols = {study.protocol.name for study in usable}
-        self.kinds = [kind for protocol, kind in KIND_OF.items() if protocol in protocols]
+        selectors = {study.protocol.items for study in usable}
+        self.kinds = [kind for selector, kind in KIND_OF.items() if selector in selectors]
         for kind in self.kinds:
             self.fields[kind] = forms.IntegerField(
                 label=f"{kind.capitalize()} types",
@@ -41,7 +41,7 @@ class StartForm(forms.Form):
     def choices(self) -> tuple[list[Study], dict[str, int], int]:
         given = self.cleaned_data
         studies = [self.usable[slug] for slug in given["studies"]]
-        kinds = {KIND_OF[study.protocol.name] for study in studies}
+        kinds = {KIND_OF[study.protocol.items] for study in studies}
         return studies, {kind: given[kind] for kind in kinds if given[kind]}, given["seed"] or 0
 
 

@@ -9,7 +9,7 @@ from annotation.actions.studies import MAX_TITLE
 from annotation.errors import InputError
 from annotation.formats import jsonl
 from annotation.formats.options import Reading
-from annotation.formats.registry import READERS
+from annotation.formats.registry import READERS, serves
 from annotation.formats.sources import Source, check_encoding
 from annotation.models import Role, Study
 from annotation.models.studies import MAX_REPLICAS
@@ -167,10 +167,9 @@ class UploadForm(forms.Form):
 
     def __init__(self, study: Study, *args: Any) -> None:
         super().__init__(*args)
-        name = study.protocol.name
-        self.formats = {key: r.label for key, r in READERS.items() if not r.protocols or name in r.protocols}
+        self.formats = {key: r.label for key, r in READERS.items() if serves(r, study.protocol)}
         self.fields["format"].choices = [("", "Tell from the file"), *self.formats.items()]  # type: ignore[attr-defined]
-        unused = () if name == "event-event" else ("time", "wordsense", "pairs_per_sentence")
+        unused = () if study.protocol.items == "pairs" else ("time", "wordsense", "pairs_per_sentence")
         for field in unused + (() if "conllu" in self.formats else ("documents",)):
             del self.fields[field]
 

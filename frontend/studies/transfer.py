@@ -40,7 +40,7 @@ def exports(request: HttpRequest, member: Member) -> HttpResponse:
         start_export(member, request.POST.get("format", ""), names="names" in request.POST)
         return redirect("studies:export", study.slug)
     context = {
-        "writers": writers_for(study.protocol.name, binary=True),
+        "writers": writers_for(study.protocol, binary=True),
         "jobs": study.jobs.filter(kind="export").order_by("-pk")[:LISTED],
     }
     return render(request, "studies/export.html", context)

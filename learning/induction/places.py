@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from annotation.formats.events import split_of
-from annotation.formats.uds.ids import Node, join_nodes, split_nodes
+from annotation.formats.uds.ids import Node, id_of, split_nodes
 
 # Tokens by graph id.
 Text = Mapping[str, Sequence[str]]
@@ -28,7 +28,7 @@ class Place(NamedTuple):
 
     @property
     def id(self) -> str:
-        return join_nodes(self.nodes, "event-event" if self.kind == "relation" else "")
+        return id_of(self.nodes, in_document=self.kind == "relation")
 
 
 def parse_place(uds_id: str) -> Place | None:

@@ -7,8 +7,8 @@ from django.db.models import QuerySet
 
 from annotation import jobs
 from annotation.errors import Conflict, InputError, NotAllowed
-from annotation.formats.registry import UDS_PROTOCOLS
 from annotation.models import Job, Member, Role, Study
+from annotation.protocols.selectors import TREE_MARKS
 from learning.ontologies.models import Ontology
 
 
@@ -18,7 +18,7 @@ def _managed(manager: Member) -> QuerySet[Study]:
 
 
 def usable_studies(manager: Member) -> list[Study]:
-    return [study for study in _managed(manager).order_by("title") if study.protocol.name in UDS_PROTOCOLS]
+    return [study for study in _managed(manager).order_by("title") if study.protocol.items in TREE_MARKS]
 
 
 def visible_ontologies(manager: Member) -> QuerySet[Ontology]:

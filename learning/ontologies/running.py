@@ -11,8 +11,8 @@ from typing import Any
 
 from annotation import jobs
 from annotation.errors import InputError
-from annotation.formats.registry import UDS_PROTOCOLS
 from annotation.models import Job, Study
+from annotation.protocols.selectors import BY_NAME, TREE_MARKS
 from annotation.records import StudyRecords
 from learning.induction import pipeline
 from learning.ontologies.archive import UNNAMED_FILES
@@ -22,10 +22,11 @@ from learning.ontologies.models import Ontology
 def answers_of(studies: Iterable[Study]) -> list[pipeline.StudyAnswers]:
     answers = []
     for study in studies:
-        if study.protocol.name not in UDS_PROTOCOLS:
+        if study.protocol.items not in TREE_MARKS:
+            builtin = [name for name, selector in BY_NAME.items() if selector in TREE_MARKS]
             raise InputError(
                 f"{study.slug} is a study of the {study.protocol.name} protocol. "
-                f"Types are induced from {', '.join(UDS_PROTOCOLS)}."
+                f"Types are induced from {', '.join(builtin)}."
             )
         answers.append(pipeline.StudyAnswers(study.slug, study.protocol, StudyRecords(study).stream()))
     return answers

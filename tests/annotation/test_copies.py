@@ -261,7 +261,7 @@ def test_a_namesake_takes_the_items_without_their_labels(desk, labelled, format_
     protocol = str(desk.save("own.toml", NAMESAKE.format(mark="predicate1", question="tone")))
     imported = desk.load("own", desk.export(labelled, format_name), protocol=protocol, labels="ignore")
     assert imported.items == labelled.item_count()
-    with pytest.raises(InputError, match="named eder, but lacks"):
+    with pytest.raises(InputError, match="protocol lacks EDeR's marks"):
         desk.export(imported.study, "eder")
 
 

@@ -19,8 +19,7 @@ def write(records: Iterable[Record], out: TextIO, writing: Writing) -> None:
     protocol = writing.protocol
     if not {*protocol.span_names, *(question.name for question in protocol.questions)} >= _NEEDED:
         raise InputError(
-            "This study's protocol is named eder, but lacks EDeR's marks or its question 'relation'. "
-            "Export it as jsonl or csv."
+            "This study's protocol lacks EDeR's marks or its question 'relation'. Export it as jsonl or csv."
         )
     out.write("[")
     for item in records:

@@ -8,35 +8,30 @@ from annotation.formats.records import ItemRecord
 from annotation.formats.ud.corpus import Sentence
 from annotation.formats.ud.parsing import Tree, Word
 from annotation.formats.uds.ids import Node, join_nodes
-from annotation.protocols import Protocol
+from annotation.protocols.schema import Protocol, selector_of
+from annotation.protocols.selectors import TREE_MARKS
 
-MARKS = {
-    "subevent": ("predicate",),
-    "event-event": ("predicate1", "predicate2"),
-    "event-entity": ("predicate", "argument"),
-}
 MAX_KEY = 400
 
 _IN_PHRASE = ("det", "amod", "nummod", "compound", "name", "flat", "fixed", "mwe", "goeswith", "cc", "conj")
 
 
 def check_marks(protocol: Protocol) -> None:
-    """A user's variant of a built-in protocol may keep its name, but then needs its marks too."""
-    if set(protocol.span_names) != set(marks := MARKS.get(protocol.name, ())):
+    if set(protocol.span_names) != set(marks := TREE_MARKS.get(protocol.items, ())):
         raise InputError(f"Items from UD or UDS files need a protocol with the marks {' and '.join(marks)}.")
 
 
-def make_item(protocol: str, nodes: Sequence[Node], sentences: Sequence[Sentence]) -> ItemRecord:
+def make_item(protocol: Protocol | str, nodes: Sequence[Node], sentences: Sequence[Sentence]) -> ItemRecord:
     """`sentences` are those that may hold the nodes, in corpus order."""
     sentences = [s for s in sentences if any(node.sentence == s.tree.number for node in nodes)]
-    spans, places = [], []
+    selector, spans, places = selector_of(protocol), [], []
     for node in nodes:
         sentence = next(s for s in sentences if s.tree.number == node.sentence)
         tree, word = sentence.tree, sentence.tree.word(node.head)
         if node.kind == "pred":
             ids = _predicate_words(tree, word)
         else:
-            ids = _phrase_words(tree, word, nodes[0].head) if protocol == "event-entity" else {word.id}
+            ids = _phrase_words(tree, word, nodes[0].head) if selector == "arguments" else {word.id}
         offset = 0 if sentence is sentences[0] else len(sentences[0].tree.words)
         spans.append(({offset + i - 1 for i in ids}, offset + node.head - 1))
         placed = node._replace(corpus=sentence.document, sentence=sentence.position)
@@ -52,7 +47,7 @@ def make_item(protocol: str, nodes: Sequence[Node], sentences: Sequence[Sentence
     return ItemRecord(
         key,
         [sentence.record for sentence in sentences],
-        {mark: sorted(span) for mark, (span, _) in zip(MARKS[protocol], spans, strict=True)},
+        {mark: sorted(span) for mark, (span, _) in zip(TREE_MARKS[selector], spans, strict=True)},
         {"uds_id": join_nodes(nodes, protocol), "graph": nodes[0].graph, "document": sentences[0].document},
     )
 

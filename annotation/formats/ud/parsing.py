@@ -1,4 +1,8 @@
-"""Reading CoNLL-U, UD v1 and v2, with the line of every fault."""
+"""Reading CoNLL-U, UD v1 and v2, with the line of every fault.
+
+The `conllu` library (6.1) takes over four times as long on EWT's train file and names no line. It also
+accepts short rows, a missing empty line between sentences, and heads that point nowhere.
+"""
 
 import re
 from collections.abc import Iterator

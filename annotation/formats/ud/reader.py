@@ -30,7 +30,7 @@ def protocol_of(source: Source) -> Protocol | None:
 def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
     check_marks(reading.protocol)
     documents = read_documents(reading.documents)
-    chooser = PairChooser(reading) if reading.protocol.name == "event-event" else None
+    chooser = PairChooser(reading) if reading.protocol.items == "pairs" else None
     layered = corpora_of(chooser.graphs if chooser else ())
     known = corpora_of(documents) | layered
     taken: dict[str, str] = {}
@@ -59,10 +59,10 @@ def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
 
 
 def _within(sentences: Iterable[Sentence], reading: Reading) -> Iterator[ItemRecord]:
-    protocol = reading.protocol.name
+    protocol = reading.protocol
     for sentence in sentences:
         reading.report.counts["Sentences read"] += 1
-        if protocol == "subevent":
+        if protocol.items == "predicates":
             chosen = [[sentence.node("pred", word.id)] for word in predicates(sentence.tree)]
         else:
             chosen = [
@@ -85,7 +85,7 @@ def _pairs(sentences: Iterable[Sentence], chooser: PairChooser, source: Source) 
                 source.name,
             )
         for pair in chooser.choose(sentence, before):
-            item = make_item("event-event", pair, [before, sentence] if before else [sentence])
+            item = make_item(chooser.reading.protocol, pair, [before, sentence] if before else [sentence])
             if longer := chooser.longer_event(pair):
                 item.meta["longer_event"] = longer
             yield item

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from annotation.protocols.schema import Protocol, selector_of
+
 _NODE = re.compile(r"(.+)-([1-9][0-9]{0,17})-(?:semantics|document)-(pred|arg)-([1-9][0-9]{0,5})")
 
 
@@ -21,9 +23,14 @@ class Node(NamedTuple):
         return f"{self.corpus}-{self.sentence}"
 
 
-def join_nodes(nodes: Sequence[Node], protocol: str) -> str:
-    """The id of a node, or of the edge between two. Event pairs belong to the document's graph."""
-    domain = "document" if protocol == "event-event" else "semantics"
+def join_nodes(nodes: Sequence[Node], protocol: Protocol | str) -> str:
+    """The id of an item. UDS puts pairs of events in the graph of their document."""
+    return id_of(nodes, in_document=selector_of(protocol) == "pairs")
+
+
+def id_of(nodes: Sequence[Node], *, in_document: bool) -> str:
+    """The id of a node, or of the edge between two."""
+    domain = "document" if in_document else "semantics"
     return "%%".join(f"{node.graph}-{domain}-{node.kind}-{node.head}" for node in nodes)
 
 

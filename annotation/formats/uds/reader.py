@@ -11,18 +11,16 @@ from annotation.formats.records import ItemRecord, JudgementRecord, Record, Repo
 from annotation.formats.sources import Source
 from annotation.formats.ud import reader as conllu
 from annotation.formats.ud.corpus import Sentence, corpus_name, read_documents, read_sentences
-from annotation.formats.ud.items import MARKS, check_marks, make_item
+from annotation.formats.ud.items import check_marks, make_item
 from annotation.formats.ud.selection import OBJECTS, SUBJECTS
 from annotation.formats.uds.entries import read_entries
 from annotation.formats.uds.ids import Node, split_nodes
 from annotation.formats.uds.responses import SUBSPACE, Responses
-from annotation.protocols import Protocol, load_protocol
+from annotation.protocols import Protocol, builtin_names, load_protocol
+from annotation.protocols.selectors import TREE_MARKS
 
-_TELLING = {
-    "natural_parts": "subevent",
-    "pred1_contains_pred2": "event-event",
-    "distributive": "event-entity",
-}
+# Each is a question of one built-in protocol only.
+_TELLING = ("natural_parts", "pred1_contains_pred2", "distributive")
 _OTHER_TEXT = "UDS ids fit release 1.2 of EWT only, or the file that the items were made from."
 
 
@@ -43,8 +41,9 @@ def recognises(name: str, head: str) -> bool:
 
 def protocol_of(source: Source) -> Protocol | None:
     head = source.head()
-    names = [protocol for telling, protocol in _TELLING.items() if f'"{telling}"' in head]
-    return load_protocol(names[0]) if len(names) == 1 else None
+    found = {question for question in _TELLING if f'"{question}"' in head}
+    asking = [p for p in map(load_protocol, builtin_names()) if found & {q.name for q in p.questions}]
+    return asking[0] if len(asking) == 1 else None
 
 
 def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
@@ -81,11 +80,11 @@ def _annotations(source: Source, reading: Reading) -> Iterator[Annotated]:
         except ValueError as error:
             raise InputError(f"{entry.id[:200]}: {error}", source.name) from error
         nodes = split_nodes(entry.id)
-        if len(nodes) != len(MARKS[protocol.name]):
+        if len(nodes) != len(TREE_MARKS[protocol.items]):
             raise InputError(f"{entry.id[:200]!r} is no UDS id of an item for {protocol.name}.", source.name)
         if properties.keys() - columns:
             report.warn(f"entries have properties outside {protocol.name}, which were left out", entry.id)
-        reach = 1 if protocol.name == "event-event" else 0
+        reach = 1 if protocol.items == "pairs" else 0
         if nodes[0].corpus != nodes[-1].corpus or abs(nodes[0].sentence - nodes[-1].sentence) > reach:
             report.warn("edges join sentences that are too far apart and were left out", entry.id)
         else:
@@ -116,7 +115,7 @@ def _texts(waiting: Waiting, reading: Reading) -> dict[str, Source]:
 def _items(
     waiting: dict[int, list[Annotated]], sentences: Iterator[Sentence], text: Source, reading: Reading
 ) -> Iterator[ItemRecord]:
-    protocol = reading.protocol.name
+    protocol = reading.protocol
     near: list[Sentence] = []
     for sentence in sentences:
         near = [*near[-1:], sentence]
@@ -128,7 +127,7 @@ def _items(
                     raise InputError(f"{problem} {_OTHER_TEXT}", text.name, tree.line)
             item = make_item(protocol, annotated.nodes, near)
             item.judgements = annotated.judgements
-            if protocol == "event-event":
+            if protocol.items == "pairs":
                 item.meta["document"] = annotated.group
             _count_oddities(protocol, annotated, sentence, reading.report)
             yield item
@@ -137,11 +136,11 @@ def _items(
         raise InputError(f"the file ends before the sentence of {missing}. {_OTHER_TEXT}", text.name)
 
 
-def _count_oddities(protocol: str, annotated: Annotated, sentence: Sentence, report: Report) -> None:
-    if protocol == "event-entity":
+def _count_oddities(protocol: Protocol, annotated: Annotated, sentence: Sentence, report: Report) -> None:
+    if protocol.items == "arguments":
         if sentence.tree.word(annotated.nodes[1].head).relation not in SUBJECTS + OBJECTS:
             report.warn("arguments have a relation other than subject or object", annotated.id)
-    elif protocol == "event-event":
+    elif protocol.items == "pairs":
         arguments = sum(node.kind == "arg" for node in annotated.nodes)
         if arguments:
             report.warn("pairs have an argument as an endpoint", annotated.id)

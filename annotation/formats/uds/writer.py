@@ -61,7 +61,7 @@ def write_normalized(records: Iterable[Record], out: TextIO, writing: Writing) -
 
 def uds_place(item: ItemRecord, protocol: Protocol) -> tuple[str, str]:
     """The graph or document under which an item is listed, and its node or edge id."""
-    group = "document" if protocol.name == "event-event" else "graph"
+    group = "document" if protocol.items == "pairs" else "graph"
     if {"uds_id", group} <= item.meta.keys():
         return item.meta[group], item.meta["uds_id"]
     # An item from a table has no tree, so each mark's last word stands in for its head.
@@ -72,7 +72,7 @@ def uds_place(item: ItemRecord, protocol: Protocol) -> tuple[str, str]:
         if (span := item.spans[mark.name])
     ]
     graph = f"{sentence.document}-{sentence.position}"
-    return sentence.document if group == "document" else graph, join_nodes(nodes, protocol.name)
+    return sentence.document if group == "document" else graph, join_nodes(nodes, protocol)
 
 
 def _datatype(question: Question) -> dict[str, Any]:

@@ -1,12 +1,15 @@
+import random
+import sys
 from dataclasses import replace
 from pkgutil import resolve_name
+from types import SimpleNamespace
 
 import pytest
 
 from annotation.errors import InputError
-from annotation.formats import jsonl
+from annotation.formats import answer_csv, jsonl, registry
 from annotation.formats.records import Report
-from annotation.formats.registry import WRITERS, sort_by_format, writers_for
+from annotation.formats.registry import READERS, WRITERS, Reader, sort_by_format, writers_for
 from annotation.formats.sources import Source
 from tests.support.formats import BAKER, conll, written
 
@@ -70,3 +73,33 @@ def test_a_stray_workbook_that_cannot_be_opened_does_not_stop_a_folder():
     assert "budget.xlsx: this is no .xlsx workbook" in report.warnings[0]
     with pytest.raises(InputError, match="protected by a password"):
         sort_by_format([locked], None, Report())
+
+
+def test_the_order_of_the_readers_decides_nothing(monkeypatch):
+    """Each of these files is recognised by two readers or more."""
+    mturk = "WorkerId,Input.text,Answer.tone\n"
+    files = {
+        "jsonl": SAMPLES["jsonl"],
+        "mturk": Source.of("a.csv", mturk),
+        "answers": Source.of("b.csv", ",".join(answer_csv.COLUMNS) + "\n" + mturk),
+        "conllu": Source.of("c.tsv", "1\t1\t1\tNUM\tCD\t_\t0\troot\t_\t_\n"),
+        "conll": Source.of("d.tsv", conll(BAKER)),
+        "eder": Source.of("e.json", '[{"Event 1": "", "sentence": ""}]'),
+        "uds-raw": Source.of("f.jsonl", '{"data": {"a": {"b": {"event_structure": {}}}}}'),
+    }
+    for seed in range(20):
+        shuffled = random.Random(seed).sample(list(READERS.items()), len(READERS))
+        monkeypatch.setattr(registry, "READERS", dict(shuffled))
+        assert sort_by_format(list(files.values()), None, Report()) == {n: [s] for n, s in files.items()}
+
+
+def test_a_scripts_reader_beats_the_table_reader_and_a_tie_is_the_users_to_settle(monkeypatch):
+    monkeypatch.setitem(sys.modules, "own", SimpleNamespace(recognises=lambda name, head: "ours" in head))
+    monkeypatch.setitem(READERS, "own", Reader("Ours", "own", ("tone",)))
+    ours = [Source.of("a.csv", "ours\n")]
+    assert list(sort_by_format(ours, None, Report())) == ["own"]
+    assert [registry.serves(READERS["own"], name) for name in ("tone", "eder")] == [True, False]
+    monkeypatch.setitem(READERS, "twin", Reader("Twin", "own"))
+    with pytest.raises(InputError, match="this may be Ours or Twin"):
+        sort_by_format(ours, None, Report())
+    assert list(sort_by_format(ours, "twin", Report())) == ["twin"]
