@@ -20,6 +20,7 @@ MOVED = {
     **_into("qc.loop.review.", "qc.loop.", "audit bounds cases feedback final_check guidance inspection"),
     **_into("qc.loop.review.", "qc.loop.", "lots run staffing ties"),
     **_into("qc.loop.scheduling.", "qc.loop.", "advance scope stages waking"),
+    "annotation.formats.eder.rows": "annotation.formats.json_array",
     "annotation.overlap": "annotation.importing.overlap",
     "annotation.progress": "annotation.queue.counts",
     "crowd.stand_in": "vendler.demo.stand_ins.serving",

@@ -36,9 +36,8 @@ def recognises(name: str, head: str) -> bool:
 
 def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
     maker = RowItems(reading.protocol)
-    fields = _Fields(
-        [name for name in maker.fields if name != "annotator"], maker.answer_fields, reading.columns
-    )
+    names = [name for name in maker.fields if name != "annotator"]
+    fields = _Fields(names, maker.answer_fields, reading.columns)
     for source in sources:
         yield from _items(source, maker, fields, reading)
 
@@ -48,18 +47,18 @@ def _items(source: Source, maker: RowItems, fields: "_Fields", reading: Reading)
     answered = False
     for line, raw in read_rows(source, ["WorkerId"], OPTIONAL, report=reading.report):
         where = f"{source.name}, line {line}"
-        row = _flattened(raw, source.name, line)
+        row = _flattened(raw, source, line)
         if not headers:
-            fields.check(row, source.name)
+            fields.check(row, source)
         headers |= dict.fromkeys(row)
         if not row["WorkerId"]:
-            raise InputError("the WorkerId is empty.", source.name, line)
+            source.fail("the WorkerId is empty.", line)
         if row.get("AssignmentStatus", "").casefold() == "rejected":
             reading.report.warn("rejected assignments were left out", where)
             continue
         entries = fields.entries(row)
         if not entries:
-            raise InputError("the text is empty.", source.name, line)
+            source.fail("the text is empty.", line)
         submitted = _time(row.get("SubmitTime", ""))
         seconds = re.fullmatch(r"([0-9]{1,8})([.,]00?)?", row.get("WorkTimeInSeconds", ""))
         for column, value in (("SubmitTime", submitted), ("WorkTimeInSeconds", seconds)):
@@ -79,10 +78,9 @@ def _items(source: Source, maker: RowItems, fields: "_Fields", reading: Reading)
     unread = [name for name in headers if name.startswith("answer.") and not fields.place(name)]
     if not answered:
         question = reading.protocol.questions[0].name
-        raise InputError(
+        source.fail(
             f"no assignment answers a question of this protocol. Other answer columns: {_listed(unread)}. "
-            f"Name the right one, as in --column {question}=Answer.NAME.",
-            source.name,
+            f"Name the right one, as in --column {question}=Answer.NAME."
         )
     if uploaded := [name for name in headers if fields.is_uploaded_answer(name)]:
         what = f"columns hold what the requester uploaded, and were not read as answers: {_listed(uploaded)}"
@@ -118,32 +116,27 @@ class _Fields:
         return None if self.is_uploaded_answer(header) else self._match(header)
 
     def is_uploaded_answer(self, header: str) -> bool:
-        return (
-            header.startswith("input.")
-            and (place := self._match(header)) is not None
-            and place[0] in self._answers
-        )
+        place = self._match(header)
+        return header.startswith("input.") and place is not None and place[0] in self._answers
 
     def _match(self, header: str) -> tuple[str, int | None] | None:
         if header not in self._places:
             matches = ((name, re.fullmatch(pattern, header)) for name, pattern in self._patterns.items())
             found = [(name, int(match[1]) if match.lastindex else None) for name, match in matches if match]
-            # A mapping wins; otherwise `event1` is that field, not the first `event`.
+            # The user's --column wins. Otherwise `event1` is the field event1, not `event` of item 1.
             found.sort(key=lambda place: (place[0] not in self.mapped, place[1] is not None))
             self._places[header] = found[0] if found else None
         return self._places[header]
 
-    def check(self, row: Row, source: str) -> None:
+    def check(self, row: Row, source: Source) -> None:
         found = {place[0] for header in row if (place := self.place(header))}
         known = _listed([header for header in row if header.startswith(("input.", "answer."))])
         if not found & set(TEXT_FIELDS):
-            raise InputError(
-                f"no column holds the text. Found: {known}. Name it, as in --column text=Input.NAME.", source
-            )
+            source.fail(f"no column holds the text. Found: {known}. Name it, as in --column text=Input.NAME.")
         # In `taskAnswers`, a question that was not asked leaves no trace.
         missing = [header for name, header in self.mapped.items() if name not in found]
         if missing and "taskanswers" not in row:
-            raise InputError(f"there is no column {missing[0]!r}. Found: {known}.", source)
+            source.fail(f"there is no column {missing[0]!r}. Found: {known}.")
 
     def entries(self, row: Row) -> list[Row]:
         """The fields of each item. A column without a number is shared by all."""
@@ -168,7 +161,7 @@ def _entry(sent: Row, uploaded: Row) -> Row:
     return entry
 
 
-def _flattened(row: Row, source: str, line: int) -> Row:
+def _flattened(row: Row, source: Source, line: int) -> Row:
     """MTurk's own form elements write one JSON cell, or a true-or-false column for each option."""
     row = dict(row)
     if "answer.taskanswers" in row:
@@ -182,9 +175,7 @@ def _flattened(row: Row, source: str, line: int) -> Row:
                     if b"\0" in row[header].encode():  # Half a surrogate pair fails here too.
                         raise ValueError
         except (ValueError, LookupError, AttributeError, TypeError, RecursionError):
-            raise InputError(
-                "Answer.taskAnswers is not a JSON list of one object with text values.", source, line
-            ) from None
+            source.fail("Answer.taskAnswers is not a JSON list of one object with text values.", line)
     boxes = _boxes(row)
     for name in boxes:
         row[name] = row.pop(f"{name}.on")

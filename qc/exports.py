@@ -32,7 +32,7 @@ def labelled_records(
     refit(study)
     protocol, settle = study.protocol, settler(study)
     scales = study_scales(study) if ridits else {}
-    # Weights go by pseudonym, so names are put in last.
+    # Ridit scales and aggregation look people up by pseudonym, so names are put in last.
     shown = dict(study.members.values_list("pseudonym", "name")) if names else {}
     for record in StudyRecords(study).stream(progress):
         if isinstance(record, ItemRecord):
@@ -80,11 +80,8 @@ def export_path(job: Job) -> Path:
 
 def export_in_job(job: Job) -> dict[str, Any]:
     assert job.study
-    path = export_path(job)
+    path, format_name, names = export_path(job), job.arguments["format"], job.arguments["names"]
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as out:
-        progress = partial(jobs.report_progress, job)
-        report = export(
-            job.study, job.arguments["format"], out, names=job.arguments["names"], progress=progress
-        )
+        report = export(job.study, format_name, out, names=names, progress=partial(jobs.report_progress, job))
     return {"bytes": path.stat().st_size, "warnings": report.warnings}

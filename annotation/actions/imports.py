@@ -45,7 +45,7 @@ class ImportOptions:
     wordsense: Sequence[Path] = ()
     pairs_per_sentence: int = Reading.pairs_per_sentence
     columns: dict[str, str] = field(default_factory=dict)
-    # Of every text file. None means UTF-8.
+    # The encoding of every text file. None means UTF-8.
     encoding: str | None = None
 
 
@@ -57,13 +57,9 @@ class Imported:
     report: Report
 
     def as_json(self) -> dict[str, Any]:
-        return {
-            "items": self.items,
-            "judgements": self.judgements,
-            "warnings": self.report.warnings
-            + ([] if self.items or self.judgements else [self._why_nothing()]),
-            "counts": list(self.report.counts.items()),
-        }
+        warnings = self.report.warnings + ([] if self.items or self.judgements else [self._why_nothing()])
+        counts = list(self.report.counts.items())
+        return {"items": self.items, "judgements": self.judgements, "warnings": warnings, "counts": counts}
 
     def _why_nothing(self) -> str:
         if not self.report.counts[KNOWN_ITEMS]:
@@ -85,9 +81,8 @@ def import_files(
     study = Study.objects.filter(slug=slug).first()
     report = Report()
     with ExitStack() as stack:
-        groups = sort_by_format(
-            stack.enter_context(open_sources(paths, options.encoding)), options.format, report
-        )
+        sources = stack.enter_context(open_sources(paths, options.encoding))
+        groups = sort_by_format(sources, options.format, report)
         protocol = _choose_protocol(study, options.protocol, groups, report)
         layers = {
             name: stack.enter_context(open_sources(getattr(options, name), options.encoding))
@@ -126,16 +121,12 @@ def _choose_protocol(
     study: Study | None, name: str | None, groups: dict[str, list[Source]], report: Report
 ) -> Protocol:
     given = load_protocol(name) if name else None
-    if study and given and given.name != study.protocol.name:
-        raise InputError(
-            f"The study {study.slug!r} uses the protocol {study.protocol.name}, not {given.name}."
-        )
-    if (
-        study
-        and given
-        and given.model_dump(exclude={"guidelines"}) != study.protocol.model_dump(exclude={"guidelines"})
-    ):
-        report.warn("protocol was not used: a study keeps the protocol that it started with", name or "")
+    if study and given:
+        own = study.protocol
+        if given.name != own.name:
+            raise InputError(f"The study {study.slug!r} uses the protocol {own.name}, not {given.name}.")
+        if given.model_dump(exclude={"guidelines"}) != own.model_dump(exclude={"guidelines"}):
+            report.warn("protocol was not used: a study keeps the protocol that it started with", name or "")
     protocol = study.protocol if study else given
     for format_name, sources in groups.items():
         reader = READERS[format_name]
@@ -145,13 +136,10 @@ def _choose_protocol(
         protocol = protocol or implied
         if protocol is None:
             choices = ", ".join(fitting) or "a built-in protocol or a protocol file"
-            raise InputError(
-                f"say which protocol these items are for with --protocol: {choices}.", sources[0].name
-            )
+            sources[0].fail(f"say which protocol these items are for with --protocol: {choices}.")
         if not _fits(protocol, reader, implied):
-            raise InputError(
-                f"this is {reader.label} for {' or '.join(fitting)}, but the study asks {protocol.name}.",
-                sources[0].name,
+            sources[0].fail(
+                f"this is {reader.label} for {' or '.join(fitting)}, but the study asks {protocol.name}."
             )
     assert protocol
     return protocol
@@ -168,7 +156,7 @@ def _read(
     study: Study | None, groups: dict[str, list[Source]], reading: Reading, labels: str
 ) -> Iterator[Record]:
     taken: set[str] = set()
-    # EDeR files come last, since they may restate the others' items.
+    # EDeR files come last, so that an export's rows can be checked against the keys of the other files.
     for name, sources in sorted(groups.items(), key=lambda group: group[0] == "eder"):
         reader = READERS[name]
         records = reader.module.read(sources, reading)
@@ -176,11 +164,12 @@ def _read(
             records = _relabelled(records, labels, reading.report)
         if name == "eder":
             records = match_restated(study, records, reading.report, taken)
-        elif "eder" in groups:
-            records = _noting_keys(records, taken)
-        yield from (
-            _fitting(records, reading.protocol, reader) if reader.selectors or reader.protocols else records
-        )
+        if reader.selectors or reader.protocols:
+            records = _fitting(records, reading.protocol, reader)
+        for record in records:
+            if name != "eder" and "eder" in groups and isinstance(record, ItemRecord):
+                taken.add(record.key)
+            yield record
 
 
 def _relabelled(records: Iterable[Record], labels: str, report: Report) -> Iterator[Record]:
@@ -188,13 +177,6 @@ def _relabelled(records: Iterable[Record], labels: str, report: Report) -> Itera
         if isinstance(record, ItemRecord):
             gold = record.gold or _as_gold(record, report) if labels == "gold" else None
             record = replace(record, judgements=[], flags=[], gold=gold)
-        yield record
-
-
-def _noting_keys(records: Iterable[Record], keys: set[str]) -> Iterator[Record]:
-    for record in records:
-        if isinstance(record, ItemRecord):
-            keys.add(record.key)
         yield record
 
 
@@ -257,9 +239,8 @@ def _replay(spool: IO[bytes], count: int, progress: Progress) -> Iterator[Portio
 def _start_study(
     slug: str, protocol: Protocol, options: ImportOptions, groups: dict[str, list[Source]]
 ) -> Study:
-    settings = {
-        name: value for name in ("replicas", "plan", "seed") if (value := getattr(options, name)) is not None
-    }
+    given: dict[str, Any] = {"replicas": options.replicas, "plan": options.plan, "seed": options.seed}
+    settings = {name: value for name, value in given.items() if value is not None}
     if "jsonl" in groups:
         return create_copy(slug, protocol, groups["jsonl"][0], **settings)
     return create_study(slug, protocol, **settings)

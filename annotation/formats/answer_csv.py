@@ -4,6 +4,7 @@ import csv
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from types import SimpleNamespace
 from typing import Any, TextIO
 
 import msgspec
@@ -23,6 +24,7 @@ COLUMNS = (
 Escape = Callable[[Any], Any]
 
 _NUMBER = re.compile(r"-\d+(\.\d+)?([eE][-+]?\d+)?")
+_TRUTH = {True: "true", False: "false"}
 _NEEDS_QUOTES = re.compile('[,"\r\n]')
 
 
@@ -32,7 +34,8 @@ def escape_cell(value: Any) -> Any:
 
 
 def write(records: Iterable[Record], out: TextIO, writing: Writing) -> None:
-    line_of = csv.writer(_Echo()).writerow
+    # `writerow` returns what `write` does, which here is the line.
+    line_of = csv.writer(SimpleNamespace(write=str)).writerow
     out.write(line_of(COLUMNS))
     for item in records:
         if isinstance(item, ItemRecord) and item.judgements:
@@ -44,28 +47,21 @@ def write(records: Iterable[Record], out: TextIO, writing: Writing) -> None:
                 last = ""
 
 
-class _Echo:
-    """Makes `writerow` return its line."""
-
-    def write(self, line: str) -> str:
-        return line
-
-
 def _quoted(cell: str) -> str:
     return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell
 
 
 def answer_rows(item: ItemRecord, protocol: Protocol, escape: Escape) -> Iterator[tuple[Any, ...]]:
-    """The cells of each row that stand before `item_cells`."""
+    """For each answer, the cells from `item` to `rank`. `item_cells` and `layout` give the rest."""
     key, final = escape(item.key), item.final
     settled = {c.column: _value(c.value, escape) for c in cells(protocol, final.answers)} if final else {}
     level, ties = (final.level, final.ties) if final else ("", {})
     for j in item.judgements:
         annotator = escape(j.annotator)
-        facts = (j.level, j.round, _truth(j.standing == "current"), j.standing, j.role)
+        facts = (j.level, j.round, _TRUTH[j.standing == "current"], j.standing, j.role)
         timing = (j.seconds, j.created, j.guidelines)
         for column, question, value, confidence in cells(protocol, j.answers, j.confidence):
-            outcome = (settled.get(column), level, _truth(question.name in ties))
+            outcome = (settled.get(column), level, _TRUTH[question.name in ties])
             answer = (column, _value(value, escape), confidence)
             yield (key, annotator, *answer, *facts, *timing, *outcome, *_scale(question, value))
 
@@ -101,7 +97,3 @@ def layout(item: ItemRecord) -> str:
 
 def _value(value: Any, escape: Escape) -> Any:
     return json.dumps(value) if isinstance(value, list) else escape(value)
-
-
-def _truth(value: bool) -> str:
-    return "true" if value else "false"

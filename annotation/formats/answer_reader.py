@@ -8,7 +8,6 @@ from typing import Annotated, Any
 import msgspec
 from msgspec.structs import astuple
 
-from annotation.errors import InputError
 from annotation.formats import jsonl_schema as schema
 from annotation.formats.jsonl import check_storable
 from annotation.formats.options import Reading
@@ -57,7 +56,7 @@ def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
             try:
                 yield _checked(key, rows, check)
             except ValueError as error:
-                raise InputError(f"{error}.", source.name, rows.line) from error
+                source.fail(f"{error}.", rows.line)
 
 
 def _gives_only_text(source: Source, reading: Reading) -> bool:
@@ -80,7 +79,7 @@ def _gather(source: Source, reading: Reading) -> dict[str, _Rows]:
             if reading.labels:
                 _add_answer(rows, row, reading.protocol)
         except (ValueError, RecursionError) as error:
-            raise InputError(f"{str(error).rstrip('.'):.300}.", source.name, line) from error
+            source.fail(f"{str(error).rstrip('.'):.300}.", line)
     return items
 
 
@@ -95,9 +94,8 @@ def _item(row: Row) -> ItemRecord:
         SentenceRecord(s.document, s.position, s.tokens, s.glued, split=split, genre=genre)
         for s in layout.sentences
     ]
-    return ItemRecord(
-        msgspec.convert(row["item"], schema.Name), sentences, layout.spans, layout.meta, exported=True
-    )
+    key = msgspec.convert(row["item"], schema.Name)
+    return ItemRecord(key, sentences, layout.spans, layout.meta, exported=True)
 
 
 def _add_answer(rows: _Rows, row: Row, protocol: Protocol) -> None:
@@ -138,9 +136,8 @@ def _checked(key: str, rows: _Rows, check: schema.Checker) -> ItemRecord:
     for judgement in item.judgements:
         for question in check.protocol.questions:
             if given := [name for name in question.column_names if name in judgement.answers]:
-                judgement.answers[question.name] = question.rules.unflatten(
-                    [*map(judgement.answers.pop, given)]
-                )
+                values = [judgement.answers.pop(name) for name in given]
+                judgement.answers[question.name] = question.rules.unflatten(values)
         check.answers(judgement.answers, item.spans)
         check.confidence(judgement.confidence)
     return item

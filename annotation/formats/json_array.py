@@ -35,6 +35,11 @@ def read_array(source: Source, what: str) -> Iterator[tuple[int, Any]]:
             text.fail("there is more text after the closing ].")
 
 
+def read_rows(source: Source) -> Iterator[Any]:
+    """The rows of an EDeR file."""
+    return (row for _, row in read_array(source, "EDeR JSON"))
+
+
 class _Window:
     """A view of the text that always reaches a whole row ahead."""
 

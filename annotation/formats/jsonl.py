@@ -9,7 +9,6 @@ import msgspec
 import pydantic_core
 from msgspec.structs import astuple
 
-from annotation.errors import InputError
 from annotation.formats import jsonl_schema as schema
 from annotation.formats.options import Reading, Writing
 from annotation.formats.records import (
@@ -26,7 +25,7 @@ from annotation.protocols import Protocol
 
 VERSION = 1
 MAX_NESTING = 200
-# Far above other files' limit, since a line holds what many of their lines did.
+# Far above the limit for other formats, since one line holds all that is known of a sentence or an item.
 MAX_LINE = 64 * 1024**2
 
 _TOO_DEEP = f"this line nests deeper than {MAX_NESTING} levels."
@@ -50,15 +49,14 @@ def write(records: Iterable[Record], out: TextIO, writing: Writing) -> None:
             sentences += 1
         if isinstance(record, SentenceRecord):
             continue
+        second = _fields(record.sentences[1], but="unplaced") if len(record.sentences) > 1 else None
         put(
             "item",
             key=record.key,
             document=first.document,
             position=first.position,
             # In full, so that a reader needs to remember one sentence only.
-            second_sentence=_fields(record.sentences[1], but="unplaced")
-            if len(record.sentences) > 1
-            else None,
+            second_sentence=second,
             spans=record.spans,
             meta=record.meta,
             judgements=record.judgements,
@@ -91,7 +89,7 @@ def study_settings(source: Source) -> schema.Settings:
     try:
         return msgspec.convert(study_of(source), schema.Settings)
     except msgspec.ValidationError as error:
-        raise InputError(f"study.{_cause(error, '')}", source.name, 1) from error
+        source.fail(f"study.{_cause(error, '')}", 1)
 
 
 def is_whole(tail: bytes) -> bool:
@@ -103,8 +101,7 @@ def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
     for source in sources:
         protocol, study = _header(source)
         if protocol.name != reading.protocol.name:
-            message = f"this export is for the protocol {protocol.name}, not {reading.protocol.name}."
-            raise InputError(message, source.name)
+            source.fail(f"this export is for the protocol {protocol.name}, not {reading.protocol.name}.")
         check = schema.Checker(reading.protocol)
         yield from _records(source, check, study.get("pseudonyms") is True, reading.labels)
 
@@ -124,7 +121,7 @@ def _header(source: Source) -> tuple[Protocol, dict[str, Any]]:
         header = msgspec.convert(fields, schema.Header)
         return Protocol.model_validate(header.protocol), header.study
     except (ValueError, RecursionError) as error:
-        raise InputError(_cause(error, line), source.name, number) from error
+        source.fail(_cause(error, line), number)
 
 
 def _lines(source: Source) -> Generator[tuple[int, str], None, None]:
@@ -132,7 +129,7 @@ def _lines(source: Source) -> Generator[tuple[int, str], None, None]:
         try:
             check_storable(line)
         except ValueError as error:
-            raise InputError(str(error), source.name, number) from error
+            source.fail(str(error), number)
         if not line.isspace():
             yield number, line
 
@@ -146,7 +143,7 @@ def check_storable(line: str) -> None:
 
 
 def _is_too_deep(line: str) -> bool:
-    """msgspec goes as deep as the stack allows, which later readers of the stored value may not."""
+    """msgspec would decode JSON that nests too deeply for what reads it later. pydantic stops at 200."""
     try:
         pydantic_core.from_json(line)
     except ValueError as error:
@@ -191,14 +188,12 @@ def _records(source: Source, check: schema.Checker, pseudonyms: bool, labels: bo
                 _check_end(line, sentences, items)
                 break
         except (ValueError, RecursionError) as error:
-            raise InputError(_cause(error, text), source.name, number) from error
+            source.fail(_cause(error, text), number)
         yield record
     else:
-        raise InputError("the file is truncated: its end line is missing.", source.name, number)
+        source.fail("the file is truncated: its end line is missing.", number)
     if extra := next(lines, None):
-        raise InputError(
-            "there is more after the end line. Import each export as a file.", source.name, extra[0]
-        )
+        source.fail("there is more after the end line. Import each export as a file.", extra[0])
 
 
 def _check_end(end: schema.End, sentences: int, items: int) -> None:

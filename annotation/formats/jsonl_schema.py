@@ -115,7 +115,7 @@ class Final(Part):
 
 class Item(Part, tag="item"):
     key: Name
-    # Of its first sentence, which is the nearest sentence line above.
+    # The place of its first sentence, which must be the nearest sentence line above.
     document: str
     position: int
     spans: dict[str, list[int]]

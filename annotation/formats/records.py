@@ -71,7 +71,7 @@ class FinalLabel:
     answers: Answers
     # The level that settled it.
     level: str
-    # By question: the answers that are level with each other.
+    # By question: the answers that are tied for first place.
     ties: dict[str, list[Any]] = field(default_factory=dict)
     # By question, where the aggregation gives one.
     probability: dict[str, float] = field(default_factory=dict)

@@ -161,13 +161,13 @@ def sort_by_format(sources: Sequence[Source], wanted: str | None, report: Report
             report.warn("workbooks cannot be opened and were passed over", str(error))
             continue
         if source.named and not head.strip():
-            raise InputError("the file is empty.", source.name)
+            source.fail("the file is empty.")
         if found := _format_of(source, head, wanted):
             groups.setdefault(found, []).append(source)
         elif source.named and "\0" in head:
             raise source.not_text()
         elif source.named:
-            raise InputError(f"the format is none that Vendler reads ({_labels()}).", source.name)
+            source.fail(f"the format is none that Vendler reads ({_labels()}).")
         else:
             report.warn("files in another format were passed over", source.name)
     if not groups:
@@ -188,11 +188,9 @@ def _format_of(source: Source, head: str, wanted: str | None) -> str | None:
         return None
     labels = " or ".join(READERS[name].label for name in surest)
     if wanted:
-        raise InputError(f"this is {labels}, not {READERS[wanted].label}.", source.name)
+        source.fail(f"this is {labels}, not {READERS[wanted].label}.")
     if len(surest) > 1:
-        raise InputError(
-            f"this may be {labels}. Name its format, on the page or after --format.", source.name
-        )
+        source.fail(f"this may be {labels}. Name its format, on the page or after --format.")
     return surest[0]
 
 

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, TextIO
+from typing import IO, NoReturn, TextIO
 
 from annotation.errors import InputError
 
@@ -46,7 +46,7 @@ class Source:
     opener: Callable[[], IO[bytes]]
     # False for a file that was found in a folder or zip, where unrelated files are passed over.
     named: bool = True
-    # As `check_encoding` gives it.
+    # Python's name for it, from `check_encoding`.
     encoding: str = UTF8
 
     @classmethod
@@ -66,6 +66,9 @@ class Source:
             if getattr(error, "reason", "") == "unexpected end of data":
                 raise InputError("the file is truncated in the middle of a character.", self.name) from error
             raise self.not_text() from error
+
+    def fail(self, message: str, line: int | None = None) -> NoReturn:
+        raise InputError(message, self.name, line)
 
     def not_text(self, line: int | None = None) -> InputError:
         """With a line, the fault is a NUL character there."""
@@ -92,6 +95,8 @@ class Source:
             for number, line in enumerate(iter(partial(text.readline, longest), ""), 1):
                 if len(line) == longest:
                     raise InputError(f"a line may have {longest:,} characters at most.", self.name, number)
+                if "\0" in line:
+                    raise self.not_text(number)
                 yield line
 
     def head(self, size: int = 65_536) -> str:

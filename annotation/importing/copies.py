@@ -13,7 +13,7 @@ from annotation.protocols import Protocol
 
 
 def describe_study(study: Study) -> dict[str, Any]:
-    """For an export's header."""
+    """What the header of a JSONL export says of its study."""
     *earlier, current = study.guidelines.order_by("version").values_list("text", flat=True)
     return {
         "slug": study.slug,
@@ -43,7 +43,7 @@ def create_copy(slug: str, protocol: Protocol, export: Source, **settings: Any) 
 
 
 def warn_of_differences(study: Study, export: Source, report: Report) -> None:
-    """Whoever fills an empty study from an export may take it for a copy."""
+    """An empty study that is filled from an export looks like a copy, but keeps its own settings."""
     exported = study_settings(export)
     if not study.item_count() and (
         exported.guidelines not in (None, study.current_guidelines().text)

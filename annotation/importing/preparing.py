@@ -22,9 +22,8 @@ ROWS_A_TRANSACTION = 6000
 Place = tuple[str, int]  # Document and position.
 SentenceRow = tuple[str, str, str, str, str, str, str]  # As SENTENCE_COLUMNS.
 ItemRow = tuple[Place, Place | None, str, str]  # Its sentences, spans and meta.
-JudgementRow = tuple[
-    str, int, str, str | None, str, str, str, float | None, int | None
-]  # As JUDGEMENT_COLUMNS.
+# As JUDGEMENT_COLUMNS.
+JudgementRow = tuple[str, int, str, str | None, str, str, str, float | None, int | None]
 Person = tuple[str, str, bool]  # Name, role, and whether the name is a pseudonym.
 
 SENTENCE_COLUMNS = "tokens split text name genre glued source"
@@ -40,9 +39,9 @@ class Portion:
 
     def __init__(self, records: Iterable[Record] = ()) -> None:
         self.sentences: dict[Place, SentenceRow] = {}
-        # Later mentions that say something else of a sentence.
+        # Sentences that came again for the same place with other words or facts, to be compared.
         self.variants: list[tuple[Place, SentenceRow]] = []
-        # The places among `sentences` that their source did not give.
+        # Sentences whose source gave no position. Storing replaces their made-up one.
         self.unplaced: set[Place] = set()
         self.items: dict[str, ItemRow] = {}
         # The keys of the items that come from Vendler's exports.
@@ -96,16 +95,9 @@ class Portion:
 
 
 def _flatten(record: JudgementRecord) -> tuple[Person, JudgementRow]:
+    facts = (record.level, record.round, record.standing, record.created)
     encoded = (as_json(record.answers), as_json(record.confidence), as_json(record.notes))
-    row = (
-        record.level,
-        record.round,
-        record.standing,
-        record.created,
-        *encoded,
-        record.seconds,
-        record.guidelines,
-    )
+    row = (*facts, *encoded, record.seconds, record.guidelines)
     return (record.annotator, record.role, record.pseudonymous), row
 
 

@@ -74,7 +74,7 @@ def _for_known(row: ItemRecord, known: ItemRecord, report: Report) -> ItemRecord
 class Aliases:
     """An export names people or gives their pseudonyms, so one judgement may come again under another name.
 
-    It is told by its moment, which Vendler records to the microsecond.
+    Such a repeat is known by its time, which Vendler records to the microsecond.
     """
 
     def __init__(self) -> None:

@@ -80,7 +80,7 @@ class Storer:
     revisited: set[int] = field(default_factory=set)
     _members: dict[str, int] = field(default_factory=dict)
     _aliases: Aliases = field(default_factory=Aliases)
-    # Of the latest portion's documents, so that a long one is read once.
+    # By document, kept from one portion to the next so that a long one is read once.
     _contents: dict[int, Contents] = field(default_factory=dict)
 
     def store(self, portion: Portion) -> list[Wanted]:
@@ -117,25 +117,21 @@ class Storer:
         positions = {position for name, position in placed if name in documents}
         stored = Sentence.stored.filter(document__in=bulk.ids(name_of), position__in=bulk.ids(positions))
         ids: dict[Place, int] = {}
-        for pk, document, position, tokens, split in stored.values_list(
-            "pk", "document", "position", "tokens", "split"
-        ):
+        rows_there = stored.values_list("pk", "document", "position", "tokens", "split")
+        for pk, document, position, tokens, split in rows_there:
             if row := placed.get(place := (name_of[document], position)):
                 self._compare(place, row, as_json(tokens), split)
                 ids[place] = pk
         for place, row in portion.variants:
             self._compare(place, row, *portion.sentences[place][:2])
-        documents |= self._insert(
-            Document, "name", {name: (name,) for name in names if name not in documents}
-        )
+        missing: dict[str, bulk.Row] = {name: (name,) for name in names if name not in documents}
+        documents |= self._insert(Document, "name", missing)
         rows = {
             place: (documents[place[0]], place[1], *row) for place, row in placed.items() if place not in ids
         }
         ids |= self._insert(Sentence, f"document_id position {SENTENCE_COLUMNS}", rows)
-        if self._contents:
-            self._contents = {
-                pk: self._contents[pk] for pk in self._contents.keys() - {r[0] for r in rows.values()}
-            }
+        for document, *_ in rows.values() if self._contents else ():
+            self._contents.pop(document, None)  # It has gained a sentence, so it must be read again.
         return ids | self._unplaced_sentences(portion, documents) if portion.unplaced else ids
 
     def _unplaced_sentences(self, portion: Portion, documents: dict[str, int]) -> dict[Place, int]:
@@ -161,9 +157,8 @@ class Storer:
     def _read_contents(self, documents: set[int]) -> None:
         stored = Sentence.stored.filter(document__in=bulk.ids(documents - self._contents.keys()))
         self._contents = {pk: self._contents.get(pk) or Contents() for pk in documents}
-        for pk, document, position, tokens, glued, split in stored.values_list(
-            "pk", "document", "position", "tokens", "glued", "split"
-        ).iterator():
+        rows = stored.values_list("pk", "document", "position", "tokens", "glued", "split")
+        for pk, document, position, tokens, glued, split in rows.iterator():
             contents = self._contents[document]
             contents.last = max(contents.last, position)
             contents.sentences.setdefault(hash((as_json(tokens), as_json(glued))), (pk, split))
@@ -240,7 +235,7 @@ class Storer:
             level, round_, _, given_at, text, *_ = row
             member, answers = self._members.get(person[0]), _sorted(decode(text))
             if key not in portion.exported:
-                # The uds-raw export has each person's last word, and does not say at which level it fell.
+                # The uds-raw export has each person's latest answer, but not whether it was rework or review.
                 return given_at is None and (ids[key], member, answers) in later
             fingerprint = (ids[key], level, round_, answers, _moment(given_at))
             is_stranger = (ids[key], member, level, round_) not in known
@@ -295,7 +290,7 @@ class Storer:
                 self._members |= dict(found.values_list(column, "pk"))
 
     def _add_members(self, people: Iterable[Person]) -> None:
-        """Those whom `_find_members` did not find. A crowd's table has as many people as rows."""
+        """Add those whom `_find_members` did not find, in bulk: a crowd's table may have one per row."""
         rows: dict[str, bulk.Row] = {}
         for name, role, pseudonymous in people:
             if name not in self._members and name not in rows:
@@ -324,7 +319,7 @@ class Storer:
         stored = Flag.stored.filter(item__in=[ids[key] for key, _ in portion.flags])
         earlier = list(stored.values_list("item", "member", "comment", "created"))
         known = {row[:3] for row in earlier}
-        # As with a judgement, the moment tells a flag that comes again under another name.
+        # A flag with the same comment and time is the same flag, under a name or under a pseudonym.
         moments = {(item, comment, created) for item, _, comment, created in earlier}
         flagged = [
             (ids[key], flag)

@@ -123,11 +123,8 @@ class Protocol(Part):
         taken: set[str] = set()
         for index, question in enumerate(self.questions):
             names = {question.name, *question.column_names}
-            if names & taken:
-                yield (
-                    ("questions", index, "name"),
-                    f"an earlier question uses the name {min(names & taken)!r}",
-                )
+            if twice := names & taken:
+                yield ("questions", index, "name"), f"an earlier question uses the name {min(twice)!r}"
             taken |= names
 
     def _reference_mistakes(self) -> Iterator[Mistake]:

@@ -11,7 +11,7 @@ TIE = 1e-9
 
 
 def shares(answers: Sequence[Any], weights: Sequence[float] | None = None) -> Scores:
-    """In the order of their first votes. Answers may be lists, which have no hash, so they go by place."""
+    """Each answer's share, in the order of first votes. An answer may be a list, so its index is its key."""
     weights = weights or [1] * len(answers)
     sums = dict.fromkeys(map(answers.index, answers), 0.0)
     for answer, weight in zip(answers, weights, strict=True):
@@ -21,6 +21,6 @@ def shares(answers: Sequence[Any], weights: Sequence[float] | None = None) -> Sc
 
 
 def leaders(scores: Scores) -> Scores:
-    """More than one is a tie."""
+    """The answers with the top score. More than one is a tie."""
     top = max(score for _, score in scores)
     return [(answer, score) for answer, score in scores if score > top - TIE]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from django.db.models import Q
 from django.http import HttpRequest
 
 from annotation import summaries
@@ -10,8 +11,8 @@ from annotation.models import Item, Job, Judgement, Level, Member, Study
 from qc.blindness import hidden_items
 from qc.stats.sheets import Json
 
-# Krippendorff's customary limits.
-RELIABLE, TENTATIVE = 0.8, 0.667
+# Krippendorff's customary limits for alpha, each with its word and the colour of its badge.
+BANDS = ((0.8, "Reliable", "good"), (0.667, "Tentative", "warn"))
 
 
 def figures_for(request: HttpRequest, study: Study) -> summaries.Figures:
@@ -26,13 +27,7 @@ def alpha_row(question: Json) -> Json:
     """With a word for its alpha, and its place on a bar that runs from -0.2 to 1."""
     if (alpha := question["alpha"]) is None:
         return question
-    word, tone = (
-        ("Reliable", "good")
-        if alpha >= RELIABLE
-        else ("Tentative", "warn")
-        if alpha >= TENTATIVE
-        else ("Low", "bad")
-    )
+    word, tone = next(((word, tone) for least, word, tone in BANDS if alpha >= least), ("Low", "bad"))
     places = {
         key: f"{max(0, (question[key] + 0.2) / 1.2):.1%}"
         for key in ("alpha", "low", "high")
@@ -54,39 +49,27 @@ def visible_items(member: Member, keys: Sequence[str]) -> dict[str, Item]:
 
 
 def summary_rows(member: Member, questions: Sequence[Json]) -> list[Json]:
-    """The paper's Table 1, which leaves durations to their plot."""
+    """Items by their majority answer, as in Table 1 of the UDS-E paper. Durations have a plot instead."""
     shown = [q for q in questions if q["majorities"] and not q["name"].endswith(("_lbound", "_ubound"))]
     examples = visible_items(member, [key for q in shown for key in q["majorities"]["examples"] if key])
-    return [
-        {
-            "name": question["name"],
-            **question["majorities"],
-            "answers": [
-                (label, count, examples.get(key))
-                for label, count, key in zip(
-                    question["labels"],
-                    question["majorities"]["counts"],
-                    question["majorities"]["examples"],
-                    strict=True,
-                )
-            ],
-        }
-        for question in shown
-    ]
+    rows = []
+    for question in shown:
+        found = question["majorities"]
+        answers = zip(question["labels"], found["counts"], map(examples.get, found["examples"]), strict=True)
+        rows.append({"name": question["name"], **found, "answers": list(answers)})
+    return rows
 
 
 def disputes(member: Member, column: str, keys: Sequence[str], *, rework: bool) -> list[Json]:
     """Each item with the answers that were counted."""
     protocol, items = member.study.protocol, visible_items(member, keys)
-    # The mereology readings are no column, and stand for both questions.
+    # The figures from `qc.stats.mereology` have no column of their own, so all questions are shown.
     names = [c.question.name for c in protocol.columns if c.name == column] or [
         q.name for q in protocol.questions
     ]
-    counted = (
-        {"level__in": [Level.ANNOTATION, Level.REWORK]} if rework else {"level": Level.ANNOTATION, "round": 1}
-    )
+    counted = Q(level__in=[Level.ANNOTATION, Level.REWORK]) if rework else Q(level=Level.ANNOTATION, round=1)
     judgements = Judgement.objects.filter(
-        item__in=items.values(), standing=Judgement.Standing.CURRENT, **counted
+        counted, item__in=items.values(), standing=Judgement.Standing.CURRENT
     )
     last: dict[int, dict[int, Judgement]] = {item.pk: {} for item in items.values()}
     for judgement in judgements.select_related("member").order_by("pk"):

@@ -12,11 +12,13 @@ from frontend.downloads import download
 from qc.stats.sheets import SHEETS, Json, plotted, write_csv
 
 CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "svg": "image/svg+xml", "pdf": "application/pdf"}
+# Matplotlib's SVG is styled inline, and needs nothing else.
+PLOT_POLICY = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'"}
 KEEP_PLOTS_SECONDS = 24 * 3600
 
 
 def _narrowed(request: HttpRequest, report: Json) -> Json:
-    """To one question, where the address names one."""
+    """The report, cut down to one question if the address names one."""
     if name := request.GET.get("question"):
         lists = ("questions", "mereology", "revisions", "durations")
         return report | {key: [entry for entry in report[key] if entry["name"] == name] for key in lists}
@@ -41,10 +43,8 @@ def sheet(request: HttpRequest, member: Member, name: str) -> HttpResponse:
 @manager_view
 def plot(request: HttpRequest, member: Member, name: str, file_format: str) -> HttpResponse:
     def respond(report: Json) -> HttpResponse:
-        # Matplotlib's SVG is styled inline, and needs nothing else.
-        policy = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'"}
         content = _drawn(_narrowed(request, report), name, file_format)
-        return HttpResponse(content, CONTENT_TYPES[file_format], headers=policy)
+        return HttpResponse(content, CONTENT_TYPES[file_format], headers=PLOT_POLICY)
 
     filename = f"{member.study.slug}-{name}.{file_format}"
     return download(request, figures_for(request, member.study), filename, respond)

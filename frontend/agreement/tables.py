@@ -15,20 +15,14 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from annotation.errors import Conflict, InputError, NotFound
-from annotation.jobs import lacks_worker
 from annotation.models import Job, User
 from frontend.access import View
 from frontend.agreement.context import alpha_row
+from frontend.agreement.downloads import CONTENT_TYPES, PLOT_POLICY
 from frontend.agreement.forms import OptionsForm, TableForm
+from frontend.studies.transfer import progress_of
 from qc.agreement import uploads
 from qc.stats.guide import GUIDE
-
-CONTENT_TYPES = {
-    "csv": "text/csv; charset=utf-8",
-    "svg": "image/svg+xml",
-    "pdf": "application/pdf",
-    "json": "application/json",
-}
 
 
 def owner_view(view: Callable[..., HttpResponseBase]) -> View:
@@ -86,10 +80,7 @@ def result(request: HttpRequest, table: uploads.Upload) -> HttpResponse:
 
 @owner_view
 def state(request: HttpRequest, table: uploads.Upload) -> JsonResponse:
-    job = table.job
-    return JsonResponse(
-        {"finished": job.finished, "progress": job.progress, "step": job.step, "stranded": lacks_worker(job)}
-    )
+    return progress_of(table.job)
 
 
 @owner_view
@@ -109,7 +100,6 @@ def download(request: HttpRequest, table: uploads.Upload, name: str, file_format
         path.open("rb"),
         as_attachment=True,
         filename=f"{PurePath(table.name).stem}-{path.name}",
-        content_type=CONTENT_TYPES[file_format],
-        # Matplotlib's SVG is styled inline, and needs nothing else.
-        headers={"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'"},
+        content_type=CONTENT_TYPES.get(file_format, "application/json"),
+        headers=PLOT_POLICY,
     )

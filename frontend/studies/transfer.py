@@ -56,11 +56,10 @@ def download(request: HttpRequest, member: Member, job_id: int) -> FileResponse:
 
 @manager_view
 def job_state(request: HttpRequest, member: Member, job_id: int) -> JsonResponse:
-    job = get_object_or_404(member.study.jobs, pk=job_id)
-    state = {
-        "finished": job.finished,
-        "progress": job.progress,
-        "step": job.step,
-        "stranded": lacks_worker(job),
-    }
-    return JsonResponse(state)
+    return progress_of(get_object_or_404(member.study.jobs, pk=job_id))
+
+
+def progress_of(job: Job) -> JsonResponse:
+    return JsonResponse(
+        {"finished": job.finished, "progress": job.progress, "step": job.step, "stranded": lacks_worker(job)}
+    )

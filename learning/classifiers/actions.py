@@ -36,7 +36,7 @@ from learning.estimators.settings import RULES, Tuning, targets
 KEPT = 3
 # Beyond a few seconds, a run earns a rest nine times as long, so retraining takes a tenth of a core at most.
 FREE_SECONDS, REST = 5, 9
-# Items times options.
+# The most that an automatic run learns from: its items, times the options of all questions.
 AUTOMATIC_WORK = 112_000
 
 
@@ -100,7 +100,7 @@ def train_in_job(job: Job) -> dict[str, Any]:
         version = train_version(
             job.study,
             job.arguments["model"],
-            # One form, since every study shares the training queue.
+            # A transformer tries one input form instead of four, since all studies share the training queue.
             tuning=Tuning(forms=("marked",)),
             most=MOST_LABELS if job.by_id else affordable_labels(job.study),
             automatic=job.by_id is None,
@@ -210,9 +210,8 @@ def _store(version: Version, model: training.Model, predictions: list[Prediction
         for prediction in predictions:
             prediction.version = version
         Prediction.objects.bulk_create(predictions)
-    for old in study.versions.filter(automatic=True, serving=False, has_files=True).order_by("-number")[
-        KEPT:
-    ]:
+    retired = study.versions.filter(automatic=True, serving=False, has_files=True).order_by("-number")
+    for old in retired[KEPT:]:
         study.versions.filter(pk=old.pk).update(has_files=False)
         shutil.rmtree(old.folder, ignore_errors=True)
 

@@ -32,7 +32,7 @@ class Version(models.Model):
 
     study = models.ForeignKey(Study, models.CASCADE, db_index=False, related_name="versions")
     number = models.PositiveIntegerField()
-    # For showing only. Files are found by `folder` alone.
+    # The name that the user gave, for showing only: it may be a path, but files are found by `folder`.
     model = models.TextField()
     serving = models.BooleanField(default=False)
     automatic = models.BooleanField(default=False)

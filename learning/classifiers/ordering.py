@@ -41,20 +41,18 @@ def candidates(study: Study, run: int) -> list[int]:
 def put_first(study: Study, item_ids: Sequence[int]) -> None:
     """Move these items to the front of their stages, in order. Those that were there rejoin the shuffle."""
     ranks = {item: rank for rank, item in enumerate(item_ids[:FRONT])}
-    slots = Slot.stored.filter(item__in=[*ranks, *_at_the_front(study)], level=Level.ANNOTATION)
-    rows = slots.filter(state=Slot.State.OPEN).values_list("item", "item__key", "stage")
+    open_slots = Slot.stored.filter(level=Level.ANNOTATION, state=Slot.State.OPEN)
+    moving = open_slots.filter(item__in=[*ranks, *_at_the_front(study)])
+    rows = moving.values_list("item", "item__key", "stage")
     positions = {
         item: front_of(stage)[ranks[item]] if item in ranks else shuffled_position(study, key, stage)
         for item, key, stage in rows
     }
     # One by one: a claim passes over locked slots, and would find no work if all were locked at once.
     for item, position in positions.items():
-        slots = Slot.stored.filter(
-            item=item, level=Level.ANNOTATION, state=Slot.State.OPEN, reserved_for=None
-        )
-        slots.update(position=position)
+        open_slots.filter(item=item, reserved_for=None).update(position=position)
     if positions:
-        # A cursor would keep its member from seeing what now lies behind it.
+        # Members claim from where they last were in the queue, so each must start again at the front.
         for member in study.members.exclude(cursors={}).values_list("pk", flat=True):
             study.members.filter(pk=member).update(cursors={})
 

@@ -15,6 +15,7 @@ UNANSWERED = -1
 
 # By target, a row for each item and a column for each option. A row of NaN stands for no prediction.
 Probabilities = dict[str, np.ndarray]
+# Takes the share that is done and the name of the step.
 Progress = Callable[[float, str], None]
 
 

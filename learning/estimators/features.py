@@ -16,7 +16,7 @@ Features = dict[str, float]
 
 # Single words are many and mostly noise, so they count for less than structure.
 WORD_WEIGHT = 0.5
-# Rare but decisive, so regularisation must not flatten it.
+# For a pair with both marks on one verb, which is rare but decisive: regularisation must not flatten it.
 SURE_WEIGHT = 4.0
 MOST_WORDS = 300
 
@@ -101,9 +101,8 @@ def pair_features(item: ItemRecord) -> Features:
     found |= dict.fromkeys(lexical, 1.0)
     lead = words[holder.start : second]
     found |= {f"lead={_CLASSES[word]}": WORD_WEIGHT for word in lead if word in _CLASSES}
-    cut = set(item.spans["event1"]).difference(
-        suggest_revisions(item.tokens, item.spans, item.meta)["independent"].kept
-    )
+    kept = suggest_revisions(item.tokens, item.spans, item.meta)["independent"].kept
+    cut = set(item.spans["event1"]).difference(kept)
     start = min(cut, default=second)
     found[f"clause-opener={_word_class(words, start)}|{start <= holder.start}"] = 1.0
     found["clause-share"] = len(cut) / max(len(cut), len(holder.indices))

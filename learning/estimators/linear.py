@@ -124,9 +124,8 @@ class _Target:
 
     def tuned(self, without: frozenset[int]) -> np.ndarray:
         """Strength and temperature come from an inner cross-validation, blind to the folds left out."""
-        inner = [fold for fold in range(FOLDS) if fold not in without][
-            : 1 if len(self.labels) > PLENTY else None
-        ]
+        others = [fold for fold in range(FOLDS) if fold not in without]
+        inner = others[:1] if len(self.labels) > PLENTY else others
         prior = self._prior(self.labels[~np.isin(self.folds, list(without))])
         labels = np.concatenate([self.labels[self.folds == fold] for fold in inner])
         trials = {}
@@ -134,7 +133,7 @@ class _Target:
             logits = [
                 _logits(self.matrix[self.folds == f], self.plain(without | {f}, strength)) for f in inner
             ]
-            # Scaled about the prior, so that features which tell nothing leave the majority answer.
+            # Only the departure from the prior is scaled, so useless features leave the majority answer.
             trials[strength] = calibrate(np.concatenate(logits) - prior, labels, prior)
         strength = min(trials, key=lambda strength: trials[strength][1])
         self._strengths[min(without)] = strength
@@ -151,10 +150,8 @@ class _Target:
             held = self.folds == fold
             weights = self._regress(usable & ~held, self._strengths[fold])
             right += int((_logits(self.matrix[held], weights).argmax(1) == self.labels[held]).sum())
-        return {
-            "labels": round(int(usable.sum()) * (FOLDS - 1) / FOLDS),
-            "accuracy": right / len(self.labels),
-        }
+        labels = round(int(usable.sum()) * (FOLDS - 1) / FOLDS)
+        return {"labels": labels, "accuracy": right / len(self.labels)}
 
     def _prior(self, labels: np.ndarray) -> np.ndarray:
         counts = np.bincount(labels, minlength=self.options) + 0.5

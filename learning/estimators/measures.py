@@ -13,7 +13,7 @@ from learning.estimators.settings import CONDITION, RELATION, is_eder, targets
 
 Json = dict[str, Any]
 
-# The upper ends of the ranges, after the paper's Figure 5.
+# The upper ends of the ranges, after the EDeR paper's Figure 5.
 LENGTHS = (10, 20, 30, 40, 50)
 DISTANCES = (1, 4, 9, 14, 19)
 # The share of the majority answer's mistakes that a model must surely avoid. A handful of items is no gain.
@@ -113,7 +113,7 @@ def _question(examples: Examples, column: Column, probabilities: np.ndarray, row
     guesses = probabilities.argmax(1)
     scores = _measures(probabilities, labels, examples.groups[rows])
     right = guesses == labels
-    if is_eder(examples.protocol):  # Figure 5 shows the binary task.
+    if is_eder(examples.protocol):  # The paper's Figure 5 scores only "argument or not".
         right = (probabilities[:, CONDITION:].sum(1) >= 0.5) == (labels >= CONDITION)
     scores |= {
         "name": column.name,

@@ -35,9 +35,8 @@ def _ranges(question: Json) -> Figure:
     panels = {label: question[key] for key, label in _RANGES.items() if question[key]}
     figure = Figure(figsize=(4.8 * len(panels), 3), layout="constrained")
     lowest = min(row["accuracy"] for rows in panels.values() for row in rows)
-    for axes, (label, rows) in zip(
-        figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True
-    ):
+    grid = figure.subplots(1, len(panels), squeeze=False)[0]
+    for axes, (label, rows) in zip(grid, panels.items(), strict=True):
         names = [f"{row['range']}\nn = {row['items']:,}" for row in rows]
         axes.plot(names, [row["accuracy"] for row in rows], color=BLUE, marker="o", clip_on=False)
         axes.set(xlabel=label, xlim=(-0.5, len(rows) - 0.5))

@@ -51,13 +51,8 @@ def chances_wrong(
     for column in targets(protocol):
         asked = np.flatnonzero(labels[column.name] != UNANSWERED)
         ratings = np.array([judgements[j].confidence.get(column.question.name, np.nan) for j in asked], float)
-        answers = _Answers(
-            rows[asked],
-            people[asked],
-            labels[column.name][asked],
-            _centred(ratings, people[asked]),
-            reviews[asked],
-        )
+        sureness = _centred(ratings, people[asked])
+        answers = _Answers(rows[asked], people[asked], labels[column.name][asked], sureness, reviews[asked])
         right[asked] *= _chances_right(answers, predicted[column.name])
     return [(items[row], j, float(1 - chance)) for (row, j), chance in zip(given, right, strict=True)]
 
@@ -72,11 +67,9 @@ def _centred(ratings: np.ndarray, people: np.ndarray) -> np.ndarray:
 def _chances_right(answers: _Answers, prior: np.ndarray) -> np.ndarray:
     """Expectation maximisation, in which reviews and peers' answers make up each person's record."""
     right = np.full(len(answers.items), USUAL_ACCURACY)
-    counts = np.bincount(answers.people)
+    counts = np.bincount(answers.people) + USUAL_WEIGHT
     for _ in range(ROUNDS):
-        record = (np.bincount(answers.people, right) + USUAL_ACCURACY * USUAL_WEIGHT) / (
-            counts + USUAL_WEIGHT
-        )
+        record = (np.bincount(answers.people, right) + USUAL_ACCURACY * USUAL_WEIGHT) / counts
         accuracy = np.where(answers.reviews, REVIEWER_ACCURACY, record[answers.people])
         evidence = logit(accuracy) + CONFIDENCE_STEP * answers.sureness + np.log(prior.shape[1] - 1)
         scores = np.log(np.maximum(prior, 1e-4))

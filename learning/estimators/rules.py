@@ -11,7 +11,7 @@ from learning.estimators.examples import Probabilities
 from learning.estimators.features import event_roles
 from learning.estimators.settings import CONDITION, INDEPENDENT, LABELS, OPTIONAL, RELATION, REQUIRED
 
-# Rules (i) and (ii). As in the release, an item's dependency label does not say which verb is the head.
+# Clausal complements and subjects (the paper's rule i) and copulas (ii), whichever verb is the head.
 DEPENDENCIES = ("ccomp", "xcomp", "csubj", "csubjpass", "cop")
 PURPOSES = ("ARGM-PRP", "ARGM-PNC")
 

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any
 
-from annotation.errors import InputError
 from annotation.formats.conll.parsing import Sentence, read_sentences
 from annotation.formats.events import Event
 from annotation.formats.sources import Source
@@ -56,9 +55,7 @@ def score_spans(given: Source, refined: Source, reference: Source) -> dict[str, 
 def aligned(given: Source, reference: Source) -> Iterator[tuple[Sentence, Sentence]]:
     for ours, theirs in zip_longest(read_sentences(given), read_sentences(reference)):
         if ours is None or theirs is None:
-            raise InputError(
-                f"it has {'fewer' if ours else 'more'} sentences than {given.name}.", reference.name
-            )
+            reference.fail(f"it has {'fewer' if ours else 'more'} sentences than {given.name}.")
         if ours.words != theirs.words:
             theirs.block.fail(
                 f"this sentence differs from the one at line {ours.block.line} of {given.name}."

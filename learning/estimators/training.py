@@ -32,7 +32,7 @@ from learning.estimators.settings import (
 )
 from learning.estimators.splits import FOLDS
 
-# Of a version's folder.
+# The format version of a stored model's folder.
 FORMAT = 1
 
 

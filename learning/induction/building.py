@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -21,19 +21,15 @@ from learning.induction.variables import (
     applies,
     temporal_codes,
 )
+from qc.stats.collecting import numbering
 from qc.stats.ridit import ridit_scale
 
+# Answers or confidences, by annotator.
+Given = Mapping[str, Any]
+
 UNRATED = SKIPPED = -1
-# Word senses are all rated -1, which means not at all.
+# The wordsense layer gives every answer the confidence -1, which counts as unrated.
 RATINGS: dict[Any, int] = {None: UNRATED} | {rating: rating for rating in range(-1, 101)}
-
-
-class _Numbers(dict[Any, int]):
-    """Numbers its keys in the order in which they are first looked up."""
-
-    def __missing__(self, key: Hashable) -> int:
-        self[key] = len(self)
-        return self[key]
 
 
 class _Column:
@@ -65,8 +61,8 @@ class _Column:
 class GraphBuilder:
     def __init__(self, report: Report) -> None:
         self.report = report
-        self.annotators = _Numbers()
-        self.places = {kind: _Numbers() for kind in KINDS}
+        self.annotators = numbering()
+        self.places = {kind: numbering() for kind in KINDS}
         self.variables = {kind: {variable.name: variable for variable in VARIABLES[kind]} for kind in KINDS}
         # By kind and file, then by variable.
         self.columns: dict[str, dict[str, dict[str, _Column]]] = {kind: defaultdict(dict) for kind in KINDS}
@@ -86,29 +82,19 @@ class GraphBuilder:
                 else:
                     self.report.warn("annotations of properties that the model lacks were left out", name)
         except (KeyError, TypeError, AttributeError) as error:
-            raise InputError(
-                f"{place.id}: {_fault(name, known.get(name), properties[name])}", source
-            ) from error
+            fault = _fault(name, known.get(name), properties[name])
+            raise InputError(f"{place.id}: {fault}", source) from error
 
-    def _add(
-        self,
-        source: str,
-        kind: str,
-        item: int,
-        name: str,
-        values: Mapping[str, Any],
-        ratings: Mapping[str, Any],
-    ) -> None:
+    def _add(self, source: str, kind: str, item: int, name: str, values: Given, ratings: Given) -> None:
         columns = self.columns[kind][source]
         column = columns.get(name) or columns.setdefault(name, _Column(self.variables[kind][name]))
         if kind == "role" and name in PROTOROLES:
-            # Here "confidence" says whether the property applies.
+            # In the proto-role layer, "confidence" is 1 or 0 and says whether the property applies.
             hurdles = {person: ratings.get(person) for person in values}
             self._add(source, kind, item, applies(name), hurdles, {})
             values, ratings = {person: values[person] for person in values if hurdles[person] != 0}, {}
-        column.add(
-            item, [self.annotators[person] for person in values], values.values(), map(ratings.get, values)
-        )
+        people = [self.annotators[person] for person in values]
+        column.add(item, people, values.values(), map(ratings.get, values))
 
     def _add_times(self, source: str, item: int, properties: Mapping[str, Any]) -> None:
         points = [properties[name]["value"] for name in TIME_POINTS]
@@ -118,10 +104,9 @@ class GraphBuilder:
             if None not in times:
                 for name, code in temporal_codes(*times).items():
                     choices[name][person] = code
+        ratings = properties[TIME_POINTS[0]].get("confidence") or {}
         for name, values in choices.items():
-            self._add(
-                source, "relation", item, name, values, properties[TIME_POINTS[0]].get("confidence") or {}
-            )
+            self._add(source, "relation", item, name, values, ratings)
 
     def all_places(self) -> Iterator[Place]:
         return (place for places in self.places.values() for place in places)
@@ -129,7 +114,7 @@ class GraphBuilder:
     def keep(self, wanted: Callable[[Place], bool]) -> None:
         """Leave out the other items that have been added so far."""
         for kind, old in self.places.items():
-            new = _Numbers()
+            new = numbering()
             numbers = [new[place] if wanted(place) else SKIPPED for place in old]
             self.places[kind] = new
             for column in (column for file in self.columns[kind].values() for column in file.values()):

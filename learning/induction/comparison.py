@@ -43,7 +43,7 @@ def _features(induction: Induction, kind: str) -> np.ndarray:
     ends: dict[tuple[int, str], np.ndarray] = {}
     for group in induction.graphs.edges:
         if group.kind == kind:
-            for side, (end, nodes) in enumerate(zip(group.ends, (group.first, group.second), strict=True)):
+            for side, (end, nodes) in enumerate(group.sides):
                 columns = ends.setdefault((side, end), np.zeros((len(own), posteriors[end].shape[1])))
                 columns[group.items] = posteriors[end][nodes]
     return np.hstack([own, *ends.values()])

@@ -17,7 +17,7 @@ HOLD_OUT = 5
 
 @dataclass
 class Responses:
-    """One entry per answer to a variable."""
+    """Parallel arrays, with an entry for each answer to a variable."""
 
     item: np.ndarray
     variable: np.ndarray
@@ -61,6 +61,10 @@ class Edges:
     @property
     def name(self) -> str:
         return f"{self.kind}|{','.join(self.ends)}"
+
+    @property
+    def sides(self) -> list[tuple[str, np.ndarray]]:
+        return [(self.ends[0], self.first), (self.ends[1], self.second)]
 
 
 @dataclass

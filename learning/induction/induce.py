@@ -1,12 +1,13 @@
 """From document graphs to types: a mixture per kind, the choice of their sizes, the joint model."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from threadpoolctl import threadpool_limits
 
 from annotation.errors import InputError
 from annotation.formats.records import Report
+from learning.estimators.examples import Progress
 from learning.induction import joint
 from learning.induction.graphs import DEV, TRAIN, Graphs
 from learning.induction.likelihood import Design
@@ -16,9 +17,6 @@ from learning.induction.settings import RESTARTS, SWEEP
 from learning.induction.variables import KINDS
 
 ITEMS_PER_TYPE = 10
-
-# Takes the share that is done and the name of the step.
-Progress = Callable[[float, str], None]
 
 
 @dataclass(frozen=True)
@@ -59,10 +57,7 @@ def induce(
             evidence[kind] = bootstrap({size: fit.infer(fitter.dev)[1] for size, fit in fitted.items()}, seed)
             mixtures[kind] = fitted[_choose(kind, evidence[kind], sizes, report)]
         fit = joint.fit_joint(
-            graphs,
-            designs,
-            mixtures,
-            lambda share: progress(0.8 + 0.2 * share, "Fitting the joint model"),
+            graphs, designs, mixtures, lambda share: progress(0.8 + 0.2 * share, "Fitting the joint model")
         )
     if not fit.converged:
         report.warn("run of belief propagation did not settle, so some posteriors are rough")

@@ -121,14 +121,12 @@ def _table(counts: np.ndarray) -> np.ndarray:
 
 def _commonest_first(graphs: Graphs, fit: Fit) -> Fit:
     order = {kind: np.argsort(-shares.sum(0), kind="stable") for kind, shares in fit.posteriors.items()}
+    axes = {
+        group.name: np.ix_(*(order[kind] for kind in (*group.ends, group.kind))) for group in graphs.edges
+    }
     model = Model(
         {kind: prior[order[kind]] for kind, prior in fit.model.priors.items()},
-        {
-            group.name: fit.model.tables[group.name][
-                np.ix_(*(order[kind] for kind in (*group.ends, group.kind)))
-            ]
-            for group in graphs.edges
-        },
+        {name: table[axes[name]] for name, table in fit.model.tables.items()},
         {kind: likelihood.with_types(order[kind]) for kind, likelihood in fit.model.likelihoods.items()},
     )
     posteriors = {kind: shares[:, order[kind]] for kind, shares in fit.posteriors.items()}

@@ -33,7 +33,7 @@ def read_labels(sources: Iterable[Source], graphs: Graphs, text: Text, report: R
             report.warn("files in another format were passed over", source.name)
     if propbank:
         if not text:
-            raise InputError("PropBank roles are aligned by their words, so give --text.", propbank[0].name)
+            propbank[0].fail("PropBank roles are aligned by their words, so give --text.")
         edges = graphs.items["role"].places if "role" in graphs.items else []
         _add_propbank(propbank, edges, text, labels, report)
     if not any(labels.values()):
@@ -51,8 +51,8 @@ def _add_table(
     for line, row in read_rows(source, ("id", "label"), report=report):
         place = parse_place(row["id"])
         if place is None:
-            message = f"{row['id']!r:.80} is no UDS node or edge, such as ewt-dev-1-semantics-pred-4."
-            raise InputError(message, source.name, line)
+            example = "ewt-dev-1-semantics-pred-4"
+            source.fail(f"{row['id']!r:.80} is no UDS node or edge, such as {example}.", line)
         if place not in known:
             report.warn("labels belong to items without annotations", f"{source.name}, line {line}")
         elif label := row["label"]:

@@ -91,9 +91,8 @@ class Mixtures:
             if step == steps or abs(evidence.mean() - previous) < TOLERANCE:
                 break
             previous = evidence.mean()
-            mixture = Mixture(
-                smoothed(posterior.sum(0)), mixture.likelihood.improved(self.train.T @ posterior)
-            )
+            improved = mixture.likelihood.improved(self.train.T @ posterior)
+            mixture = Mixture(smoothed(posterior.sum(0)), improved)
         penalty = sum(part.log_prior() for part in mixture.likelihood.parts)
         return Mixture(mixture.prior, mixture.likelihood, (evidence.sum() + penalty) / len(evidence))
 

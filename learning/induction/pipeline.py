@@ -8,7 +8,8 @@ from annotation.errors import InputError
 from annotation.formats.records import Record, Report
 from annotation.formats.sources import open_sources
 from annotation.protocols import Protocol
-from learning.induction.induce import Progress, induce
+from learning.estimators.examples import Progress
+from learning.induction.induce import induce
 from learning.induction.labels import read_labels
 from learning.induction.output import write_results
 from learning.induction.reading import Corpus
@@ -55,16 +56,13 @@ def run(
             progress(0.2, f"Reading {study.name}")
             corpus.add_study(*study)
         graphs = corpus.graphs(seed)
-        # Before the fit, so that a mistake in them costs no wait.
+        # Labels are read before the slow fit, so that a mistake in them shows at once.
         given = read_labels(tables, graphs, corpus.text, report) if labels else {}
-    induction = induce(
-        graphs,
-        types or {},
-        report,
-        seed=seed,
-        restarts=restarts,
-        progress=lambda share, step: progress(0.25 + 0.65 * share, step),
-    )
+
+    def fitting(share: float, step: str) -> None:
+        progress(0.25 + 0.65 * share, step)
+
+    induction = induce(graphs, types or {}, report, seed=seed, restarts=restarts, progress=fitting)
     comparison = []
     if given:
         from learning.induction.comparison import compare  # scikit-learn takes a second to load.

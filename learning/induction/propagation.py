@@ -92,9 +92,7 @@ def _gather(edges: list[Edges], own: Mapping[str, np.ndarray], messages: Message
     """Each node's own log potential plus all messages to it."""
     totals = {kind: logs.copy() for kind, logs in own.items()}
     for group in edges:
-        for kind, nodes, message in zip(
-            group.ends, (group.first, group.second), messages[group.name], strict=True
-        ):
+        for (kind, nodes), message in zip(group.sides, messages[group.name], strict=True):
             for total, row in zip(totals[kind], message, strict=True):
                 total += np.bincount(nodes, row, len(total))
     return totals
@@ -103,9 +101,7 @@ def _gather(edges: list[Edges], own: Mapping[str, np.ndarray], messages: Message
 def _cavities(group: Edges, totals: Mapping[str, np.ndarray], messages: Messages) -> list[np.ndarray]:
     """What each end believes without this edge, up to a factor."""
     cavities = []
-    for kind, nodes, message in zip(
-        group.ends, (group.first, group.second), messages[group.name], strict=True
-    ):
+    for (kind, nodes), message in zip(group.sides, messages[group.name], strict=True):
         logs = totals[kind].take(nodes, axis=1) - message
         cavities.append(np.exp(logs - logs.max(0)))
     return cavities

@@ -8,10 +8,9 @@ from typing import Any
 from annotation.errors import InputError
 from annotation.formats.records import ItemRecord, Record, Report
 from annotation.formats.sources import Source
-from annotation.formats.ud import reader as conllu
-from annotation.formats.ud.corpus import corpus_name
 from annotation.formats.ud.parsing import parse_conllu
 from annotation.formats.uds.entries import read_entries
+from annotation.formats.uds.reader import OTHER_TEXT, match_texts
 from annotation.formats.uds.writer import uds_place
 from annotation.protocols import Protocol, cells
 from learning.induction.building import GraphBuilder
@@ -19,7 +18,6 @@ from learning.induction.graphs import Graphs
 from learning.induction.places import Place, parse_place
 
 _UDS = re.compile(r'\s*\{\s*"(meta)?data"\s*:\s*\{')
-_OTHER_TEXT = "UDS ids fit release 1.2 of EWT only, or the file that the items were made from."
 
 
 class Corpus:
@@ -51,37 +49,23 @@ class Corpus:
                     "entries are no predicate, argument or edge and were left out", entry.id[:200]
                 )
         if not found:
-            raise InputError(
-                "this file holds no UDS annotations of predicates, arguments or edges.", source.name
-            )
+            source.fail("this file holds no UDS annotations of predicates, arguments or edges.")
 
     def add_text(self, sources: Sequence[Source]) -> None:
         """The text of the layers added so far. Those of a split that has none are left out."""
         corpora = {node.corpus for place in self._builder.all_places() for node in place.nodes}
-        files: dict[str, str] = {}
-        for source in sources:
-            corpus = corpus_name(source, corpora)
-            if corpus in corpora and (source.named or conllu.recognises(source.name, source.head())):
-                if corpus in files:
-                    raise InputError(
-                        f"both this file and {files[corpus]} could be the text of {corpus}.", source.name
-                    )
-                files[corpus] = source.name
-                self.text |= {f"{corpus}-{tree.number}": tree.forms for tree in parse_conllu(source)}
-        if not files:
-            raise InputError(
-                f"None of the text files is for {' or '.join(sorted(corpora)[:5]) or 'a UDS file'}. "
-                "A text file needs that name, or the same split (train, dev or test) in its name."
-            )
+        files = match_texts(sources, corpora)
+        for corpus, source in files.items():
+            self.text |= {f"{corpus}-{tree.number}": tree.forms for tree in parse_conllu(source)}
         self._builder.keep(lambda place: self._has_text(place, files))
 
-    def _has_text(self, place: Place, files: dict[str, str]) -> bool:
+    def _has_text(self, place: Place, files: dict[str, Source]) -> bool:
         for node in place.nodes:
             if node.corpus not in files:
                 self.report.warn(f"items of {node.corpus} have no text and were left out", place.id)
                 return False
             if node.head > len(self.text.get(node.graph, ())):
-                raise InputError(f"there is no word for {place.id}. {_OTHER_TEXT}", files[node.corpus])
+                raise InputError(f"there is no word for {place.id}. {OTHER_TEXT}", files[node.corpus].name)
         return True
 
     def add_study(self, name: str, protocol: Protocol, records: Iterable[Record]) -> None:

@@ -58,10 +58,8 @@ def _means(kind: str, likelihood: Likelihood) -> tuple[dict[str, np.ndarray], di
         if variable not in shares or variable.name.endswith(":applies"):
             continue
         if variable.family == "categorical":
-            means |= {
-                f"{variable.name}={label}": shares[variable][code]
-                for code, label in enumerate(variable.labels)
-            }
+            names = (f"{variable.name}={label}" for label in variable.labels)
+            means |= dict(zip(names, shares[variable], strict=True))
         else:
             means[variable.name] = np.arange(len(variable.labels)) @ shares[variable]
         if variable.hurdle and variable.hurdle[0] in by_name:
@@ -84,14 +82,8 @@ def _examples(items: Items, posterior: np.ndarray, index: int, text: Text) -> li
         awkward = any(len(text.get(node.graph, ())) not in READABLE_LENGTH for node in place.nodes)
         ranked.append((word in seen or place.graph in seen, awkward, len(ranked), item))
         seen |= {word, place.graph}
-    return [
-        {
-            "id": items.places[item].id,
-            "posterior": float(posterior[item, index]),
-            **_marked(items.places[item], text),
-        }
-        for *_, item in sorted(ranked)[:EXAMPLES]
-    ]
+    chosen = [(items.places[item], float(posterior[item, index])) for *_, item in sorted(ranked)[:EXAMPLES]]
+    return [{"id": place.id, "posterior": share, **_marked(place, text)} for place, share in chosen]
 
 
 def _marked(place: Place, text: Text) -> dict[str, list[Any]]:

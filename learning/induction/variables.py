@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
+from annotation.formats.uds import layers, normalizing
+
 KINDS = ("event", "entity", "role", "relation")
 
-BOUNDS = (
-    "instant", "fractions_of_a_second", "seconds", "minutes", "hours", "days",
-    "weeks", "months", "years", "decades", "centuries", "forever",
-)  # fmt: skip
+BOUNDS = normalizing.DURATIONS
 DURATIONS = (BOUNDS[0], *BOUNDS[2:])
 SUPERSENSES = (
     "Tops", "act", "animal", "artifact", "attribute", "body", "cognition", "communication", "event",
@@ -19,7 +18,7 @@ PROTOROLES = (
     "change_of_location", "change_of_possession", "change_of_state", "change_of_state_continuous",
     "existed_before", "existed_during", "existed_after", "location", "manner", "purpose", "time",
 )  # fmt: skip
-TIME_POINTS = ("rel-start1", "rel-end1", "rel-start2", "rel-end2")
+TIME_POINTS = layers.ENDPOINTS
 
 
 @dataclass(frozen=True)

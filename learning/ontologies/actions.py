@@ -35,9 +35,8 @@ def start_induction(
         raise InputError("Choose at least one study.")
     if not set(studies) <= set(usable_studies(manager)):
         raise NotAllowed("Types are induced from UDS-E studies that you manage.")
-    Study.objects.select_for_update(no_key=True).get(
-        pk=manager.study_id
-    )  # So that a double click starts one.
+    # The lock makes a double click start one induction.
+    Study.objects.select_for_update(no_key=True).get(pk=manager.study_id)
     if manager.study.jobs.filter(kind="induce", by=manager, state__in=(Job.State.QUEUED, Job.State.RUNNING)):
         raise Conflict("Your last induction is still at work. Start another when it has finished.")
     job = jobs.enqueue("induce", manager.study, {"types": dict(types), "seed": seed}, by=manager)

@@ -7,7 +7,7 @@ from qc.stats.collecting import Collector
 from qc.stats.scales import Level, protocol_scales
 from qc.stats.table import Table
 
-# Nobody's name or pseudonym is empty.
+# The annotator of gold answers. No person's name or pseudonym is empty, so none is taken for it.
 GOLD = ""
 
 
@@ -26,7 +26,7 @@ def study_table(
         for column, _, value, rating in cells(protocol, answers, confidence):
             value = tuple(value) if isinstance(value, list) else value
             collector.add(key, name, column, value, rating, stage, number, role == Role.EXPERT)
-    # Gold that was made here only repeats the answers of its makers.
+    # Only imported gold counts: gold made in the study repeats judgements that are in the table.
     imported = Gold.objects.filter(item__study=study, intake__isnull=False)
     for key, answers in imported.values_list("item__key", "answers").iterator(5000):
         for cell in cells(protocol, answers):

@@ -12,6 +12,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +76,7 @@ class Upload:
 
 
 def uploads_of(user: User) -> list[Upload]:
-    """The newest first."""
+    """This person's tables, the newest first."""
     found = map(Upload, _owned(user).defer("result").order_by("-pk"))
     # A backup has the rows but not the files.
     return [upload for upload in found if upload.folder.exists()]
@@ -174,9 +175,7 @@ def _shown(figures: Json) -> Json:
     warnings = [warning[:2000] for warning in figures["warnings"]]
     if (more := len(warnings) - _SHOWN_WARNINGS) > 0:
         warnings[_SHOWN_WARNINGS:] = [f"There are {more:,} more warnings in the JSON file."]
-    filled = [
-        name for name, sheet in SHEETS.items() if len(list(zip("12", sheet(figures), strict=False))) > 1
-    ]
+    filled = [name for name, sheet in SHEETS.items() if any(islice(sheet(figures), 1, 2))]
     return {key: figures[key] for key in ("answers", "items", "annotators", "draws")} | {
         "questions": rows,
         "revisions": [

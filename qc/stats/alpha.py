@@ -17,7 +17,7 @@ from qc.stats.scales import Level, Scale
 from qc.stats.table import Floats, Ints
 
 DRAWS = 1000
-# The package holds several arrays of items by values by values. Past this many cells they would take
+# `krippendorff` holds several arrays of items by values by values. Past this many cells they would take
 # hundreds of megabytes, and the bootstrap's formula gives the same number from the patterns.
 PACKAGE_CELLS = 5_000_000
 _BATCH_CELLS = 1_000_000
@@ -32,7 +32,7 @@ class Alpha:
     # The 95% interval. None without draws, or when most draws have no alpha.
     low: float | None
     high: float | None
-    # Those with at least two answers.
+    # How many items have at least two answers.
     items: int
     # The share of pairs of answers to one item that are equal, weighted as in alpha.
     agreement: float | None
@@ -42,9 +42,9 @@ class Alpha:
 @dataclass(frozen=True)
 class Patterns:
     level: Level
-    # Of the values that occur.
+    # Where each value that occurs lies on the scale.
     positions: Floats
-    # Pattern by value.
+    # A row for each pattern, and a column for each value.
     counts: csr_array
     # How many items have each pattern.
     items: Ints

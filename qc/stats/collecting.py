@@ -39,7 +39,8 @@ def table_of(rows: Iterable[Sequence[Any]], scales: Iterable[Scale] = (), level:
     return collector.table(list(known.values()))
 
 
-def _numbering() -> defaultdict[Any, int]:
+def numbering() -> defaultdict[Any, int]:
+    """Numbers its keys in the order in which they are first looked up."""
     return defaultdict(count().__next__)
 
 
@@ -49,14 +50,14 @@ class Collector:
     def __init__(self, source: str | None = None, marks: Marks | None = None) -> None:
         self.source = source
         self.marks = marks or Marks()
-        # Ends the message about a repeated answer.
+        # Advice for the error that one person answered a question twice.
         self.repeat_advice = "Keep one of the two rows."
         # By question: the code of each value as it was written.
         self.values: dict[str, defaultdict[Any, int]] = {}
         # Once the table is made: the rows that turned out to hold no answer.
         self.blank = 0
         self._left_out: Counter[Hashable] = Counter()
-        self._items, self._annotators, self._questions, self._stages = (_numbering() for _ in range(4))
+        self._items, self._annotators, self._questions, self._stages = (numbering() for _ in range(4))
         self._codes = array("i")
         self._ratings = array("d")
 
@@ -75,7 +76,7 @@ class Collector:
         if question not in self.values:
             if len(self.values) == MAX_QUESTIONS:
                 raise InputError(f"a table may have {MAX_QUESTIONS} questions at most.", self.source, line)
-            self.values[question] = _numbering()
+            self.values[question] = numbering()
         self._codes.extend(
             (
                 self._items[item],
@@ -133,9 +134,8 @@ class Collector:
         return table
 
     def _rows(self) -> dict[str, Ints]:
-        return dict(
-            zip(_FIELDS, np.frombuffer(self._codes, np.intc).reshape(-1, len(_FIELDS)).T, strict=True)
-        )
+        columns = np.frombuffer(self._codes, np.intc).reshape(-1, len(_FIELDS)).T
+        return dict(zip(_FIELDS, columns, strict=True))
 
     def _refuse_repeats(self, rows: dict[str, Ints], judgement: Ints) -> None:
         keys = judgement * len(self._questions) + rows["question"]
@@ -143,12 +143,8 @@ class Collector:
         repeats = order[1:][keys[order[1:]] == keys[order[:-1]]]
         if repeats.size:
             row = repeats.min()
-            item, annotator, question = (
-                list(names)[rows[field][row]]
-                for field, names in zip(
-                    _FIELDS, (self._items, self._annotators, self._questions), strict=False
-                )
-            )
+            names = {"item": self._items, "annotator": self._annotators, "question": self._questions}
+            item, annotator, question = (list(names[field])[rows[field][row]] for field in names)
             first = rows["line"][np.argmax(keys == keys[row])]
             raise InputError(
                 f"this repeats item {item!r}, annotator {annotator!r} and question {question!r}"
@@ -161,12 +157,12 @@ class Collector:
         """Each row's place on the scale; -1 for no answer."""
         spellings = list(self.values.get(scale.name, ()))
         if scale.of_tokens:
-            sets = _numbering()
+            sets = numbering()
             codes = [None if (kept := _kept(value)) is None else sets[kept] for value in spellings]
             scale = replace(scale, values=tuple(sets))
         else:
             codes = [scale.code(value) for value in spellings]
-        # A mark that the user named is one even if the scale lists it.
+        # A value that the user named with --missing is no answer, even if the scale lists it.
         doubted = (v for v, code in zip(spellings, codes, strict=True) if code is None or self.marks.named)
         blanks, counts = self.marks.off_scale(doubted), np.bincount(written)
         for number, value in enumerate(spellings):

@@ -83,7 +83,6 @@ def leave_one_out(points: Floats, truth: Ints) -> Ints:
         if len(set(y[kept])) == 1:
             predicted[point] = y[kept][0]
         else:
-            predicted[point] = (
-                SVC(kernel="linear").fit(x[kept], y[kept], weights[kept]).predict(x[[point]])[0]
-            )
+            machine = SVC(kernel="linear").fit(x[kept], y[kept], weights[kept])
+            predicted[point] = machine.predict(x[[point]])[0]
     return predicted[place]

@@ -30,7 +30,7 @@ class DawidSkene:
         return np.einsum("akk,k->a", self.confusion, self.prior)
 
     def probabilities(self, responses: Responses) -> Floats:
-        """Item code by value."""
+        """A row for each item, with the probability that each value is the true one."""
         return self._expect(_design(responses, len(self.confusion)))[0].T
 
     def _expect(self, design: csr_array) -> tuple[Floats, float]:
@@ -65,7 +65,7 @@ def dawid_skene(responses: Responses, smoothing: float = SMOOTHING) -> DawidSken
 
 
 def _design(responses: Responses, annotators: int) -> csr_array:
-    """Item by (annotator, given value)."""
+    """A row for each item, and a column for each pair of an annotator and a value that they may give."""
     values = len(responses.scale.values)
     cells = responses.item, responses.annotator.astype(np.int64) * values + responses.value
     shape = int(responses.item.max(initial=-1)) + 1, annotators * values

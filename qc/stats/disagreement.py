@@ -12,7 +12,7 @@ from qc.stats.table import Floats, Ints, Responses
 
 @dataclass(frozen=True)
 class Person:
-    # Those that somebody else answered too.
+    # How many of their items somebody else answered too.
     items: int
     # The share of the others who gave the same answer, averaged over those items.
     agreement: float
@@ -22,7 +22,7 @@ class Person:
 
 
 class Disagreement:
-    """For a categorical question."""
+    """The disagreement on one question whose scale has few values."""
 
     def __init__(self, responses: Responses) -> None:
         self._responses = responses = responses.shared()

@@ -36,8 +36,7 @@ GUIDE = {
         "question add up to less than 100%.",
     ),
     "durations": Entry(
-        "Duration bounds",
-        "How often each step of the scale was given as the lower and as the upper bound.",
+        "Duration bounds", "How often each step of the scale was given as the lower and as the upper bound."
     ),
     "confusion": Entry(
         "Which answers are confused",

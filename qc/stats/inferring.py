@@ -55,10 +55,8 @@ class Inference:
                 raise InputError(message, self.collector.source, self.declared[strangers[0]].first_line)
             return self._scales_of(protocol), ""
         if builtin := next(filter(self._fits, map(load_protocol, builtin_names())), None):
-            advice = (
-                f"That is the scale of the {builtin.name} protocol; give another with --scale or --protocol."
-            )
-            return self._scales_of(builtin), advice
+            whose = f"That is the scale of the {builtin.name} protocol"
+            return self._scales_of(builtin), f"{whose}; give another with --scale or --protocol."
         advice = (
             "Ordered values are numbers without a thousands separator, or words whose order is given, "
             "as in --scale low,middle,high. Name marks for no answer with --missing."
@@ -153,7 +151,7 @@ class Inference:
         return members
 
     def _warn_of_merging(self, scale: Scale, values: Iterable[str]) -> None:
-        """Of numbers that may be different codes, but count as one value."""
+        """Warn where numbers such as 1.1 and 1.10, which may be different codes, count as one value."""
         if scale.level in NUMERIC:
             return
         fractions = any(isinstance(meaning(value), float) for value in scale.values)
@@ -172,9 +170,8 @@ class Inference:
         written, source = self.collector.frequencies(name), self.collector.source
         ranks = self.declared[name].ranks
         # Values that are equal as numbers are codes if each has a rank of its own.
-        apart = len({meaning(value) for _, value in ranks if value}) < len(
-            {meaning(r) for r, v in ranks if v}
-        )
+        filled = [(meaning(rank), meaning(value)) for rank, value in ranks if value]
+        apart = len({value for _, value in filled}) < len({rank for rank, _ in filled})
         by_rank: dict[int, Hashable] = {}
         seen: dict[Hashable, int] = {}
         # The usual value of a rank comes first, so that the stray one is the one reported.
@@ -197,7 +194,5 @@ def _columns(protocol: Protocol) -> dict[str, Scale]:
 
 
 def _with_bounds(scales: list[Scale]) -> list[Scale]:
-    lowers = {
-        s.name.removesuffix("_lbound") + "_ubound": s.name for s in scales if s.name.endswith("_lbound")
-    }
+    lowers = {s.name.removesuffix("lbound") + "ubound": s.name for s in scales if s.name.endswith("_lbound")}
     return [replace(scale, lower=lowers.get(scale.name, "")) for scale in scales]

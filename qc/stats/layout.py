@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import get_args
 
 from annotation.errors import InputError
+from annotation.formats import jsonl_schema
 from annotation.formats.records import Report
 from annotation.formats.sources import Source
 from annotation.formats.table.rows import Row, read_rows
@@ -14,10 +15,7 @@ from annotation.words import column_key
 from qc.stats.scales import Level, folded
 from qc.stats.wide import ITEM_HEADERS, PERSON_HEADERS, Doubt, NotWide, Shape, Survey
 
-LEVELS = (
-    *("screening", "annotation", "check", "inspection", "expert"),
-    *("rework", "adjudication", "audit", "final_check", "gold"),
-)
+LEVELS = (*get_args(jsonl_schema.Level), "gold")
 MAX_ROWS = 10_000_000
 
 _REQUIRED = ("item", "annotator", "value")
@@ -73,9 +71,7 @@ class Layout:
     def _limited(self, rows: Rows, unit: str) -> Rows:
         for number, (line, row) in enumerate(rows):
             if number == self.max_rows:
-                raise InputError(
-                    f"a table may have {self.max_rows:,} {unit} at most.", self.source.name, line
-                )
+                self.source.fail(f"a table may have {self.max_rows:,} {unit} at most.", line)
             yield line, row
 
     def _long(self, first: Row) -> Rows:
@@ -96,7 +92,7 @@ class Layout:
             yield line, row
 
     def _is_export(self, first: Row) -> bool:
-        """Whether it has all three columns of standing or, if somebody cut some, levels that are all ours."""
+        """Whether it has level, round and current or, if somebody removed some, only Vendler's levels."""
         if all(name in first for name in _STANDING):
             return True
         levels = set()
@@ -112,13 +108,12 @@ class Layout:
         try:
             shape = survey.shape(coders, self.warnings)
         except Doubt as error:
-            raise InputError(f"{error} {_OTHER_HEADERS}", self.source.name) from error
+            self.source.fail(f"{error} {_OTHER_HEADERS}")
         self.repeat_advice = f"Keep one of the two rows. {_OTHER_HEADERS}"
-        # Named as expected, so that two columns with one header are refused.
         return self._cells(shape)
 
     def _cells(self, shape: Shape) -> Rows:
-        # The columns are named as expected ones, so that two under one header are refused.
+        # Passing the columns by name makes `read_rows` refuse two that share a header.
         for line, row in self._read((), (*_KEYS, *shape.columns), self.report):
             key = row.get(shape.key, "") if shape.key else f"line {line}"
             if folded(key).rstrip(":") in ("total", "totals", "sum", "mean", "average"):

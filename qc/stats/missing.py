@@ -24,7 +24,7 @@ def is_blank(value: Hashable) -> bool:
 
 @dataclass(frozen=True)
 class Marks:
-    """The marks that the user named or, without any, the customary ones. An empty value always is one."""
+    """Marks for no answer: those that the user named, or else the customary ones, and the empty cell."""
 
     named: Sequence[str] | None = None
 

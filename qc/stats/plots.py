@@ -28,7 +28,7 @@ _STYLE: Any = {
     # Journals refuse Type 3 fonts.
     "pdf.fonttype": 42,
     "svg.hashsalt": "vendler",
-    # A dollar sign in a label is a dollar sign.
+    # Otherwise dollar signs in a label would begin a formula.
     "text.parse_math": False,
 }
 # Matplotlib's settings are global, and a web worker has several threads.
@@ -94,9 +94,8 @@ def _experts(questions: Sequence[Json]) -> Figure:
         experts = question["experts"]
         alphas = [person["alpha"] for person in experts["people"] if person["alpha"] is not None]
         start = np.floor(min(0, *alphas) * 10) / 10
-        axes.hist(
-            alphas, bins=np.linspace(start, 1, round((1 - start) * 20) + 1).tolist(), color=BLUE, rwidth=0.9
-        )
+        bins = np.linspace(start, 1, round((1 - start) * 20) + 1).tolist()
+        axes.hist(alphas, bins=bins, color=BLUE, rwidth=0.9)
         for key, style in (("alpha", "-"), ("low", "--"), ("high", "--")):
             if experts[key] is not None:
                 axes.axvline(experts[key], color=ORANGE, linestyle=style)

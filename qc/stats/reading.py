@@ -4,7 +4,6 @@ from collections.abc import Hashable, Iterable, Sequence
 from functools import lru_cache
 from typing import cast, get_args
 
-from annotation.errors import InputError
 from annotation.formats.records import Report
 from annotation.formats.sources import Source
 from annotation.formats.table.annotators import Annotators
@@ -20,9 +19,7 @@ from qc.stats.table import Table
 MAX_LABELS = 200_000
 MAX_ROUND = 1000
 
-_CURRENT = dict.fromkeys((1, "true", "t", "yes", "y"), True) | dict.fromkeys(
-    (0, "false", "f", "no", "n"), False
-)
+_YES, _NO = (1, "true", "t", "yes", "y"), (0, "false", "f", "no", "n")
 
 
 def read_table(
@@ -51,9 +48,9 @@ def read_table(
         try:
             reader.add(line, row)
         except ValueError as error:
-            raise InputError(str(error), source.name, line) from error
+            source.fail(str(error), line)
     if not reader.collector.values:
-        raise InputError("there are no current answers below the header.", source.name)
+        source.fail("there are no current answers below the header.")
 
     inference = Inference(reader.collector, reader.declared, level, sets, layout.warnings)
     scales, advice = inference.scales(protocol, values)
@@ -69,12 +66,12 @@ def read_labels(source: Source) -> dict[Hashable, str]:
     labels: dict[Hashable, str] = {}
     for line, row in read_rows(source, ("item", "label")):
         if len(labels) > MAX_LABELS:
-            raise InputError(f"a table of labels may have {MAX_LABELS:,} items at most.", source.name, line)
+            source.fail(f"a table of labels may have {MAX_LABELS:,} items at most.", line)
         if not row["item"]:
-            raise InputError("the item is empty.", source.name, line)
+            source.fail("the item is empty.", line)
         label = row["label"]
         if not is_blank(label) and code_of(labels.setdefault(row["item"], label)) != code_of(label):
-            raise InputError(f"item {row['item']!r} already has another label.", source.name, line)
+            source.fail(f"item {row['item']!r} already has another label.", line)
     return labels
 
 
@@ -140,9 +137,8 @@ class _Reader:
         ]
         for kind, names in kinds:
             if pair := _lookalikes(names):
-                table.warnings.append(
-                    f"{str(pair[0])!r} and {str(pair[1])!r} were taken for different {kind}."
-                )
+                first, second = map(str, pair)
+                table.warnings.append(f"{first!r} and {second!r} were taken for different {kind}.")
 
 
 def _lookalikes(names: Iterable[Hashable]) -> tuple[Hashable, Hashable] | None:
@@ -165,7 +161,7 @@ def _spelling(known: dict[str, str], name: str) -> str:
 @lru_cache(maxsize=256)
 def _standing(current: str, level: str, round: str) -> tuple[bool, str, int]:
     name, number = level_name(level), meaning(round)
-    if meaning(current) not in _CURRENT:
+    if meaning(current) not in _YES + _NO:
         raise ValueError(f"`current` is {current!r}, but must be 1 or 0, or true or false.")
     if name not in LEVELS:
         raise ValueError(
@@ -174,7 +170,7 @@ def _standing(current: str, level: str, round: str) -> tuple[bool, str, int]:
         )
     if not isinstance(number, int) or not 1 <= number <= MAX_ROUND:
         raise ValueError(f"the round {round!r} is no whole number from 1 to {MAX_ROUND:,}.")
-    return _CURRENT[meaning(current)], name, number
+    return meaning(current) in _YES, name, number
 
 
 @lru_cache(maxsize=4096)

@@ -88,18 +88,11 @@ def _experts(table: Table, name: str, draws: int, seed: int) -> Json | None:
     if name not in table.experts:
         return None
     experts, others = table.experts[name]
-    return {
-        **asdict(alpha(experts.counts(), experts.scale, draws, seed)),
-        "people": [
-            {
-                "annotator": table.annotators[code],
-                "alpha": a.alpha,
-                "agreement": a.agreement,
-                "items": a.items,
-            }
-            for code, a in against_experts(experts, others).items()
-        ],
-    }
+    people = [
+        {"annotator": table.annotators[code], "alpha": a.alpha, "agreement": a.agreement, "items": a.items}
+        for code, a in against_experts(experts, others).items()
+    ]
+    return asdict(alpha(experts.counts(), experts.scale, draws, seed)) | {"people": people}
 
 
 def _people(table: Table, responses: Responses, disagreement: Disagreement) -> list[Json]:

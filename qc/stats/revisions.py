@@ -10,7 +10,7 @@ from qc.stats.table import Responses
 
 @dataclass(frozen=True)
 class RevisionAgreement:
-    # Those with at least two revisions. Each weighs the same in the two means.
+    # How many items have at least two revisions. Each weighs the same in the two means.
     items: int
     exact_match: float | None
     token_f1: float | None

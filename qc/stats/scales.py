@@ -150,7 +150,7 @@ def observed_scale(name: str, values: Iterable[Hashable], level: Level = "nomina
 
 
 def listed(values: Iterable[Any], most: int = 8) -> str:
-    """For a message."""
+    """The first few values, quoted, for a message."""
     shown = [f"{value!r:.60}" for value in values]
     return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if len(shown) > most else "")
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 Json = dict[str, Any]
 # The first row is the header.
 Rows = Iterator[Sequence[Any]]
+Sheet = Callable[[Json], Rows]
 
 _ALPHA = ("alpha", "low", "high", "agreement", "items")
 
@@ -41,31 +42,21 @@ def write_csv(rows: Iterable[Sequence[Any]], out: "SupportsWrite[str]") -> None:
     )
 
 
-def _picked(entries: Iterable[tuple[Json, Json]], *keys: str) -> Rows:
-    yield "question", *keys
-    for question, entry in entries:
-        yield question["name"], *(entry[key] for key in keys)
+def _picked(entries: Callable[[Json], Iterable[Json]], *keys: str, within: str = "") -> Sheet:
+    """A row of these keys for each question or, with `within`, for each entry in that list of a question."""
 
+    def rows(report: Json) -> Rows:
+        yield "question", *keys
+        for question in entries(report):
+            for entry in question[within] if within else [question]:
+                yield question["name"], *(entry[key] for key in keys)
 
-def _within(report: Json, key: str) -> Iterator[tuple[Json, Json]]:
-    return ((question, entry) for question in questions(report) for entry in question[key])
+    return rows
 
 
 def _cells(rows: Sequence[str], columns: Sequence[str], matrix: Sequence[Sequence[float]]) -> Rows:
     for row, numbers in zip(rows, matrix, strict=False):
         yield from ((row, column, number) for column, number in zip(columns, numbers, strict=True))
-
-
-def _alpha(report: Json) -> Rows:
-    return _picked(((q, q) for q in questions(report)), "level", *_ALPHA, "reason")
-
-
-def _revisions(report: Json) -> Rows:
-    return _picked(((r, r) for r in report["revisions"]), "exact_match", "token_f1", "items")
-
-
-def _thresholds(report: Json) -> Rows:
-    return _picked(_within(report, "thresholds"), "threshold", *_ALPHA)
 
 
 def _experts(report: Json) -> Rows:
@@ -98,19 +89,12 @@ def _confusion(report: Json) -> Rows:
             yield question["name"], *cell
 
 
-def _people(report: Json) -> Rows:
-    return _picked(_within(report, "people"), "annotator", "items", "agreement", "alpha_without", "accuracy")
-
-
 def _models(report: Json) -> Rows:
     yield "question", "annotator", "true_answer", "given_answer", "probability"
-    for question, person in _within(report, "people"):
-        for cell in _cells(question["labels"], question["labels"], person["confusion"]):
-            yield question["name"], person["annotator"], *cell
-
-
-def _aggregation(report: Json) -> Rows:
-    return _picked(_within(report, "aggregation"), "method", "ties", "overruled", "probability")
+    for question in questions(report):
+        for person in question["people"]:
+            for cell in _cells(question["labels"], question["labels"], person["confusion"]):
+                yield question["name"], person["annotator"], *cell
 
 
 def _comparison(report: Json) -> Rows:
@@ -120,16 +104,18 @@ def _comparison(report: Json) -> Rows:
         yield [comparison[key] for key in keys]
 
 
-SHEETS: dict[str, Callable[[Json], Rows]] = {
-    "alpha": _alpha,
-    "revisions": _revisions,
-    "thresholds": _thresholds,
+SHEETS: dict[str, Sheet] = {
+    "alpha": _picked(questions, "level", *_ALPHA, "reason"),
+    "revisions": _picked(lambda report: report["revisions"], "exact_match", "token_f1", "items"),
+    "thresholds": _picked(questions, "threshold", *_ALPHA, within="thresholds"),
     "experts": _experts,
     "summary": _summary,
     "durations": _durations,
     "confusion": _confusion,
-    "people": _people,
+    "people": _picked(
+        questions, "annotator", "items", "agreement", "alpha_without", "accuracy", within="people"
+    ),
     "models": _models,
-    "aggregation": _aggregation,
+    "aggregation": _picked(questions, "method", "ties", "overruled", "probability", within="aggregation"),
     "comparison": _comparison,
 }

@@ -13,7 +13,7 @@ from qc.stats.scales import listed, meaning
 
 _THINGS = ("item", "unit", "subject", "case", "task", "instance", "example", "sentence", "doc", "document")
 _PEOPLE = ("annotator", "coder", "rater", "observer", "judge", "worker", "reviewer", "labeler", "labeller")
-# The likeliest first.
+# Headers of a column that names items, the likeliest first.
 ITEM_HEADERS = ("item", "item_id", "id", *(f"{thing}_id" for thing in _THINGS[1:]), *_THINGS[1:])
 PERSON_HEADERS = tuple(person + end for person in (*_PEOPLE, "user") for end in ("", "s", "_id", "id"))
 # How many rows, and filled cells of each column, are looked at.
@@ -26,21 +26,8 @@ _ASIDES = {
     *("note", "notes", "comment", "comments", "confidence", "conf", "time", "seconds", "date", "timestamp"),
     *("remark", "remarks", "reason", "rationale", "explanation", "justification", "description"),
     *("gold", "truth", "majority", "consensus", "final", "adjudicated", "agree", "agreement", "match"),
-    *(
-        "total",
-        "sum",
-        "mean",
-        "average",
-        "avg",
-        "median",
-        "sd",
-        "std",
-        "diff",
-        "difference",
-        "count",
-        "length",
-    ),
-    *("round", "level", "current", "batch", "group", "condition"),
+    *("total", "sum", "mean", "average", "avg", "median", "sd", "std", "diff", "difference", "count"),
+    *("length", "round", "level", "current", "batch", "group", "condition"),
 }
 
 
@@ -56,7 +43,7 @@ class NotWide(Exception):
 class Shape:
     # The column that names each row; None where rows have no name.
     key: str | None
-    # Those that hold answers.
+    # The columns that hold answers.
     columns: Collection[str]
     questions: bool
     # Whether rows are coders and columns items, as Krippendorff prints them.

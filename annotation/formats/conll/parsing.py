@@ -50,7 +50,7 @@ class Sentence:
     is_propbank: bool
     words: list[str]
     tags: list[str]
-    # By the index of their column.
+    # By the index of the column that holds the event's roles.
     events: dict[int, Event]
 
 
@@ -64,12 +64,9 @@ def _blocks(source: Source) -> Iterator[Block]:
     begun = number = 0
     for number, raw in enumerate(source.lines(), 1):
         line = raw.rstrip("\r\n")
-        if "\0" in line:
-            raise source.not_text(number)
         if line.startswith("#begin document"):
             if begun:
-                message = f"the document of line {begun} is truncated: it has no '#end document'."
-                raise InputError(message, source.name, number)
+                source.fail(f"the document of line {begun} is truncated: it has no '#end document'.", number)
             begun = number
         elif line.startswith("#end document"):
             begun = 0
@@ -88,10 +85,9 @@ def _blocks(source: Source) -> Iterator[Block]:
         else:
             before.append(line)
     if begun:
-        message = f"the file is truncated: the document of line {begun} has no '#end document'."
-        raise InputError(message, source.name, number)
+        source.fail(f"the file is truncated: the document of line {begun} has no '#end document'.", number)
     if not block.rows:
-        raise InputError("the file holds no CoNLL-2012 sentence.", source.name)
+        source.fail("the file holds no CoNLL-2012 sentence.")
     block.after += before
     yield block
 

@@ -73,19 +73,11 @@ def _sentences(source: Source, report: Report) -> Iterator[tuple[Sentence, Sente
             document += f"/part-{sentence.number:03}" if sentence.number else ""
             position = seen[document]
         seen[document] = position + 1
-        genre, lines = _genre(sentence.document), to_source(sentence.block)
-        yield (
-            sentence,
-            SentenceRecord(
-                document,
-                position,
-                sentence.words,
-                treebank_glue(sentence.words),
-                split=split,
-                genre=genre,
-                source=lines,
-            ),
+        record = SentenceRecord(
+            document, position, sentence.words, treebank_glue(sentence.words), split=split
         )
+        record.genre, record.source = _genre(sentence.document), to_source(sentence.block)
+        yield sentence, record
 
 
 def _genre(document: str) -> str:

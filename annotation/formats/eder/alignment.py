@@ -67,7 +67,8 @@ def _align_words(
 ) -> list[int] | None:
     letters = "".join(text[at] for at in places)
     inside_word = {n for n in range(1, len(places)) if places[n] == places[n - 1] + 1}
-    # By letters used and whether the last word was kept: the cuts so far, and the kept words as bits.
+    # The best way to reach each state, word by word. A state is the number of typed letters that are matched,
+    # and whether the last word was kept. A way is its number of cuts, and a bit for each kept word.
     paths = {(0, True): (0, 0)}
     left = sum(map(len, words.values()))
     for index, word in words.items():

@@ -11,8 +11,8 @@ from typing import Any
 
 from annotation.errors import InputError
 from annotation.formats.eder.alignment import align_revision, place_roles
-from annotation.formats.eder.rows import read_rows
 from annotation.formats.events import MAX_WORDS, Event, pair_item, split_of, treebank_glue
+from annotation.formats.json_array import read_rows
 from annotation.formats.options import Reading
 from annotation.formats.records import FlagRecord, ItemRecord, JudgementRecord, Record, Report, SentenceRecord
 from annotation.formats.sources import Source
@@ -25,10 +25,6 @@ MARKED = "Marked-predicate sentence"
 MAX_FIELD = 50_000
 
 _MARKS = ("[V1]", "[\\V1]", "[V2]", "[\\V2]")
-
-
-class _BadRow(ValueError):
-    pass
 
 
 def recognises(name: str, head: str) -> bool:
@@ -51,7 +47,7 @@ def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
             try:
                 item = _item(row, split)
                 _add_label(item, row, report, place)
-            except _BadRow as error:
+            except ValueError as error:
                 raise InputError(str(error), place) from error
             seen[item.key] += 1
             if seen[item.key] > 1:
@@ -60,7 +56,7 @@ def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
             if item.spans["predicate1"] == item.spans["predicate2"]:
                 report.warn("rows have both marks on one verb", place)
             report.counts["Rows"] += 1
-            # The study may have a restated item, and then has its sentence in another document.
+            # A row of an export may name an item whose sentence the study has under another document.
             if not item.restates and item.sentences[0].document not in documents:
                 documents.add(item.sentences[0].document)
                 yield item.sentences[0]
@@ -69,12 +65,12 @@ def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
 
 def _item(row: Any, split: str) -> ItemRecord:
     if not isinstance(row, dict):
-        raise _BadRow("a row is an object with fields such as 'Event 1' and 'label'.")
+        raise ValueError("a row is an object with fields such as 'Event 1' and 'label'.")
     tokens = _literal(row, "sentence")
     if not _are_words(tokens):
-        raise _BadRow("'sentence' is no list of words.")
+        raise ValueError("'sentence' is no list of words.")
     if len(tokens) > MAX_WORDS:
-        raise _BadRow(f"a sentence may have {MAX_WORDS:,} words at most.")
+        raise ValueError(f"a sentence may have {MAX_WORDS:,} words at most.")
     outer, inner = _predicates(_text(row, MARKED), tokens)
     first = _event(row, "Event 1 SRL", tokens, outer, inner.start)
     second = _event(row, "Event 2 SRL", tokens, inner, None)
@@ -98,9 +94,9 @@ def _text(row: dict[str, Any], name: str) -> str:
     if value is None or value != value:
         return ""
     if not isinstance(value, str) or not _is_text(value):
-        raise _BadRow(f"{name!r} is not text.")
+        raise ValueError(f"{name!r} is not text.")
     if len(value) > MAX_FIELD:
-        raise _BadRow(f"{name!r} may have {MAX_FIELD:,} characters at most.")
+        raise ValueError(f"{name!r} may have {MAX_FIELD:,} characters at most.")
     return value.strip()
 
 
@@ -111,7 +107,7 @@ def _is_text(value: str) -> bool:
 def _literal(row: dict[str, Any], name: str) -> Any:
     """The release keeps lists and tables as Python literals inside strings."""
     if name not in row:
-        raise _BadRow(f"the field {name!r} is missing.")
+        raise ValueError(f"the field {name!r} is missing.")
     if not isinstance(row[name], str):
         return row[name]
     text = _text(row, name)
@@ -119,7 +115,7 @@ def _literal(row: dict[str, Any], name: str) -> Any:
         with warnings.catch_warnings(action="ignore"):
             return ast.literal_eval(text)
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError) as error:
-        raise _BadRow(f"{name!r} cannot be read as a list or table of words.") from error
+        raise ValueError(f"{name!r} cannot be read as a list or table of words.") from error
 
 
 def _are_words(value: Any) -> bool:
@@ -140,24 +136,24 @@ def _predicates(marked: str, tokens: list[str]) -> tuple[range, range]:
             break
         rest = rest[len(word) :].lstrip(" ")
     if not marked:
-        raise _BadRow(f"the field {MARKED!r} is missing.")
+        raise ValueError(f"the field {MARKED!r} is missing.")
     if rest or index < len(tokens):
-        raise _BadRow(f"{MARKED!r} and 'sentence' have different words.")
+        raise ValueError(f"{MARKED!r} and 'sentence' have different words.")
     start1, end1, start2, end2 = (places.get(mark, -1) for mark in _MARKS)
     if not (0 <= start1 < end1 and 0 <= start2 < end2):
-        raise _BadRow(f"{MARKED!r} must have one predicate in [V1] [\\V1] and one in [V2] [\\V2].")
+        raise ValueError(f"{MARKED!r} must have one predicate in [V1] [\\V1] and one in [V2] [\\V2].")
     return range(start1, end1), range(start2, end2)
 
 
 def _event(row: dict[str, Any], name: str, tokens: list[str], predicate: range, inner: int | None) -> Event:
     table = _literal(row, name)
     if not isinstance(table, dict) or not _are_words(list(table)) or not all(map(_are_words, table.values())):
-        raise _BadRow(f"{name!r} is no table of roles and their words.")
+        raise ValueError(f"{name!r} is no table of roles and their words.")
     if table.get("V") != tokens[predicate.start : predicate.stop]:
-        raise _BadRow(f"the V of {name!r} is not the predicate that {MARKED!r} marks.")
+        raise ValueError(f"the V of {name!r} is not the predicate that {MARKED!r} marks.")
     roles = place_roles(tokens, list(table.items()), predicate, inner)
     if roles is None:
-        raise _BadRow(f"the roles of {name!r} do not occur in the sentence in that order.")
+        raise ValueError(f"the roles of {name!r} do not occur in the sentence in that order.")
     return Event(predicate.start, [role._replace(label=role.label.partition("#")[0]) for role in roles])
 
 
@@ -167,7 +163,7 @@ def _add_label(item: ItemRecord, row: dict[str, Any], report: Report, place: str
         report.warn("rows have no label", place)
         return
     if label not in LABELS:
-        raise _BadRow(f"the label {label[:40]!r} is none of: {', '.join(LABELS)}.")
+        raise ValueError(f"the label {label[:40]!r} is none of: {', '.join(LABELS)}.")
     judgement = JudgementRecord(ANNOTATOR, {"relation": label}, pseudonymous=True)
     item.judgements.append(judgement)
     typed, is_argument = _text(row, "refined Event 1"), label.endswith("argument")

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -74,7 +75,7 @@ class RowItems:
         words = _digest(marked.tokens, marked.glued)
         if document := general.get("document", ""):
             ranks = self._ranks.setdefault(document, {})
-            # Only tells the document's sentences apart, in order, until the study numbers them.
+            # A stand-in that keeps the table's order. Storing gives the sentence its real position.
             position = ranks.setdefault(words, len(ranks) + 1) * 10**9 + int(words, 16) % 10**9
         else:
             position = 1
@@ -113,9 +114,8 @@ class RowItems:
             item.gold = GoldRecord(gold, explanation)
         if answers:
             notes = {"explanation": explanation} if explanation and not gold else {}
-            item.judgements.append(
-                JudgementRecord(general.get("annotator", DEFAULT_ANNOTATOR), answers, confidence, notes)
-            )
+            annotator = general.get("annotator", DEFAULT_ANNOTATOR)
+            item.judgements.append(JudgementRecord(annotator, answers, confidence, notes))
 
 
 def _from_tokens(cell: str, marks: list[str], cells: Mapping[str, str]) -> MarkedText:
@@ -136,9 +136,7 @@ def _from_tokens(cell: str, marks: list[str], cells: Mapping[str, str]) -> Marke
 
 
 def _is_token(token: object) -> bool:
-    return (
-        isinstance(token, str) and bool(token.strip()) and not any("\ud800" <= c <= "\udfff" for c in token)
-    )
+    return isinstance(token, str) and bool(token.strip()) and not re.search("[\ud800-\udfff]", token)
 
 
 def _digest(*parts: object) -> str:

@@ -83,7 +83,7 @@ def _unbracket(text: str, unplaced: Sequence[str], names: Sequence[str]) -> tupl
         )
         need = f"{len(wanted)} ({', '.join(wanted)})" if wanted else "none"
         raise ValueError(f"the text has {len(unnamed)} marked part(s), but needs {need}. {advice}")
-    # Order settles Event 1 and Event 2, but an argument may stand on either side of its predicate.
+    # Numbered marks take the brackets in order, but an argument may stand on either side of its predicate.
     if len({name.rstrip("0123456789_") for name in wanted}) > 1:
         raise ValueError(
             f"the brackets do not say which is {' and which is '.join(wanted)}. "

@@ -23,7 +23,7 @@ def quotation_marks(lines: Iterator[str]) -> Marks:
         return Marks.QUOTING
     tabs = header.count("\t")
     stray = doubled = False
-    # The separators in cells without quotes, and those in each cell with them.
+    # Commas and semicolons: `bare` has those in unquoted cells, and `reasons` those in each quoted one.
     bare: set[str] = set()
     reasons: set[frozenset[str]] = set()
     for line in lines:

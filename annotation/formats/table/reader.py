@@ -59,10 +59,9 @@ def _items(
         where = f"{source.name}, line {line}"
         if not row.keys() & TEXT_FIELDS:
             found = ", ".join(repr(name[:40]) for name in list(row)[:20])
-            raise InputError(
+            source.fail(
                 f"there is no column 'text'. Found: {found}. Rename one, or write text=HEADER under "
                 "Column names in the page's options, or after --column.",
-                source.name,
                 line if seen else None,
             )
         item = maker.item(row, source.name, line)
@@ -86,7 +85,7 @@ def _items(
         seen.add((item.key, person))
         yield item
     if not seen:
-        raise InputError("the table has no rows below a header with the column 'text'.", source.name)
+        source.fail("the table has no rows below a header with the column 'text'.")
     if unread:
         names = ", ".join(name[:40] for name in sorted(unread)[:20])
         report.warn(f"columns are no field of this protocol and were only stored: {names}", "", len(unread))

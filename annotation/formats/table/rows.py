@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from annotation.errors import InputError
 from annotation.formats.json_array import read_array
 from annotation.formats.records import Report
 from annotation.formats.sources import Source
@@ -55,17 +54,18 @@ def read_rows(
     names |= {column_key(header): name for name, header in headers.items()}
     # A column that the user pointed to must be there, even if it is optional.
     needed = {name: headers.get(name, name) for name in (*required, *headers)}
-    columns = _Columns(source.name, names, needed)
+    columns = _Columns(source, names, needed)
     report = report or Report()
     if source.name.lower().endswith(OTHER_WORKBOOKS):
-        raise InputError("this kind of workbook cannot be read. Save it as .xlsx or CSV.", source.name)
+        source.fail("this kind of workbook cannot be read. Save it as .xlsx or CSV.")
     if is_workbook(source.name):
         return _sheet_rows(source, columns, report)
     head = source.head()
     if is_json_array(head):
         return _object_rows(read_array(source, "a JSON array"), columns, in_array=True)
     if source.name.lower().endswith((".jsonl", ".ndjson")) or head.lstrip().startswith("{"):
-        return _object_rows(_json_lines(source), columns, in_array=False)
+        lines = ((line, text) for line, text in enumerate(source.lines(), 1) if text.strip())
+        return _object_rows(lines, columns, in_array=False)
     return _separated_rows(source, columns, report)
 
 
@@ -88,7 +88,7 @@ def defuse(text: str) -> str:
 
 
 class _Columns:
-    def __init__(self, source: str, names: dict[str, str], needed: dict[str, str]) -> None:
+    def __init__(self, source: Source, names: dict[str, str], needed: dict[str, str]) -> None:
         self.source = source
         # "Event 1" is as good as "event1".
         self.names = {re.sub(r"(?<=[^\W\d_])(?=\d+$)", "_", key): name for key, name in names.items()} | names
@@ -103,22 +103,14 @@ class _Columns:
         found = self.found(header)
         if missing := [repr(shown) for name, shown in self.needed.items() if name not in found]:
             seen = ", ".join(repr(cell.strip()[:40]) for cell in header[:20] if cell.strip()) or "nothing"
-            message = f"there is no column {' or '.join(missing)}{within}. Found: {seen}."
-            raise InputError(message, self.source, line)
+            self.source.fail(f"there is no column {' or '.join(missing)}{within}. Found: {seen}.", line)
         if len(header) > MAX_COLUMNS:
-            raise InputError(f"a table may have {MAX_COLUMNS:,} columns at most.", self.source, line)
+            self.source.fail(f"a table may have {MAX_COLUMNS:,} columns at most.", line)
         keys = map(column_key, header)
         names = [self.names.get(key, "" if key in self.expected else key) for key in keys]
         if twice := sorted(name for name in found if names.count(name) > 1):
-            raise InputError(f"two columns are named {twice[0]!r}. Rename or remove one.", self.source, line)
+            self.source.fail(f"two columns are named {twice[0]!r}. Rename or remove one.", line)
         return names
-
-
-def _storable_lines(source: Source) -> Iterator[str]:
-    for number, line in enumerate(source.lines(), 1):
-        if "\x00" in line:
-            raise source.not_text(number)
-        yield line
 
 
 def _sheet_rows(source: Source, columns: _Columns, report: Report) -> Iterator[tuple[int, Row]]:
@@ -129,9 +121,9 @@ def _sheet_rows(source: Source, columns: _Columns, report: Report) -> Iterator[t
         names = columns.name(header, start)
         for line, cells in sheet.rows(start + 1, len(header)):
             if max(map(len, cells)) > MAX_CELL:
-                raise InputError(f"a cell may have {MAX_CELL:,} characters at most.", source.name, line)
+                source.fail(f"a cell may have {MAX_CELL:,} characters at most.", line)
             if _UNSTORABLE.search("".join(cells)):
-                raise InputError("an _x escape here stands for no character of text.", source.name, line)
+                source.fail("an _x escape here stands for no character of text.", line)
             if cells != header:
                 yield line, {name: cell for name, cell in zip(names, cells, strict=True) if name}
 
@@ -144,22 +136,20 @@ def _find_sheet(sheets: list[Sheet], columns: _Columns, report: Report) -> tuple
             number, header = max(rows, key=lambda r: (len(columns.found(r[1])), sum(map(bool, r[1])) > 1))
             tables.append((len(columns.found(header)), sheet, number, header))
     if not tables:
-        raise InputError(f"no sheet has a header within its first {HEADER_WITHIN} rows.", columns.source)
+        columns.source.fail(f"no sheet has a header within its first {HEADER_WITHIN} rows.")
     most, sheet, number, header = max(tables, key=lambda table: table[0])
     if most and len(equals := [repr(one.title) for found, one, *_ in tables if found == most]) > 1:
-        raise InputError(
+        columns.source.fail(
             f"the sheets {' and '.join(equals[:5])} each hold a table. "
-            "Hide all but one, or put their rows on one sheet.",
-            columns.source,
+            "Hide all but one, or put their rows on one sheet."
         )
-    for _, other, *_ in tables:
-        if other is not sheet:
-            report.warn(f"sheets were passed over for {sheet.title!r}", f"{columns.source}, {other.title!r}")
+    for title in (other.title for _, other, *_ in tables if other is not sheet):
+        report.warn(f"sheets were passed over for {sheet.title!r}", f"{columns.source.name}, {title!r}")
     return sheet, number, header
 
 
 def _separated_rows(source: Source, columns: _Columns, report: Report) -> Iterator[tuple[int, Row]]:
-    lines = _storable_lines(source)
+    lines = source.lines()
     top = list(islice(lines, HEADER_WITHIN))
     start, separator = _find_header(top, columns)
     marks = Marks.QUOTING
@@ -169,17 +159,16 @@ def _separated_rows(source: Source, columns: _Columns, report: Report) -> Iterat
         report.warn(
             "quotation marks around whole cells were taken for a spreadsheet's, and removed", source.name
         )
-    records = _records(chain(top[start:], lines), separator, start + 1, source.name, marks is not Marks.TEXT)
+    records = _records(chain(top[start:], lines), separator, start + 1, source, marks is not Marks.TEXT)
     line, header = next(records, (1, []))
     names = columns.name(header, line)
     for line, cells in records:
         if cells == header:
             continue
         if any(cells[len(names) :]):
-            raise InputError(
+            columns.source.fail(
                 f"this row has {len(cells)} cells, but the header has {len(names)}. "
                 f"Put double quotes around a cell that holds {separator!r}.",
-                columns.source,
                 line,
             )
         cells += [""] * (len(names) - len(cells))
@@ -193,14 +182,14 @@ def _find_header(top: Sequence[str], columns: _Columns) -> tuple[int, str]:
         for separator in SEPARATORS:
             cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
             score = (len(columns.found(cells)), len(cells) > 1)
-            # Further cells tell separators apart, but do not make a later line the better header.
+            # Splitting a line counts for a separator, but is no reason to prefer a later line to a header.
             if score[0] > most[0] or (score > most and (index == best[0] or not most[1] + most[0])):
                 best, most = (index, separator if len(cells) > 1 else NO_SEPARATOR), score
     return best
 
 
 def _records(
-    lines: Iterator[str], separator: str, line: int, source: str, quoted: bool
+    lines: Iterator[str], separator: str, line: int, source: Source, quoted: bool
 ) -> Iterator[tuple[int, list[str]]]:
     taken: list[str] = []
 
@@ -221,23 +210,19 @@ def _records(
             return
         except csv.Error as error:
             if "field limit" in str(error):
-                message = f"a cell may have {MAX_CELL:,} characters at most. Is a quote left open?"
-                raise InputError(message, source, line) from error
+                source.fail(f"a cell may have {MAX_CELL:,} characters at most. Is a quote left open?", line)
             if len(taken) > 1 or separator not in ("\t", NO_SEPARATOR):
-                message = (
-                    "a cell's double quotes do not pair up. Quote the whole cell and double those inside it."
-                )
-                raise InputError(message, source, line) from error
+                advice = "Quote the whole cell and double those inside it."
+                source.fail(f"a cell's double quotes do not pair up. {advice}", line)
             # Most programs write TSV with no quoting, and a sentence may well begin with a quote.
             cells = taken[0].split(separator)
         header = header or taken[0]
         # Only a program that quotes its cells doubles the marks inside them.
         proven = proven or '"' in header or '""' in "".join(taken)
         if len(taken) > 1 and not proven and _are_rows(taken, header, cells):
-            raise InputError(
+            source.fail(
                 f"a quotation mark opens here and closes in line {line + len(taken) - 1}, which would join "
                 "these rows. If the marks are text, give every line as many tabs as the header has.",
-                source,
                 line,
             )
         cells = [cell.strip() for cell in cells]
@@ -257,36 +242,24 @@ def _restored(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def _json_lines(source: Source) -> Iterator[tuple[int, Any]]:
-    for line, text in enumerate(_storable_lines(source), 1):
-        if not text.strip():
-            continue
-        try:
-            record = json.loads(text.lstrip("\ufeff"))
-        except (ValueError, RecursionError) as error:
-            reason = _TOO_DEEP if isinstance(error, RecursionError) else getattr(error, "msg", error)
-            raise InputError(f"each line must be one JSON object ({reason}).", source.name, line) from error
-        yield line, record
-
-
 def _object_rows(
     records: Iterable[tuple[int, Any]], columns: _Columns, *, in_array: bool
 ) -> Iterator[tuple[int, Row]]:
+    """`records` are the decoded rows of an array, or else lines of JSON text."""
     part, within = ("row of the array", " in the JSON array") if in_array else ("line", "")
     keys: list[str] | None = None
     names: list[str] = []
-    for line, record in records:
+    for line, given in records:
         try:
+            record = given if in_array else json.loads(given.lstrip("\ufeff"))
             if not isinstance(record, dict):
                 raise ValueError("it is another kind of value")
             cells = [_json_cell(value) for value in record.values()]
         except (ValueError, RecursionError) as error:
-            reason = _TOO_DEEP if isinstance(error, RecursionError) else error
-            raise InputError(
-                f"each {part} must be one JSON object ({reason}).", columns.source, line
-            ) from error
+            reason = _TOO_DEEP if isinstance(error, RecursionError) else getattr(error, "msg", error)
+            columns.source.fail(f"each {part} must be one JSON object ({reason}).", line)
         if any(map(_UNSTORABLE.search, chain(record, cells))):
-            raise InputError("a \\u escape here stands for no character of text.", columns.source, line)
+            columns.source.fail("a \\u escape here stands for no character of text.", line)
         if any(cells):
             if keys != list(record):
                 keys = list(record)

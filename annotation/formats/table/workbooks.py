@@ -34,7 +34,7 @@ def is_workbook(name: str) -> bool:
 def open_sheets(source: Source) -> Iterator[list["Sheet"]]:
     """The sheets that Excel shows."""
     with ExitStack() as stack:
-        # A copy, since a workbook inside a zip is unpacked anew for each step back.
+        # Read from a copy: openpyxl seeks back often, and inside a zip each seek unpacks the file again.
         file = stack.enter_context(tempfile.TemporaryFile())
         with source.open() as stream:
             shutil.copyfileobj(stream, file)
@@ -48,14 +48,14 @@ def open_sheets(source: Source) -> Iterator[list["Sheet"]]:
             stack.callback(book.close)
             return book
 
-        with _reading(source.name):
+        with _reading(source):
             _check_size(file, source)
             titles = [sheet.title for sheet in load(False).worksheets if sheet.sheet_state == "visible"]
-        yield [Sheet(source.name, title, load) for title in titles]
+        yield [Sheet(source, title, load) for title in titles]
 
 
 class Sheet:
-    def __init__(self, source: str, title: str, load: Callable[[bool], Any]) -> None:
+    def __init__(self, source: Source, title: str, load: Callable[[bool], Any]) -> None:
         self.source, self.title, self._load = source, title, load
 
     def top(self, count: int) -> list[list[str]]:
@@ -71,7 +71,7 @@ class Sheet:
             filled: dict[int, tuple[int, str]] = {}
             for number, row in enumerate(self._cells(False, first, width), first):
                 if number > MAX_ROWS:
-                    raise InputError(f"a sheet may have {MAX_ROWS:,} rows at most.", self.source)
+                    self.source.fail(f"a sheet may have {MAX_ROWS:,} rows at most.")
                 if any(cell.data_type == "f" for cell in row):
                     results = results or enumerate(self._cells(True, first, width), first)
                     computed = next(cells for at, cells in results if at == number)
@@ -79,8 +79,7 @@ class Sheet:
                 for cell in row:
                     # #N/A is how a spreadsheet says "missing".
                     if cell.data_type == "e" and cell.value != "#N/A":
-                        message = f"the cell {cell.coordinate} shows the error {cell.value}."
-                        raise InputError(message, self.source, number)
+                        self.source.fail(f"the cell {cell.coordinate} shows the error {cell.value}.", number)
                 cells = [_text(cell) for cell in row]
                 for column, last in merged.get(number, ()):
                     if column < width:
@@ -97,11 +96,8 @@ class Sheet:
 
     def _result(self, cell: Any, computed: Any, number: int) -> Any:
         if cell.data_type == "f" and computed.value is None and computed.data_type != "str":
-            raise InputError(
-                f"the formula in {cell.coordinate} has no result. Open the workbook in Excel and save it.",
-                self.source,
-                number,
-            )
+            advice = "Open the workbook in Excel and save it."
+            self.source.fail(f"the formula in {cell.coordinate} has no result. {advice}", number)
         return computed
 
     def _merged(self) -> dict[int, set[tuple[int, int]]]:
@@ -118,16 +114,14 @@ class Sheet:
 
 
 @contextmanager
-def _reading(name: str) -> Iterator[None]:
+def _reading(source: Source) -> Iterator[None]:
     try:
         yield
     except (InputError, MemoryError):
         raise
     # openpyxl has no error of its own for a damaged file: it raises whatever its parsers do.
-    except Exception as error:
-        raise InputError(
-            "this is no .xlsx workbook, or it is damaged or protected by a password.", name
-        ) from error
+    except Exception:
+        source.fail("this is no .xlsx workbook, or it is damaged or protected by a password.")
 
 
 def _check_size(file: IO[bytes], source: Source) -> None:
@@ -138,7 +132,7 @@ def _check_size(file: IO[bytes], source: Source) -> None:
             most = MAX_TEXTS if "sharedstrings" in name else MAX_PART
             if entry.file_size > most and not re.search("/(worksheets|media)/|calcchain|pivotcache", name):
                 message = f"the workbook is too large: {entry.filename} unpacks to over {most >> 20} MB."
-                raise InputError(f"{message} Save its sheet as CSV.", source.name)
+                source.fail(f"{message} Save its sheet as CSV.")
 
 
 def _text(cell: Any) -> str:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from annotation.errors import InputError
 from annotation.formats.records import Report, SentenceRecord
 from annotation.formats.sources import Source
 from annotation.formats.ud.parsing import Tree, parse_conllu, split_of
@@ -82,10 +81,10 @@ def read_documents(source: Source | None) -> Documents:
         return documents
     for (graph,), ids in json_members(source, 1):
         if not (isinstance(ids, dict) and isinstance(ids.get("document_id"), str)):
-            raise InputError(f"{graph[:60]!r} has no document_id, as entries of ud_ids.json do.", source.name)
+            source.fail(f"{graph[:60]!r} has no document_id, as entries of ud_ids.json do.")
         documents[graph] = (ids["document_id"], str(ids.get("sentence_id", "")))
     if not documents:
-        raise InputError("this file names no documents.", source.name)
+        source.fail("this file names no documents.")
     return documents
 
 
@@ -99,10 +98,9 @@ def read_sentences(source: Source, corpus: str, documents: Documents, report: Re
         graph = f"{corpus}-{tree.number}"
         document, sent_id = documents.get(graph, (current, ""))
         if sent_id and tree.sent_id and tree.sent_id not in (sent_id, graph, str(tree.number)):
-            raise InputError(
+            source.fail(
                 f"this is sentence {tree.sent_id!r}, but the documents file expects {sent_id!r} as {graph}. "
                 "UDS ids fit release 1.2 of EWT only; a file with `# newdoc` needs no documents file.",
-                source.name,
                 tree.line,
             )
         if documents and graph not in documents and not named:

@@ -65,9 +65,8 @@ def _phrase_words(tree: Tree, head: Word, predicate: int) -> set[int]:
         word = waiting.pop()
         found.add(word.id)
         for child in tree.children(word):
-            of_phrase = child.relation == "nmod" and any(
-                c.lemma == "of" for c in tree.children(child, "case")
-            )
+            cases = [case.lemma for case in tree.children(child, "case")]
+            of_phrase = child.relation == "nmod" and "of" in cases
             inner = word is not head and child.relation in ("case", "advmod")
             is_clause = child.relation == "conj" and (child.upos == "VERB" or tree.children(child, "cop"))
             belongs = child.relation in _IN_PHRASE or child.deprel == "nmod:poss" or of_phrase or inner

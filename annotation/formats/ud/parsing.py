@@ -11,7 +11,6 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from annotation.errors import InputError
 from annotation.formats.sources import Source
 
 MAX_WORDS = 2000
@@ -138,15 +137,13 @@ def parse_conllu(source: Source) -> Iterator[Tree]:
         if not line:
             continue
         tree.line = tree.line or number
-        if "\x00" in line:
-            raise source.not_text(number)
         try:
             if line.startswith("#"):
                 _add_comment(tree, line[1:].strip())
             else:
                 _add_row(tree, line)
         except ValueError as error:
-            raise InputError(str(error), source.name, number) from error
+            source.fail(str(error), number)
     if tree.words:
         yield _checked(tree, source)
 
@@ -193,15 +190,15 @@ def _add_row(tree: Tree, line: str) -> None:
 def _checked(tree: Tree, source: Source) -> Tree:
     last = max([word.head for word in tree.words] + [token.last for token in tree.multiwords])
     if last > len(tree.words):
-        message = f"this sentence refers to word {last}, but has only {len(tree.words)}. Is it cut off?"
-        raise InputError(message, source.name, tree.line)
+        problem = f"this sentence refers to word {last}, but has only {len(tree.words)}."
+        source.fail(f"{problem} Is it cut off?", tree.line)
     rooted = {0}
     for word in tree.words:
         path: set[int] = set()
         at = word.id
         while at not in rooted:
             if at in path:
-                raise InputError(f"the heads of word {at} lead in a circle.", source.name, tree.line)
+                source.fail(f"the heads of word {at} lead in a circle.", tree.line)
             path.add(at)
             at = tree.word(at).head
         rooted |= path

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from annotation.errors import InputError
 from annotation.formats.options import Reading
 from annotation.formats.records import ItemRecord, Record
 from annotation.formats.sources import Source
@@ -38,23 +37,19 @@ def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
     for source in sources:
         corpus = corpus_name(source, known)
         if corpus in taken:
-            raise InputError(
-                f"its ids ({corpus}-1, ...) would be those of {taken[corpus]}. Rename it.", source.name
-            )
+            source.fail(f"its ids ({corpus}-1, ...) would be those of {taken[corpus]}. Rename it.")
         taken[corpus] = source.name
         if layered and corpus not in layered:
-            raise InputError(
-                f"the UDS layers are about {', '.join(sorted(layered))}. Put the split in this file's name.",
-                source.name,
+            source.fail(
+                f"the UDS layers are about {', '.join(sorted(layered))}. Put the split in this file's name."
             )
         sentences = read_sentences(source, corpus, documents, reading.report)
         for item in _pairs(sentences, chooser, source) if chooser else _within(sentences, reading):
             items += 1
             yield item
     if not items:
-        raise InputError(
-            f"no item for {reading.protocol.name} was found. The text needs UD tags and dependencies.",
-            sources[0].name,
+        sources[0].fail(
+            f"no item for {reading.protocol.name} was found. The text needs UD tags and dependencies."
         )
 
 

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import ijson
 
-from annotation.errors import InputError
 from annotation.formats.sources import UTF8, Source
 
 MAX_DEPTH = 20
@@ -46,7 +45,7 @@ def json_members(source: Source, depth: int) -> Iterator[tuple[list[str], Any]]:
             value = filling.pop()
         elif event in ("start_map", "start_array"):
             if len(keys) == MAX_DEPTH:
-                raise InputError(f"the JSON nests more than {MAX_DEPTH} levels deep.", source.name)
+                source.fail(f"the JSON nests more than {MAX_DEPTH} levels deep.")
             if len(keys) >= depth:
                 filling.append({} if event == "start_map" else [])
             keys.append("")
@@ -71,7 +70,7 @@ def _events(source: Source) -> Iterator[tuple[str, Any]]:
         try:
             yield from ijson.basic_parse(stream, use_float=True)
         except ijson.JSONError as error:
-            raise InputError(_explained(error), source.name) from error
+            source.fail(_explained(error))
 
 
 def _explained(error: Exception) -> str:

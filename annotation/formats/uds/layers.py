@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from annotation.errors import InputError
 from annotation.formats.sources import Source
 from annotation.formats.uds.entries import read_entries
 from annotation.formats.uds.ids import Node, split_nodes
@@ -51,7 +50,7 @@ def _layer(
                 seen = True
                 yield nodes, values
         if not seen:
-            raise InputError(f"this file holds no {wanted}.", source.name)
+            source.fail(f"this file holds no {wanted}.")
 
 
 def _by_annotator(annotation: Any) -> dict[str, float]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 from annotation.formats.records import JudgementRecord
 from annotation.protocols import Protocol, Question
@@ -12,18 +13,8 @@ NEUTRAL = 0.5
 SMOOTHING = 0.5
 
 DURATIONS = (
-    "instant",
-    "fractions_of_a_second",
-    "seconds",
-    "minutes",
-    "hours",
-    "days",
-    "weeks",
-    "months",
-    "years",
-    "decades",
-    "centuries",
-    "forever",
+    *("instant", "fractions_of_a_second", "seconds", "minutes", "hours", "days"),
+    *("weeks", "months", "years", "decades", "centuries", "forever"),
 )
 
 
@@ -50,9 +41,7 @@ def normalize(
         for index, column in enumerate(question.column_names):
             values = [question.rules.flatten(answer)[index] for answer in answers]
             for name, option in properties_of(question, column).items():
-                support = sum(
-                    weight for weight, value in zip(weights, values, strict=True) if value == option
-                )
+                support = sum(compress(weights, (value == option for value in values)))
                 odds = (support + SMOOTHING) / (total - support + SMOOTHING)
                 # Adding 0.0 turns a tie's -0.0 into 0.0.
                 yield name, round(math.log(odds), 6) + 0.0, round(total / len(given), 6)

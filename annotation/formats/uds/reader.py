@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from annotation.errors import InputError
@@ -21,7 +21,7 @@ from annotation.protocols.selectors import TREE_MARKS
 
 # Each is a question of one built-in protocol only.
 _TELLING = ("natural_parts", "pred1_contains_pred2", "distributive")
-_OTHER_TEXT = "UDS ids fit release 1.2 of EWT only, or the file that the items were made from."
+OTHER_TEXT = "UDS ids fit release 1.2 of EWT only, or the file that the items were made from."
 
 
 class Annotated(NamedTuple):
@@ -29,10 +29,6 @@ class Annotated(NamedTuple):
     group: str
     nodes: list[Node]
     judgements: list[JudgementRecord]
-
-
-# By corpus, then by the number of the sentence in which the item ends.
-Waiting = dict[str, dict[int, list[Annotated]]]
 
 
 def recognises(name: str, head: str) -> bool:
@@ -49,16 +45,17 @@ def protocol_of(source: Source) -> Protocol | None:
 def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
     check_marks(reading.protocol)
     if not reading.text:
-        raise InputError("UDS files hold no text. Give the CoNLL-U files with --text.", sources[0].name)
-    waiting: Waiting = defaultdict(lambda: defaultdict(list))
+        sources[0].fail("UDS files hold no text. Give the CoNLL-U files with --text.")
+    # By corpus, then by the number of the sentence in which the item ends.
+    waiting: dict[str, dict[int, list[Annotated]]] = defaultdict(lambda: defaultdict(list))
     for source in sources:
         for annotated in _annotations(source, reading):
             last = max(annotated.nodes)
             waiting[last.corpus][last.sentence].append(annotated)
     if not waiting:
-        raise InputError(f"there are no annotations for {reading.protocol.name} here.", sources[0].name)
+        sources[0].fail(f"there are no annotations for {reading.protocol.name} here.")
     documents = read_documents(reading.documents)
-    for corpus, text in _texts(waiting, reading).items():
+    for corpus, text in match_texts(reading.text, waiting).items():
         sentences = read_sentences(text, corpus, documents, reading.report)
         yield from _items(waiting.pop(corpus), sentences, text, reading)
     for corpus, rest in waiting.items():
@@ -78,10 +75,10 @@ def _annotations(source: Source, reading: Reading) -> Iterator[Annotated]:
         try:
             judgements = responses.judgements(properties, entry.id)
         except ValueError as error:
-            raise InputError(f"{entry.id[:200]}: {error}", source.name) from error
+            source.fail(f"{entry.id[:200]}: {error}")
         nodes = split_nodes(entry.id)
         if len(nodes) != len(TREE_MARKS[protocol.items]):
-            raise InputError(f"{entry.id[:200]!r} is no UDS id of an item for {protocol.name}.", source.name)
+            source.fail(f"{entry.id[:200]!r} is no UDS id of an item for {protocol.name}.")
         if properties.keys() - columns:
             report.warn(f"entries have properties outside {protocol.name}, which were left out", entry.id)
         reach = 1 if protocol.items == "pairs" else 0
@@ -92,21 +89,20 @@ def _annotations(source: Source, reading: Reading) -> Iterator[Annotated]:
     responses.finish()
 
 
-def _texts(waiting: Waiting, reading: Reading) -> dict[str, Source]:
+def match_texts(sources: Sequence[Source], corpora: Collection[str]) -> dict[str, Source]:
+    """The CoNLL-U file of each corpus that UDS ids name, such as ewt-dev, where there is one."""
     texts: dict[str, Source] = {}
-    for source in reading.text:
+    for source in sources:
         if not source.named and not conllu.recognises(source.name, source.head()):
             continue
-        corpus = corpus_name(source, waiting)
+        corpus = corpus_name(source, corpora)
         if corpus in texts:
-            raise InputError(
-                f"both this file and {texts[corpus].name} could be the text of {corpus}.", source.name
-            )
-        if corpus in waiting:
+            source.fail(f"both this file and {texts[corpus].name} could be the text of {corpus}.")
+        if corpus in corpora:
             texts[corpus] = source
     if not texts:
         raise InputError(
-            f"None of the text files is for {' or '.join(sorted(waiting)[:5])}. "
+            f"None of the text files is for {' or '.join(sorted(corpora)[:5]) or 'a UDS file'}. "
             "A text file needs that name, or the same split (train, dev or test) in its name."
         )
     return texts
@@ -124,7 +120,7 @@ def _items(
                 tree = near[node.sentence - sentence.tree.number - 1].tree
                 if node.head > len(tree.words):
                     problem = f"{annotated.id} points past the end of this sentence."
-                    raise InputError(f"{problem} {_OTHER_TEXT}", text.name, tree.line)
+                    text.fail(f"{problem} {OTHER_TEXT}", tree.line)
             item = make_item(protocol, annotated.nodes, near)
             item.judgements = annotated.judgements
             if protocol.items == "pairs":
@@ -133,7 +129,7 @@ def _items(
             yield item
     if waiting:
         missing = waiting[min(waiting)][0].id
-        raise InputError(f"the file ends before the sentence of {missing}. {_OTHER_TEXT}", text.name)
+        text.fail(f"the file ends before the sentence of {missing}. {OTHER_TEXT}")
 
 
 def _count_oddities(protocol: Protocol, annotated: Annotated, sentence: Sentence, report: Report) -> None:

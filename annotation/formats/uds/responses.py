@@ -57,7 +57,8 @@ class Responses:
     def finish(self) -> None:
         for name, responses in self._ranges.items():
             rated = [(j, ratings, where) for j, ratings, where in responses if ratings != [None, None]]
-            # A true rating can equal its answer by chance, so only the whole file shows the copying.
+            # The UDS-E release has a copy of each duration in place of its confidence. A true rating
+            # can equal its answer by chance, so only the whole file shows this.
             copied = all(ratings == j.answers[name] for j, ratings, _ in rated)
             copied = copied and not all(_is_rating(ratings) for _, ratings, _ in rated)
             for judgement, ratings, where in responses:
@@ -100,11 +101,8 @@ def _whole(value: Any) -> Any:
 
 def _oddities(question: Question, values: list[Any], asked: bool) -> Iterator[str]:
     if all(value is None for value in values):
-        yield (
-            f"answers to {question.name} are missing"
-            if asked
-            else "skipped questions are null and count as not asked"
-        )
+        skipped = "skipped questions are null and count as not asked"
+        yield f"answers to {question.name} are missing" if asked else skipped
         return
     scale = question.values
     for column, value in zip(question.column_names, values, strict=True):

@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TextIO
 
 from annotation.formats.options import Writing
@@ -28,9 +28,8 @@ def write_raw(records: Iterable[Record], out: TextIO, writing: Writing) -> None:
             for name, sides in properties.items():
                 cell = given.get(name)
                 sides["value"][judgement.annotator] = cell.value if cell else None
-                sides["confidence"][judgement.annotator] = (
-                    cell.confidence - 1 if cell and cell.confidence else None
-                )
+                rating = cell.confidence if cell else None
+                sides["confidence"][judgement.annotator] = rating - 1 if rating else None
         return properties
 
     def metadata() -> Properties:
@@ -51,10 +50,8 @@ def write_normalized(records: Iterable[Record], out: TextIO, writing: Writing) -
         return properties
 
     def metadata() -> Properties:
-        return {
-            name: {"value": {"datatype": "float"}, "confidence": {"datatype": "float"}}
-            for name in sorted(names)
-        }
+        number = {"datatype": "float"}
+        return {name: {"value": number, "confidence": number} for name in sorted(names)}
 
     _write(records, out, writing, describe, metadata)
 
@@ -81,18 +78,6 @@ def _datatype(question: Question) -> dict[str, Any]:
     return {"datatype": datatype, "categories": categories, "ordered": question.level != "nominal"}
 
 
-def _counted(
-    records: Iterable[Record], writing: Writing
-) -> Iterator[tuple[ItemRecord, list[JudgementRecord]]]:
-    for item in records:
-        if isinstance(item, ItemRecord):
-            latest = {j.annotator: j for j in item.judgements if j.standing == "current"}
-            if latest:
-                yield item, list(latest.values())
-            else:
-                writing.report.warn("items have no judgement yet and were left out", item.key)
-
-
 def _write(
     records: Iterable[Record],
     out: TextIO,
@@ -103,7 +88,11 @@ def _write(
     # A document's items need not arrive together, so entries wait on disk and only their places in memory.
     groups: dict[str, dict[str, int]] = {}
     with tempfile.TemporaryFile() as spool:
-        for item, judgements in _counted(records, writing):
+        for item in (record for record in records if isinstance(record, ItemRecord)):
+            latest = {j.annotator: j for j in item.judgements if j.standing == "current"}
+            if not latest:
+                writing.report.warn("items have no judgement yet and were left out", item.key)
+                continue
             group, uds_id = uds_place(item, writing.protocol)
             if uds_id in groups.setdefault(group, {}):
                 writing.report.warn(
@@ -111,14 +100,13 @@ def _write(
                 )
                 continue
             groups[group][uds_id] = spool.tell()
-            spool.write(json.dumps({SUBSPACE: describe(judgements)}).encode() + b"\n")
+            spool.write(json.dumps({SUBSPACE: describe([*latest.values()])}).encode() + b"\n")
         out.write(f'{{"metadata": {json.dumps({SUBSPACE: metadata()})},\n"data": {{')
         for number, (group, entries) in enumerate(groups.items()):
             out.write(f"{',' if number else ''}\n{json.dumps(group)}: {{")
             for index, (uds_id, offset) in enumerate(entries.items()):
                 spool.seek(offset)
-                out.write(
-                    f"{',' if index else ''}\n  {json.dumps(uds_id)}: {spool.readline().decode().rstrip()}"
-                )
+                entry = spool.readline().decode().rstrip()
+                out.write(f"{',' if index else ''}\n  {json.dumps(uds_id)}: {entry}")
             out.write("}")
         out.write("\n}}\n")

@@ -12,7 +12,7 @@ from annotation.formats.conll.dependencies import Trees
 from annotation.formats.records import Report
 from annotation.formats.sources import Source, open_sources
 from annotation.management import base
-from learning.classifiers.management.commands.train import count, share
+from learning.arguments import count, share
 from learning.estimators.settings import RULES, is_eder
 
 

@@ -1,26 +1,13 @@
-from argparse import ArgumentTypeError
-from functools import partial
 from typing import Any
 
 from django.core.management import CommandParser
 
 from annotation.actions.studies import find_study
 from annotation.management import base
+from learning.arguments import count, seed, share
 from learning.classifiers.labels import MOST_LABELS
 from learning.classifiers.schedule import mark_counted
 from learning.estimators.settings import INPUT_FORMS, LINEAR, RULES, Tuning
-
-
-def count(text: str, least: int = 1) -> int:
-    if not text.isdecimal() or not least <= int(text) < 2**31:
-        raise ArgumentTypeError(f"{text!r} is not a whole number from {least} to {2**31 - 1}")
-    return int(text)
-
-
-def share(text: str) -> float:
-    if not 0 < float(text) < 1:
-        raise ArgumentTypeError(f"{text!r} is not between 0 and 1")
-    return float(text)
 
 
 class Command(base.Command):
@@ -37,13 +24,7 @@ class Command(base.Command):
         add("--epochs", type=count, default=Tuning.epochs, metavar="N", help="default %(default)s")
         add("--learning-rate", type=share, default=Tuning.learning_rate, help="default %(default)s")
         add("--batch-size", type=count, default=Tuning.batch_size, metavar="N", help="default %(default)s")
-        add(
-            "--seed",
-            type=partial(count, least=0),
-            default=Tuning.seed,
-            metavar="N",
-            help="default %(default)s",
-        )
+        add("--seed", type=seed, default=Tuning.seed, metavar="N", help="default %(default)s")
 
     def run(self, **options: Any) -> dict[str, Any]:
         from learning.classifiers import actions

@@ -1,6 +1,5 @@
 import sys
-from argparse import ArgumentTypeError
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,16 +8,8 @@ from django.core.management import CommandParser
 from annotation.actions.studies import find_study
 from annotation.errors import InputError
 from annotation.management import base
+from learning.arguments import count, seed
 from learning.induction.settings import RESTARTS, SWEEP, parse_types
-
-
-def between(least: int, most: int) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        if not (text.isdecimal() and least <= int(text) <= most):
-            raise ArgumentTypeError(f"{text!r} is not a whole number from {least} to {most}")
-        return int(text)
-
-    return parse
 
 
 class Command(base.Command):
@@ -38,15 +29,15 @@ class Command(base.Command):
             metavar="KIND=N,...",
             help=f"such as event=4,role=2; a kind left out gets {SWEEP[0]} to {SWEEP[-1]}, by dev evidence",
         )
+        add("--compare", **several, type=Path, metavar="FILE", help="PropBank columns, or id and label rows")
         add(
-            "--compare",
-            **several,
-            type=Path,
-            metavar="FILE",
-            help="PropBank columns, or a table of id and label",
+            "--restarts",
+            type=partial(count, most=100),
+            default=RESTARTS,
+            metavar="N",
+            help=f"default {RESTARTS}",
         )
-        add("--restarts", type=between(1, 100), default=RESTARTS, metavar="N", help=f"default {RESTARTS}")
-        add("--seed", type=between(0, 2**31 - 1), default=0, metavar="N", help="default 0")
+        add("--seed", type=seed, default=0, metavar="N", help="default 0")
         base.add_encoding(parser)
 
     def run(self, **options: Any) -> dict[str, Any]:

@@ -31,42 +31,21 @@ class Command(base.Command):
         add("--level", choices=MEASUREMENTS, help="of measurement, for every question")
         add("--bootstrap", type=int, default=1000, metavar="N", help="draws for intervals; 0 for none (1000)")
         add("--seed", type=int, default=0, metavar="N")
-        add(
-            "--rework",
-            action="store_true",
-            help="count each annotator's last word, not the blind first round",
-        )
-        add(
-            "--compare",
-            type=Path,
-            metavar="FILE",
-            help="predict outside labels, given in item and label columns",
-        )
+        add("--rework", action="store_true", help="count each person's last word, not the blind first round")
+        add("--compare", type=Path, metavar="FILE", help="predict outside labels, in columns item and label")
         add("--all", action="store_true", help="also print the long tables, such as every person's figures")
-        add(
-            "-o", "--output", type=Path, metavar="FOLDER", help="write tables as CSV and plots as SVG and PDF"
-        )
+        add("-o", "--output", type=Path, metavar="FOLDER", help="write tables as CSV, plots as SVG and PDF")
         add("--names", action="store_true", help="for a study: show names in place of pseudonyms")
-        add("--protocol", metavar="P", help="for a table: take its questions' scales from this protocol")
-        add("--scale", metavar="A,B,C", help="for a table: the allowed values, in their order")
-        add(
-            "--column",
-            action="append",
-            default=[],
-            metavar="NAME=HEADER",
-            help="for a table with other headers, as in annotator=WorkerId",
-        )
-        add("--coders", metavar="A,B,C", help="for a table with a column for each coder: their headers")
-        add("--ignore", metavar="A,B", help="for a table: the headers of columns that are not to be read")
-        add(
-            "--missing",
-            action="append",
-            metavar="A,B",
-            help="for a table: all of its marks for no answer, as in --missing=-,None,99",
-        )
-        add("--no-missing", action="store_true", help="for a table: only an empty cell is no answer")
-        add("--sets", metavar="SEPARATOR", help="for a table: what stands between labels in a cell, or none")
         add("--encoding", metavar="E", help="of the table and of --compare, such as cp1252 or utf-16 (UTF-8)")
+        add = parser.add_argument_group("for a table").add_argument
+        add("--protocol", metavar="P", help="take its questions' scales from this protocol")
+        add("--scale", metavar="A,B,C", help="the allowed values, in their order")
+        add("--column", action="append", default=[], metavar="NAME=HEADER", help="as in annotator=WorkerId")
+        add("--coders", metavar="A,B,C", help="the coders' headers, if each has a column")
+        add("--ignore", metavar="A,B", help="the headers of columns that are not to be read")
+        add("--missing", action="append", metavar="A,B", help="all marks for no answer: --missing=-,None,99")
+        add("--no-missing", action="store_true", help="only an empty cell is no answer")
+        add("--sets", metavar="SEPARATOR", help="what stands between labels in a cell, or none")
 
     def run(self, **options: Any) -> dict[str, Any]:
         from qc.stats.report import report
@@ -95,7 +74,7 @@ class Command(base.Command):
 
 
 def _study(name: str) -> Study | None:
-    """None for a file, which needs no database."""
+    """The study with this name. None if the name is a file's, for which no database is needed."""
     path = Path(name)
     if path.suffix or path.name != name or path.is_file():
         return None

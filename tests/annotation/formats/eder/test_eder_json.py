@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotation.errors import InputError
+from annotation.formats import json_array
 from annotation.formats.conll import reader as conll_reader
-from annotation.formats.eder import reader, rows, writer
+from annotation.formats.eder import reader, writer
 from annotation.formats.eder.alignment import align_revision
 from annotation.formats.eder.inputs import event_text
 from annotation.formats.records import FinalLabel
@@ -97,7 +98,7 @@ def test_a_revision_that_cannot_be_stored_as_tokens_is_kept_and_flagged(label):
 
 
 def test_rows_with_bare_nan_are_read_across_windows(monkeypatch):
-    monkeypatch.setattr(rows, "MAX_ROW", 1000)
+    monkeypatch.setattr(json_array, "MAX_ROW", 1000)
     items = read_items(reader, json.dumps([ROW | {"refined Event 1": float("nan")}] * 9, indent=1))
     assert [item.judgements[0].answers for item in items] == [{"relation": "independent"}] * 9
 
@@ -110,7 +111,7 @@ def test_rows_with_bare_nan_are_read_across_windows(monkeypatch):
         (TEXT[:-1] + ",]", "not valid JSON"),
         (json.dumps(ROW), "not EDeR JSON"),
         ("[" * 100_000, "nested too deeply"),
-        (changed(label="x" * 3 * rows.MAX_ROW), "characters at most"),
+        (changed(label="x" * 3 * json_array.MAX_ROW), "characters at most"),
         ("[3]", "row 1: a row is an object"),
         (changed(label="argument"), "row 1: the label 'argument' is none of"),
         (changed(label=3), "'label' is not text"),
