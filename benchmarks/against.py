@@ -8,13 +8,18 @@ import argparse
 import os
 from functools import partial
 from pathlib import Path
-from statistics import median
 
 from benchmarks import harness
-from benchmarks.harness import back_to_back, corpus, cpu_seconds, report, timed_command, vendler_cycle
+from benchmarks.harness import (
+    CLIENTS,
+    back_to_back,
+    corpus,
+    cpu_seconds,
+    report_ratio,
+    timed_command,
+    vendler_cycle,
+)
 from tests.shared import ROOT
-
-CLIENTS = 8
 
 
 def one_turn(checkout: Path, file: Path, options: argparse.Namespace) -> dict[str, float]:
@@ -41,23 +46,23 @@ def one_turn(checkout: Path, file: Path, options: argparse.Namespace) -> dict[st
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("release", type=Path, help="EDeR's dev.json, whose pairs are repeated")
-    parser.add_argument("other", type=Path, help="the checkout to compare with")
+    parser.add_argument("others", type=Path, nargs="+", help="the checkouts to compare with")
     parser.add_argument("--database", choices=["sqlite", "postgresql"], default="sqlite")
     parser.add_argument("--items", type=int, default=100_000)
     parser.add_argument("--seconds", type=float, default=8)
     parser.add_argument("--turns", type=int, default=3)
     options = parser.parse_args()
-    checkouts, turns = [ROOT, options.other.resolve()], []
+    checkouts, turns = [ROOT, *(other.resolve() for other in options.others)], []
     with harness.scratch("sqlite") as (folder, _):
         file = harness.write_corpus(folder / "corpus.jsonl", corpus(options.release, options.items, 0.25))
         for number in range(options.turns):
             # They take turns to go first.
             turns.append({one: one_turn(one, file, options) for one in checkouts[:: (-1) ** number]})
-    for name in turns[0][ROOT]:
-        here, there = ([turn[one][name] for turn in turns] for one in checkouts)
-        ratios = [a / b for a, b in zip(here, there, strict=True)]
-        spread = {"ratio": median(ratios), "least": min(ratios), "most": max(ratios)}
-        report(name, here=median(here), there=median(there), **spread)
+    for other in checkouts[1:]:
+        for name in turns[0][ROOT]:
+            report_ratio(
+                f"{name}, over {other.name}", [(turn[ROOT][name], turn[other][name]) for turn in turns]
+            )
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import psutil
@@ -27,6 +28,7 @@ from tests.shared import ROOT
 from tests.support.services import Postgres
 from tests.support.site import Site
 
+CLIENTS = 8
 PROTOCOL = load_protocol("eder")
 ANSWER = {"answers": {"relation": "required argument"}}
 
@@ -37,6 +39,13 @@ Cycle = Callable[[], None]
 def report(what: str, **figures: Any) -> None:
     shown = {name: round(value, 2) if isinstance(value, float) else value for name, value in figures.items()}
     print(json.dumps({"what": what, **shown, "load": round(os.getloadavg()[0], 1)}), flush=True)
+
+
+def report_ratio(what: str, turns: list[tuple[float, float]]) -> None:
+    """The medians of both sides, and the median and range of the turns' ratios."""
+    over, under = map(median, zip(*turns, strict=True))
+    ratios = [a / b for a, b in turns]
+    report(what, over=over, under=under, ratio=median(ratios), least=min(ratios), most=max(ratios))
 
 
 def corpus(release: Path, size: int, answered: float = 0) -> Iterator[ItemRecord]:

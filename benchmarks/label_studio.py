@@ -45,9 +45,6 @@ class LabelStudio:
         rows = [_row(item) for item in items]
         return self._timed("POST", "import", rows)
 
-    def export(self) -> float:
-        return self._timed("GET", "export?exportType=JSON&download_all_tasks=true")
-
     def _timed(self, method: str, path: str, body: object = None) -> float:
         began = time.perf_counter()
         call(self.port, self.token, method, f"/api/projects/{self.project}/{path}", body)

@@ -1,6 +1,6 @@
-"""Import, eight clients back to back, and export: Vendler, and Label Studio beside it if it is given.
+"""Import, eight clients back to back, and export. Then 1,000 annotators, or clients beside a long job.
 
-python -m benchmarks.load dev.json --database postgresql --label-studio ITS_VIRTUAL_ENVIRONMENT
+python -m benchmarks.load dev.json --database postgresql
 """
 
 import argparse
@@ -13,12 +13,20 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks import harness, label_studio
-from benchmarks.harness import Cycle, back_to_back, corpus, cpu_seconds, report, timed_command, vendler_cycle
+from benchmarks import harness
+from benchmarks.harness import (
+    CLIENTS,
+    Cycle,
+    back_to_back,
+    corpus,
+    cpu_seconds,
+    report,
+    timed_command,
+    vendler_cycle,
+)
 from tests.support.services import Postgres
 from tests.support.site import Site
 
-CLIENTS = 8
 ANNOTATORS = 1000
 THINK_SECONDS = 10
 
@@ -72,33 +80,15 @@ def many_annotators(site: Site, seconds: float) -> None:
     report("Vendler: 1,000 annotators", **harness.latencies(waits), errors=len(answers) - len(waits))
 
 
-def measure_label_studio(options: argparse.Namespace, folder: Path, postgres: Postgres | None) -> None:
-    with label_studio.running(options.label_studio, folder, postgres) as peer:
-        report("Label Studio: import", seconds=peer.import_items(corpus(options.release, options.items)))
-        cycles = [peer.new_client() for _ in range(CLIENTS)]
-        cpu = partial(cpu_seconds, peer.process, postgres)
-        report("Label Studio: cycles", **back_to_back(cycles, lambda spent: spent < options.seconds, cpu))
-        if not options.no_peer_export:
-            report("Label Studio: export", seconds=peer.export())
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("release", type=Path, help="EDeR's dev.json, whose pairs are repeated")
     parser.add_argument("--database", choices=["sqlite", "postgresql"], default="sqlite")
     parser.add_argument("--items", type=int, default=100_000)
     parser.add_argument("--seconds", type=float, default=20)
-    parser.add_argument(
-        "--label-studio", type=Path, help="a virtual environment with label-studio and gunicorn"
-    )
-    parser.add_argument(
-        "--no-peer-export", action="store_true", help="spare Label Studio's export, which takes minutes"
-    )
     options = parser.parse_args()
     with harness.scratch(options.database) as (folder, postgres):
         measure_vendler(options, folder, postgres)
-        if options.label_studio:
-            measure_label_studio(options, folder, postgres)
 
 
 if __name__ == "__main__":
