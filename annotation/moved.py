@@ -40,6 +40,7 @@ MOVED = {
     "annotation.formats.ud.items:MARKS": "annotation.protocols.selectors:MARKS",
     "annotation.formats.table.answers:token_indices": "annotation.protocols.typed:token_indices",
     "annotation.formats.table.marking:split_words": "annotation.words:split_words",
+    "qc.loop.reporting.funnel:Standing": "qc.loop.reporting.funnel:Funnel",
     "qc.loop.review.staffing:reserve": "annotation.actions.slots:reserve",
     "qc.stats.collecting:NO_ANSWER": "qc.stats.missing:NO_ANSWER",
     "qc.stats.ridit:TIE": "annotation.protocols.voting:TIE",

@@ -115,7 +115,7 @@ def expire_overdue(study: Study | None = None) -> None:
 @transaction.atomic
 def give_back(leases: QuerySet[Lease]) -> None:
     """End the live ones among these leases. Their slots reopen at the tail of the queue."""
-    # A locked lease is being answered.
+    # Locked leases are passed over, since their members are answering them just now.
     live = leases.filter(outcome=Lease.Outcome.LIVE).select_for_update(
         skip_locked=True, no_key=True, of=["self"]
     )

@@ -19,7 +19,7 @@ Wanted = tuple[int, str, int]
 
 
 def add_slots(study: Study, wanted: Iterable[Wanted], intake_id: int | None = None) -> None:
-    # The eder plan puts each slot in a stage before it opens.
+    # Under the eder plan a slot stays held until the loop has put it in a released stage.
     state = Slot.State.HELD if study.plan == Study.Plan.EDER else Slot.State.OPEN
     rows = [row for item, key, count in wanted for row in [(item, shuffled_position(study, key))] * count]
     bulk.append(Slot, ["item_id", "position"], rows, study_id=study.pk, state=state, intake_id=intake_id)
@@ -67,7 +67,7 @@ def balance_in_job(job: Job) -> None:
 
 
 def cancel(slot_ids: Iterable[int], give_way: GiveWay = go_on) -> None:
-    """Those that someone has taken meanwhile stay."""
+    """Cancel these slots, but for any that someone has taken meanwhile."""
     for chunk in bulk.chunks(slot_ids, 2000):
         waiting = Slot.stored.filter(pk__in=chunk, state__in=[Slot.State.HELD, Slot.State.OPEN])
         waiting.update(state=Slot.State.CANCELLED)

@@ -20,7 +20,7 @@ class Level(models.TextChoices):
     FINAL_CHECK = "final_check", "Final check"
 
 
-# The slots and judgements that the study's number of judgements is about.
+# The slots and judgements that count toward an item's quota.
 FIRST_ROUND = Q(level=Level.ANNOTATION, round=1)
 # The expert's word on an item.
 RULINGS = (Level.EXPERT, Level.ADJUDICATION)
@@ -84,7 +84,7 @@ class Lease(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, db_index=False, related_name="leases")
     outcome = models.CharField(max_length=10, choices=Outcome, default=Outcome.LIVE)
     guidelines_version = models.PositiveIntegerField()
-    # Its answer stays pending until someone confirms the attempt.
+    # Crowd work: its answer stays pending until the platform or the manager confirms the worker's attempt.
     provisional = models.BooleanField(default=False)
     # Set by undo: the judgement that this lease's answer will supersede.
     replaces = models.ForeignKey("Judgement", models.SET_NULL, null=True, related_name="+")
@@ -143,7 +143,7 @@ class Judgement(Importable):
     exclusion = models.ForeignKey(
         Exclusion, models.SET_NULL, null=True, db_index=False, related_name="judgements"
     )
-    # Sampled or paid for, so undo is no longer possible.
+    # It has gone to review or been paid for, so its author can no longer undo it.
     locked = models.BooleanField(default=False)
 
     class Meta:
@@ -165,7 +165,8 @@ class Judgement(Importable):
         return self.standing in COUNTED
 
 
-COUNTED = (Judgement.Standing.CURRENT, Judgement.Standing.PENDING)
+CURRENT = Judgement.Standing.CURRENT
+COUNTED = (CURRENT, Judgement.Standing.PENDING)
 
 
 class SetAside(models.Model):

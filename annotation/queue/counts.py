@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from django.db.models import Count
 
 from annotation.models import Judgement, Lease, Level, Member, Slot, Study
-from annotation.models.work import COUNTED
+from annotation.models.work import COUNTED, CURRENT
 from annotation.queue.eligibility import open_levels, reserved_slots, skipped_slots, unseen_slots
 
 # Counting a member's work looks at each slot, so it stops here.
@@ -16,7 +16,7 @@ MOST_COUNTED = 10_000
 def study_status(study: Study) -> dict[str, int]:
     """A slot counts as open until it is answered, even while it is held back or in someone's hands."""
     unfilled = (Slot.State.HELD, Slot.State.OPEN, Slot.State.LEASED)
-    current = Judgement.objects.filter(member__in=study.members.all(), standing=Judgement.Standing.CURRENT)
+    current = Judgement.objects.filter(member__in=study.members.all(), standing=CURRENT)
     return {
         "items": study.item_count(),
         "judgements": current.count(),
@@ -26,7 +26,7 @@ def study_status(study: Study) -> dict[str, int]:
 
 
 def judgements_by_member(members: Iterable[Member]) -> dict[int, int]:
-    current = Judgement.objects.filter(member__in=list(members), standing=Judgement.Standing.CURRENT)
+    current = Judgement.objects.filter(member__in=list(members), standing=CURRENT)
     return dict(current.values_list("member").annotate(Count("pk")))
 
 

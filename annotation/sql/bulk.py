@@ -18,7 +18,7 @@ CHUNK = 500
 
 _NEW_IDS = """SELECT array_agg(nextval(sequence))
 FROM CAST(pg_get_serial_sequence(%s, 'id') AS regclass) AS sequence, generate_series(1, %s)"""
-# The backslash comes first.
+# The backslash is escaped first, or the escapes that follow would be escaped again.
 _COPY_ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
 
 
@@ -34,7 +34,7 @@ def ids(values: Iterable[int]) -> RawSQL:
 
 
 def texts(values: Iterable[str]) -> RawSQL:
-    """As `ids`."""
+    """For `__in`, like `ids`, with text values."""
     values = list(values)
     return RawSQL(",".join(["%s"] * len(values)) or "NULL", values)
 
@@ -56,7 +56,8 @@ def provisional_transaction() -> Iterator[None]:
     with transaction.atomic():
         if connection.vendor == "postgresql" and not nested:
             with connection.cursor() as cursor:
-                # A foreign key's check that was planned for a small table would scan it as it grows.
+                # Without the second setting, a foreign key's check that was planned while its table was
+                # small would go on scanning the whole table as it grows.
                 cursor.execute("SET LOCAL synchronous_commit = off; SET LOCAL enable_seqscan = off")
         yield
 
@@ -143,7 +144,7 @@ def _send_copy(target: str, rows: Sequence[Row], constants: list[Any]) -> None:
 
 def _as_copy_text(values: Sequence[Any]) -> list[str]:
     texts = list(map(str, values))
-    # Most columns need neither step, and to ask once is far quicker than to ask of each value.
+    # Most columns have nothing to escape and no NULL, so look at the whole column before each value.
     whole = "".join(texts)
     for character, escape in _COPY_ESCAPES.items():
         if character in whole:

@@ -15,9 +15,9 @@ _SETTINGS = {
     # Shuffled slots touch their whole index, which soon outgrows the usual 2 MB.
     "cache_size": -24_000,
     "temp_store": 2,  # Statements' journals stay in memory.
-    # The first commit after the run makes these durable too.
+    # No wait for the disk at each commit. The first commit after the run makes all of them durable.
     "synchronous": 1,
-    # Left for the pauses, since a checkpoint holds up no writer.
+    # Checkpoints are made in the pauses instead, where they hold up no writer.
     "wal_autocheckpoint": 0,
 }
 
@@ -62,7 +62,7 @@ def now_or_after_commit(write: Callable[[], object]) -> None:
         return
     try:
         with transaction.atomic(), connection.cursor() as cursor:
-            cursor.execute("SET LOCAL lock_timeout = '100ms'")
+            cursor.execute("SET LOCAL lock_timeout = '10ms'")
             write()
             cursor.execute("SET LOCAL lock_timeout TO DEFAULT")
     except OperationalError:

@@ -8,6 +8,7 @@ from django.http import HttpRequest
 
 from annotation import summaries
 from annotation.models import Item, Job, Judgement, Level, Member, Study
+from annotation.models.work import CURRENT
 from qc.blindness import hidden_items
 from qc.stats.sheets import Json
 
@@ -68,9 +69,7 @@ def disputes(member: Member, column: str, keys: Sequence[str], *, rework: bool) 
         q.name for q in protocol.questions
     ]
     counted = Q(level__in=[Level.ANNOTATION, Level.REWORK]) if rework else Q(level=Level.ANNOTATION, round=1)
-    judgements = Judgement.objects.filter(
-        counted, item__in=items.values(), standing=Judgement.Standing.CURRENT
-    )
+    judgements = Judgement.objects.filter(counted, item__in=items.values(), standing=CURRENT)
     last: dict[int, dict[int, Judgement]] = {item.pk: {} for item in items.values()}
     for judgement in judgements.select_related("member").order_by("pk"):
         last[judgement.item_id][judgement.member_id] = judgement

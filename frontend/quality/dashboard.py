@@ -20,7 +20,7 @@ from qc.loop import screening
 from qc.loop.actions import managing
 from qc.loop.models import Loop, Verdict, plan_of
 from qc.loop.plan import Plan
-from qc.loop.reporting.funnel import Standing
+from qc.loop.reporting.funnel import Funnel
 from qc.loop.review import referrals
 from qc.loop.scheduling.waking import job_key
 
@@ -31,8 +31,8 @@ PEOPLE_PER_PAGE = 50
 @manager_view
 def dashboard(request: HttpRequest, member: Member) -> HttpResponse:
     study, plan = member.study, plan_of(member.study)
-    standing = Standing(study, plan)
-    context: dict[str, Any] = {"plan": plan, "waits": standing.waits()}
+    funnel = Funnel(study, plan)
+    context: dict[str, Any] = {"plan": plan, "waits": funnel.waits()}
     context["unowned"] = referrals.unowned(study).count()
     if study.plan == Study.Plan.NONE:
         return render(request, "quality/choose.html", context)
@@ -56,12 +56,12 @@ def dashboard(request: HttpRequest, member: Member) -> HttpResponse:
     }
     if study.plan == Study.Plan.EDER:
         context |= {
-            "stages": (stages := standing.stages()),
+            "stages": (stages := funnel.stages()),
             "ready": all(stage.annotated for stage in stages if stage.released),
-            "next_stage": standing.released + 1,
-            "closing": standing.closing(),
-            "loose": standing.tally.loose,
-            "counted": standing.tally.counted,
+            "next_stage": funnel.released + 1,
+            "closing": funnel.closing(),
+            "loose": funnel.tally.loose,
+            "counted": funnel.tally.counted,
             "mine": member_progress(member)["left"],
         }
     return render(request, "quality/dashboard.html", context)

@@ -7,6 +7,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.formats.records import ItemRecord
 from annotation.models import Gold, Judgement, Study
+from annotation.models.work import CURRENT
 from annotation.records import StudyRecords
 from annotation.sql import bulk
 from qc.final_labels import settler
@@ -16,12 +17,12 @@ MOST_LABELS = 20_000
 
 
 def current_judgements(study: Study) -> QuerySet[Judgement]:
-    return Judgement.objects.filter(study=study, standing=Judgement.Standing.CURRENT)
+    return Judgement.objects.filter(study=study, standing=CURRENT)
 
 
 def labelled_ids(study: Study) -> array:
     """Every item with a judgement or a gold answer."""
-    judged = Judgement.objects.filter(item=OuterRef("pk"), standing=Judgement.Standing.CURRENT)
+    judged = Judgement.objects.filter(item=OuterRef("pk"), standing=CURRENT)
     items = study.items.filter(Q(Exists(judged)) | Q(Exists(Gold.objects.filter(item=OuterRef("pk")))))
     return array("q", items.order_by("pk").values_list("pk", flat=True).iterator(10_000))
 

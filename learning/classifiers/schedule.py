@@ -11,6 +11,7 @@ from django.utils import timezone
 from annotation import jobs
 from annotation.errors import InputError
 from annotation.models import Intake, Job, Judgement, Member, Study
+from annotation.models.work import CURRENT
 from learning.classifiers.models import EVERY, Schedule
 from learning.classifiers.ordering import restore_order
 from learning.estimators.settings import LINEAR, RULES, is_eder, targets
@@ -80,7 +81,7 @@ def retrain_due() -> None:
         every__gt=0,
     )
     for study in studies:
-        new = Judgement.stored.filter(study=study, pk__gt=study.counted, standing=Judgement.Standing.CURRENT)
+        new = Judgement.stored.filter(study=study, pk__gt=study.counted, standing=CURRENT)
         enough = new.values("item").distinct()[: study.every].count() >= study.every
         if enough and targets(study.protocol):
             model = schedule_of(study).model

@@ -1,6 +1,7 @@
 """A study's current judgements as the long table of `qc.stats`."""
 
 from annotation.models import Gold, Judgement, Role, Study
+from annotation.models.work import CURRENT
 from annotation.protocols import cells
 from qc.stats import mereology
 from qc.stats.collecting import Collector
@@ -18,7 +19,7 @@ def study_table(
     protocol, collector = study.protocol, Collector()
     scales = [scale.at_level(level) for scale in protocol_scales(protocol)]
     person = "member__name" if names else "member__pseudonym"
-    judgements = Judgement.objects.filter(study=study, standing=Judgement.Standing.CURRENT).order_by("pk")
+    judgements = Judgement.objects.filter(study=study, standing=CURRENT).order_by("pk")
     rows = judgements.exclude(level="check", member__role=Role.MANAGER).values_list(
         "item__key", person, "member__role", "level", "round", "answers", "confidence"
     )

@@ -4,6 +4,7 @@ from django.db import models
 from django.utils import timezone
 
 from annotation.models import Exclusion, Item, Judgement, Level, Member, Study
+from annotation.models.work import CURRENT
 from qc.loop.plan import PRESETS, Plan
 
 
@@ -52,7 +53,7 @@ class Lot(models.Model):
 
     def judgements(self) -> models.QuerySet[Judgement]:
         """Those that have not been set aside since."""
-        return Judgement.stored.filter(entry__lot=self, standing=Judgement.Standing.CURRENT)
+        return Judgement.stored.filter(entry__lot=self, standing=CURRENT)
 
 
 class Entry(models.Model):

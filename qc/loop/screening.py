@@ -9,7 +9,7 @@ from annotation.actions.slots import cancel, reserve
 from annotation.actions.studies import lock_study
 from annotation.errors import InvalidAnswer
 from annotation.models import Gold, Item, Judgement, Lease, Level, Member, Role, Slot, Study
-from annotation.models.work import COUNTED, UNFILLED
+from annotation.models.work import COUNTED, CURRENT, UNFILLED
 from annotation.protocols import Subject
 from annotation.queue.order import shuffled_position
 from qc.loop.models import Feedback, Verdict, plan_of
@@ -66,7 +66,7 @@ def screen(member: Member) -> str:
     if study.plan == Study.Plan.NONE or not plan.test_items:
         _activate(member)
         return "passed"
-    # What was withdrawn while they were no candidate is asked again, and so are answers that were set aside.
+    # A test that was broken off goes on with the items that have no answer that counts.
     answered = _test_answers(member).values_list("item", flat=True)
     owed = slots.filter(item__gold__isnull=False).exclude(item__in=answered)
     wanted = set(owed.values_list("item", flat=True)) if answered else drawn_test(study, plan)
@@ -91,7 +91,7 @@ def _test_answers(member: Member) -> QuerySet[Judgement]:
 
 
 def _credits(member: Member, plan: Plan) -> dict[tuple[int, int], float]:
-    """By judgement and item."""
+    """The credit for each test answer, by the ids of its judgement and item."""
     rows = _test_answers(member).order_by("pk").values_list("pk", "item", "answers", "item__gold__answers")
     return {(pk, item): plan.credit(member.study.protocol, given, gold) for pk, item, given, gold in rows}
 
@@ -158,7 +158,7 @@ def _ranking(study: Study, plan: Plan, now: bool) -> tuple[list[Verdict], int]:
     """The results that are due for a decision, best first, and the number of free places."""
     ranked = results(study).filter(decision=Decision.RANKED, member__status=Member.Status.CANDIDATE)
     # A crowd worker's answers are pending until the platform confirms that the worker exists.
-    confirmed = Judgement.objects.filter(member=OuterRef("member"), standing=Judgement.Standing.CURRENT)
+    confirmed = Judgement.objects.filter(member=OuterRef("member"), standing=CURRENT)
     ranked = ranked.filter(Exists(confirmed))
     waiting = sorted(ranked.select_related("member__study"), key=lambda verdict: (-verdict.share, verdict.pk))
     taken = results(study).filter(decision=Decision.PASSED, member__status=Member.Status.ACTIVE).count()
@@ -192,7 +192,7 @@ def withdraw_tests(study: Study) -> None:
 
 
 def retire_test_items(study: Study) -> None:
-    """Annotators have all seen the test's items, whose labels are known."""
+    """Cancel the annotation of the test's items: every annotator has seen them, and they have gold."""
     tested = Slot.stored.filter(study=study, level=Level.SCREENING, state__in=[*UNFILLED, Slot.State.DONE])
     slots = Slot.objects.filter(item__in=set(tested.values_list("item", flat=True)), item__gold__isnull=False)
     waiting = slots.filter(level=Level.ANNOTATION, state__in=[Slot.State.HELD, Slot.State.OPEN])

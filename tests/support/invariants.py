@@ -12,7 +12,7 @@ from annotation.queue.counts import member_progress
 from annotation.versions import version
 from qc.loop.models import Loop, Remark, plan_of
 from qc.loop.reporting.figures import quality_figures
-from qc.loop.reporting.funnel import Standing
+from qc.loop.reporting.funnel import Funnel
 from qc.loop.review import referrals
 from tests.support.loop import labels
 
@@ -55,7 +55,7 @@ def assert_what_is_left_can_be_claimed(study):
 
 
 def assert_the_funnel_adds_up(study):
-    have, steps = counted(study), [stage.steps[0] for stage in Standing(study, plan_of(study)).stages()]
+    have, steps = counted(study), [stage.steps[0] for stage in Funnel(study, plan_of(study)).stages()]
     assert sum(step.done for step in steps) == have.total()
     wanted = sum(max(study.replicas, have[item]) for item in study.items.values_list("pk", flat=True))
     assert sum(step.wanted for step in steps) == wanted
@@ -87,7 +87,7 @@ def assert_no_question_is_dropped(study):
 
 
 def waits(study):
-    return Standing(study, plan_of(study)).waits()
+    return Funnel(study, plan_of(study)).waits()
 
 
 def assert_the_stored_report_is_current(study):

@@ -9,7 +9,7 @@ from annotation.actions.slots import balance_slots, cancel, reserve
 from annotation.actions.studies import lock_study, mark_changed
 from annotation.errors import Conflict
 from annotation.models import Gold, Item, Judgement, Level, Member, Role, Slot, Study
-from annotation.models.work import UNFILLED
+from annotation.models.work import CURRENT, UNFILLED
 from annotation.protocols import Answers
 from qc.loop.models import plan_of
 
@@ -25,7 +25,7 @@ def panel(study: Study) -> QuerySet[Member]:
 def expert_answers(study: Study) -> QuerySet[Judgement]:
     """Current judgements by experts and managers of items that have no gold answer."""
     judges = list(study.members.filter(role__in=JUDGES).values_list("pk", flat=True))
-    return Judgement.objects.filter(member__in=judges, standing=Judgement.Standing.CURRENT, item__gold=None)
+    return Judgement.objects.filter(member__in=judges, standing=CURRENT, item__gold=None)
 
 
 @transaction.atomic

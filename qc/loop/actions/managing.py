@@ -14,6 +14,7 @@ from annotation.actions.slots import cancel, withdraw
 from annotation.actions.studies import lock_study, mark_changed
 from annotation.errors import Conflict, InputError
 from annotation.models import Item, Judgement, Level, Member, Role, Slot, Study
+from annotation.models.work import CURRENT, UNFILLED
 from annotation.sql import bulk
 from qc.loop import screening
 from qc.loop.models import Loop, Lot, Referral, Sighting, Verdict, plan_of
@@ -25,7 +26,7 @@ from qc.loop.review.staffing import CHAINS, Staff, is_stalled, unconcluded
 from qc.loop.scheduling import stages
 from qc.loop.scheduling.waking import wake
 
-Decision, CURRENT = Verdict.Decision, Judgement.Standing.CURRENT
+Decision = Verdict.Decision
 
 
 @transaction.atomic
@@ -37,9 +38,8 @@ def change_plan(study: Study, **settings: Any) -> Plan:
         plan = Plan.model_validate(before.model_dump() | settings)
     except ValidationError as error:
         first = error.errors()[0]
-        raise InputError(
-            first["msg"].removeprefix("Value error, "), ".".join(map(str, first["loc"]))
-        ) from error
+        setting = ".".join(map(str, first["loc"]))
+        raise InputError(first["msg"].removeprefix("Value error, "), setting) from error
     loop, _ = Loop.objects.get_or_create(study=study)
     loop.settings[study.plan] = plan.model_dump(mode="json")
     loop.save(update_fields=["settings"])
@@ -124,12 +124,9 @@ def reopen_ruling(item: Item) -> None:
 
 def can_withdraw(referral: Referral) -> bool:
     """What the plan or an annotator referred stays until it is ruled on."""
-    reason, ruled_before = (
-        referral.latest_reason,
-        bool(referrals.last_round(referral.item_id, standing=CURRENT)),
-    )
+    ruled_before = bool(referrals.last_round(referral.item_id, standing=CURRENT))
     by_manager = (Referral.Reason.SENT, Referral.Reason.REOPENED)
-    return reason in by_manager and (ruled_before or referral.reason in by_manager)
+    return referral.latest_reason in by_manager and (ruled_before or referral.reason in by_manager)
 
 
 @transaction.atomic
@@ -156,12 +153,12 @@ def withdraw_referral(item: Item) -> None:
 def take_over_rework(member: Member) -> int:
     """Send an absent annotator's rework to the expert."""
     lock_study(member.study)
-    give_back(member.leases.filter(slot__level=Level.REWORK))
-    slots = dict(member.reserved.filter(level=Level.REWORK, state=Slot.State.OPEN).values_list("pk", "item"))
-    refer(member.study, slots.values(), Referral.Reason.ABSENT)
-    cancel(slots)
+    slots = member.reserved.filter(level=Level.REWORK, state__in=UNFILLED)
+    items = list(slots.values_list("item", flat=True))
+    refer(member.study, items, Referral.Reason.ABSENT)
+    withdraw(slots)
     mark_changed(member.study)
-    return len(slots)
+    return len(items)
 
 
 @transaction.atomic

@@ -10,15 +10,13 @@ from annotation.actions.slots import reserve
 from annotation.actions.studies import lock_study
 from annotation.errors import Conflict, InputError, NotAllowed
 from annotation.models import Judgement, Lease, Level, Member, Role, Slot, Study
-from annotation.models.work import COUNTED, RULINGS
+from annotation.models.work import COUNTED, CURRENT, RULINGS
 from qc.loop.models import Feedback, Referral, Remark, plan_of
 from qc.loop.review import inspection, referrals
 from qc.loop.review.cases import load_cases
 from qc.loop.review.run import send_feedback
 from qc.loop.review.staffing import CHAINS, Staff
 from qc.loop.scheduling.waking import wake, wake_soon
-
-CURRENT = Judgement.Standing.CURRENT
 
 
 @transaction.atomic

@@ -6,14 +6,13 @@ from dataclasses import dataclass, field
 from django.db.models import Count, Exists, OuterRef
 
 from annotation.models import Judgement, Level, Study
+from annotation.models.work import CURRENT
 from annotation.sql import bulk
 from qc.final_labels import REVIEWS
 from qc.loop.models import Draw, Entry, plan_of
 from qc.loop.reporting.estimator import Estimate, Stratum, estimate
 from qc.loop.review.cases import load_cases
 from qc.loop.review.final_check import final_draws, outcomes
-
-CURRENT = Judgement.Standing.CURRENT
 
 
 @dataclass
@@ -22,13 +21,13 @@ class Inspected:
 
     member: int
     outcomes: list[bool] = field(default_factory=list)
-    # Those that are like the items which stay unchecked, since guidance would not have picked them.
+    # Without the items that the model suspected. The lot's unchecked items hold no suspects either.
     ordinary: list[bool] = field(default_factory=list)
     inspections: int = 0
 
     @property
     def trusted(self) -> bool:
-        """A lone inspector's mistakes would be taken for the annotator's."""
+        """Whether items had several inspectors. A lone one's mistakes would be taken for the annotator's."""
         return bool(self.ordinary) and self.inspections >= 1.5 * len(self.outcomes)
 
 
@@ -51,7 +50,7 @@ def inspected_lots(study: Study) -> dict[int, Inspected]:
 
 
 def first_pass(study: Study, lots: dict[int, Inspected]) -> Estimate | None:
-    """Of the first answers in the inspected lots that still count."""
+    """The accuracy of first answers, in the inspected lots that still count."""
     entries = Entry.objects.filter(lot__study=study, judgement__standing=CURRENT)
     sizes = dict(entries.values_list("lot").annotate(Count("pk")))
     strata = [
@@ -63,7 +62,7 @@ def first_pass(study: Study, lots: dict[int, Inspected]) -> Estimate | None:
 
 
 def final_accuracy(study: Study, lots: dict[int, Inspected]) -> Estimate | None:
-    """Of the final labels other than gold. None until the final check has begun.
+    """The accuracy of the final labels, gold aside. None until the final check has begun.
 
     Labels that rest on one annotator are judged, lot by lot, by that lot's random inspection and the final
     checks that fall in it. All others are judged by the final check alone.

@@ -40,7 +40,7 @@ def estimate(
     if not unknown:
         return Estimate(known_right / total, known_right / total, (known_right + in_doubt) / total, checked)
     share = sum(s.unchecked * s.right / s.checked for s in strata) / unknown
-    # The second term: even at a known rate, the number of mistakes among the unchecked labels varies.
+    # `1 / s.unchecked` is there because, even at a known error rate, the number of mistakes varies.
     size = 1 / sum((s.unchecked / unknown) ** 2 * (1 / s.checked + 1 / s.unchecked) for s in strata)
     low, high = interval(share * size, size)
     point, low, high = ((known_right + unknown * rate) / total for rate in (share, low, high))

@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import Avg, Count, Q
 
 from annotation.models import Judgement, Level, Study
+from annotation.models.work import CURRENT
 from annotation.sql import bulk
 from qc.loop.models import Draw, plan_of
 from qc.loop.reporting import accuracy
@@ -61,7 +62,7 @@ def _against(study: Study, level: str, checked_level: str) -> Outcomes:
 
 def _gold_checks(study: Study) -> Outcomes:
     checks = Judgement.objects.filter(
-        member__study=study, level=Level.CHECK, standing=Judgement.Standing.CURRENT, item__gold__isnull=False
+        member__study=study, level=Level.CHECK, standing=CURRENT, item__gold__isnull=False
     )
     plan, outcomes = plan_of(study), defaultdict(list)
     for member, given, gold in checks.values_list("member", "answers", "item__gold__answers"):
@@ -70,7 +71,7 @@ def _gold_checks(study: Study) -> Outcomes:
 
 
 def _pace(study: Study) -> dict[int, dict[str, Any]]:
-    current = Judgement.objects.filter(study=study, standing=Judgement.Standing.CURRENT)
+    current = Judgement.objects.filter(study=study, standing=CURRENT)
     hasty = Count("pk", filter=Q(seconds__lt=plan_of(study).too_fast))
     rows = (
         current.exclude(level=Level.SCREENING)

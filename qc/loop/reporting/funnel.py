@@ -50,7 +50,7 @@ class Wait:
     reworker: Member | None = None
 
 
-class Standing:
+class Funnel:
     def __init__(self, study: Study, plan: Plan) -> None:
         self.study, self.plan = study, plan
         self.released = Loop.objects.filter(study=study).values_list("released", flat=True).first() or 0
@@ -63,7 +63,7 @@ class Standing:
         self._lots = list(lots.values_list("member", "stage", "phase"))
 
     def stages(self) -> list[Stage]:
-        # Slots that wait to be dealt are in stage 0 too, but they are no earlier work.
+        # Stage 0 is shown only for work done before the plan. New slots are there too until they get one.
         used = {stage for level, stage in self._wanted if level in FUNNEL and (stage or self._done[level, 0])}
         dates = dict(enumerate(self.plan.release_dates, 1))
         return [

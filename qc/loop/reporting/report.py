@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from annotation.formats.records import ItemRecord
 from annotation.models import Judgement, Level, Study
-from annotation.models.work import FIRST_ROUND
+from annotation.models.work import CURRENT, FIRST_ROUND
 from annotation.protocols import cells
 from qc.exports import labelled_records
 from qc.loop.models import Draw, Loop, Lot, Referral, Sighting, Verdict, plan_of
@@ -78,8 +78,8 @@ def _as_markdown_text(text: str) -> str:
 
 
 def _annotations_per_item(study: Study) -> dict[str, Any] | None:
-    """Among the items that have any."""
-    current = Judgement.objects.filter(FIRST_ROUND, study=study, standing=Judgement.Standing.CURRENT)
+    """The least, most and mean number of annotations, among the items that have any."""
+    current = Judgement.objects.filter(FIRST_ROUND, study=study, standing=CURRENT)
     counts = current.values("item").annotate(given=Count("pk"))
     found = counts.aggregate(items=Count("given"), least=Min("given"), most=Max("given"), total=Sum("given"))
     return found | {"mean": found["total"] / found["items"]} if found["items"] else None
@@ -88,7 +88,7 @@ def _annotations_per_item(study: Study) -> dict[str, Any] | None:
 def _levels(study: Study) -> list[dict[str, Any]]:
     stored = Judgement.objects.filter(study=study)
     counts = {row[:2]: row[2] for row in stored.values_list("level", "standing").annotate(Count("pk"))}
-    current = stored.filter(standing=Judgement.Standing.CURRENT)
+    current = stored.filter(standing=CURRENT)
     people: dict[str, dict[str, int]] = defaultdict(dict)
     by_role = current.values_list("level", "member__role").annotate(Count("member", distinct=True))
     for level, role, count in by_role.order_by("member__role"):
@@ -98,7 +98,7 @@ def _levels(study: Study) -> list[dict[str, Any]]:
         {
             "level": level.value,
             "label": level.label,
-            "judgements": counts.get((level, Judgement.Standing.CURRENT), 0),
+            "judgements": counts.get((level, CURRENT), 0),
             "imported": imported.get(level, 0),
             "set_aside": counts.get((level, Judgement.Standing.EXCLUDED), 0),
             "people": sum(people[level].values()),
@@ -159,8 +159,8 @@ def _referrals(study: Study) -> list[dict[str, Any]]:
 
 
 def _alphas(study: Study) -> list[dict[str, Any]]:
-    """Between first answers that were given blind. Guided samples are left out, being chosen to disagree."""
-    current = Judgement.objects.filter(study=study, standing=Judgement.Standing.CURRENT, round=1)
+    """Alpha between blind first answers. Guided samples are left out, as they were chosen to disagree."""
+    current = Judgement.objects.filter(study=study, standing=CURRENT, round=1)
     at_random = Draw.objects.filter(sample__study=study, sample__level=Level.INSPECTION, sample__guided=False)
     # An export does not say how these were chosen, so they stand apart from the random ones.
     imported = current.filter(level=Level.INSPECTION, lease=None)

@@ -13,7 +13,7 @@ from qc.loop.review.lots import ITS_STAGE, loose_work
 from qc.loop.review.staffing import CHAINS, unconcluded
 
 KEY = "tally"
-# Annotations wanted.
+# A study that wants more annotations than this is not counted while a page waits.
 COUNTED_LIVE_UP_TO = 100_000
 
 

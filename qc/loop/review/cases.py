@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from annotation.formats.records import FinalLabel, GoldRecord, ItemRecord, JudgementRecord
 from annotation.models import Gold, Judgement, Level
+from annotation.models.work import CURRENT
 from annotation.protocols import Answers, Protocol
 from annotation.sql import bulk
 from qc.final_labels import reference
@@ -51,7 +52,7 @@ class Case:
 def load_cases(protocol: Protocol, plan: Plan, item_ids: Iterable[int]) -> dict[int, Case]:
     cases = {item: Case(protocol, plan, []) for item in item_ids}
     for chunk in bulk.chunks(cases, 2000):
-        current = Judgement.objects.filter(item__in=chunk, standing=Judgement.Standing.CURRENT)
+        current = Judgement.objects.filter(item__in=chunk, standing=CURRENT)
         rows = current.order_by("pk").values_list("pk", "item", "member", "level", "round", "answers")
         for pk, item, member, level, round_, answers in rows:
             given = Given(str(member), answers, level=level, round=round_, id=pk, member=member)

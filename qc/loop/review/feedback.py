@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from annotation.models import Gold, Judgement, Lease, Level, Member, Role, Study
+from annotation.models.work import CURRENT
 from qc.final_labels import REVIEWS
 from qc.loop.models import Feedback, plan_of
 from qc.loop.review import referrals
@@ -21,7 +22,7 @@ STAND_IN_SOURCES = SOURCES | {"adjudication": "A manager ruled", "expert": "A ma
 
 
 def remark_on(judgement: Judgement) -> str:
-    """Select `remark` with it."""
+    """Its explanation or dispute. Load the judgement with `select_related("remark")`."""
     return judgement.remark.text if hasattr(judgement, "remark") else judgement.notes.get("explanation", "")
 
 
@@ -30,9 +31,7 @@ def references(study: Study, item_ids: Collection[int]) -> dict[int, dict[str, A
     cases = load_cases(study.protocol, plan_of(study), item_ids)
     labels = {item: label for item, case in cases.items() if (label := case.reference()) and not label.ties}
     explained, stood_in = {}, {}
-    reviews = Judgement.objects.filter(
-        item__in=labels, level__in=REVIEWS, standing=Judgement.Standing.CURRENT
-    )
+    reviews = Judgement.objects.filter(item__in=labels, level__in=REVIEWS, standing=CURRENT)
     for review in reviews.select_related("remark", "member").order_by("pk"):
         stood_in[review.item_id, review.level] = review.member.is_manager
         if remark_on(review) and cases[review.item_id].same(review.answers, labels[review.item_id].answers):
@@ -74,7 +73,7 @@ def lease_extras(lease: Lease) -> dict[str, Any]:
         return {"level": Level.ANNOTATION}  # A hidden check must look like any other item.
     if slot.level != Level.REWORK and (slot.level, slot.round) != (Level.SCREENING, TRAINING):
         return {}
-    own = member.judgements.filter(item=lease.item_id, standing=Judgement.Standing.CURRENT)
+    own = member.judgements.filter(item=lease.item_id, standing=CURRENT)
     last = own.exclude(lease__slot=slot).order_by("pk").last()
     reference = references(member.study, [lease.item_id]).get(lease.item_id)
     if last is None or reference is None:

@@ -8,14 +8,13 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from annotation.actions.studies import lock_study
 from annotation.models import Judgement, Level, Study
+from annotation.models.work import CURRENT
 from annotation.records import StudyRecords
 from annotation.sql import bulk
 from qc.final_labels import settler
 from qc.loop.models import Draw, Referral, plan_of
 from qc.loop.review.referrals import refer_again, unruled
 from qc.loop.review.run import Run, lock_answers, share_of
-
-CURRENT = Judgement.Standing.CURRENT
 
 
 def final_draws(study: Study) -> QuerySet[Draw]:
@@ -68,7 +67,7 @@ def outcomes(study: Study, item_ids: list[int]) -> dict[int, Outcome]:
         at = next((n for n, j in enumerate(given) if j.level == Level.FINAL_CHECK), None)
         if at is None or record.gold:
             continue
-        # A later annotation was as blind to the check as the check was to it. A later ruling was not.
+        # The label under test leaves out later rulings, which saw the check. Later annotations did not.
         rulings = [j for j in given[at:] if j.level == Level.ADJUDICATION]
         checked = given[:at] + [
             j for j in given[at:] if j.level not in (Level.ADJUDICATION, Level.FINAL_CHECK)

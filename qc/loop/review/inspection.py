@@ -141,7 +141,7 @@ def _gate(run: Run, lot: Lot, round_: int) -> None:
         member=lot.member, lot=lot, level=Level.INSPECTION, round=round_, threshold=run.plan.gate
     )
     _count(verdict, lot, agrees)
-    # A referral takes the place of rework, unless it only sought the reference.
+    # An item that went to the expert is not reworked too, unless it went there only to get a reference.
     referred = run.study.referrals.filter(item__in=list(cases))
     ruled = set(referred.exclude(reason__in=[Reason.SPLIT, Reason.REOPENED]).values_list("item", flat=True))
     differing = [item for item, agreed in agrees.items() if agreed is False and item not in ruled]

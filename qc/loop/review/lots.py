@@ -6,13 +6,13 @@ from django.db.models.functions import Coalesce
 
 from annotation.actions.studies import lock_study
 from annotation.models import Judgement, Lease, Level, Member, Study
+from annotation.models.work import CURRENT
 from annotation.queue.eligibility import open_levels, unseen_slots
 from annotation.sql import bulk
 from annotation.sql.pacing import GiveWay, go_on
 from qc.loop.models import Entry, Lot
 
-CURRENT = Judgement.Standing.CURRENT
-# Of a judgement. One that was imported has none.
+# A judgement's stage. An imported one has no slot, and so is in stage 0.
 ITS_STAGE = Coalesce("lease__slot__stage", 0)
 
 
@@ -22,7 +22,7 @@ def loose_work(study: Study) -> QuerySet[Judgement]:
 
 
 def _loose() -> QuerySet[Judgement]:
-    """To be narrowed by member, whose index answers it without reading a judgement."""
+    """Callers filter this by member, so that the index `judgements_of_member` alone can answer it."""
     return Judgement.objects.filter(level=Level.ANNOTATION, standing=CURRENT, entry=None)
 
 

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from annotation import versions
 from annotation.models import Judgement, Level, Member, Role, Slot, Study
-from annotation.models.work import UNFILLED
+from annotation.models.work import CURRENT, UNFILLED
 from qc.loop.models import Referral
 from qc.loop.review.staffing import unconcluded
 
@@ -32,7 +32,7 @@ def refer_again(study: Study, item_id: int, reason: str) -> None:
 
 
 def last_round(item_id: int, **conditions: str) -> int:
-    """Of the item's adjudications, or 0."""
+    """The highest round among the item's adjudications, or 0."""
     rulings = Judgement.stored.filter(item=item_id, level=Level.ADJUDICATION, **conditions)
     return rulings.aggregate(last=Max("round", default=0))["last"]
 
@@ -42,7 +42,7 @@ def unruled(study: Study) -> QuerySet[Referral]:
         item=OuterRef("item"),
         level=Level.ADJUDICATION,
         round__gte=OuterRef("round"),
-        standing=Judgement.Standing.CURRENT,
+        standing=CURRENT,
     )
     return study.referrals.filter(~Exists(rulings), item__gold=None)
 

@@ -52,13 +52,13 @@ class Run:
 
 
 def share_of(count: int, share: float) -> int:
-    """Rounded to the nearest, but never to nothing."""
+    """That share of the count, rounded, and at least one."""
     return max(math.floor(count * share + 0.5), 1) if count and share else 0
 
 
 def store(sample: Sample, item_ids: Iterable[int]) -> Sample:
     sample.save()
-    # In order, so that a large draw goes through the items' pages once.
+    # Sorted, so that the database reads each page of the items' index once.
     bulk.insert(Draw, ["item_id"], [(item,) for item in sorted(item_ids)], sample_id=sample.pk)
     return sample
 
@@ -78,7 +78,7 @@ def unsampled(lot: Lot) -> list[int]:
 
 
 def lock_answers(level: str, item_ids: Collection[int]) -> None:
-    """They have been acted on, so they can no longer be undone."""
+    """The loop has acted on these answers, so their authors can no longer undo them."""
     Judgement.stored.filter(item__in=item_ids, level=level, locked=False).update(locked=True)
 
 

@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from annotation.actions.slots import cancel
 from annotation.models import Gold, Judgement, Lease, Level, Member, Role, Slot, Study
-from annotation.models.work import RULINGS, UNFILLED
+from annotation.models.work import CURRENT, RULINGS, UNFILLED
 from annotation.queue.order import shuffled_position
 from annotation.sql import bulk
 from annotation.sql.pacing import GiveWay, go_on
@@ -34,8 +34,8 @@ PARTIES = (Level.ANNOTATION, Level.REWORK, Level.INSPECTION, Level.ADJUDICATION)
 
 
 @dataclass
-class _Standing:
-    """Where one item stands at one level."""
+class _Need:
+    """What one item has at one level, and who may give it more."""
 
     level: str
     # Only adjudication is asked for in later rounds.
@@ -99,16 +99,16 @@ class Staff:
         for chunk in bulk.chunks(item_ids):
             self._asked[level].update(chunk)
             spare, new = [], []
-            for item, standing in _standings(self.study, level, chunk).items():
-                takers = Counter(self._takers(level, standing, count))
-                if takers or standing.under_way or (standing.stalled and not standing.answered):
+            for item, need in _needs(self.study, level, chunk).items():
+                takers = Counter(self._takers(level, need, count))
+                if takers or need.under_way or (need.stalled and not need.answered):
                     waiting.add(item)
-                for slot, member in standing.slots.items():
+                for slot, member in need.slots.items():
                     takers[member] -= 1
                     if takers[member] < 0:
                         spare.append(slot)
                 position = (turn << 20) + shuffled_position(self.study, f"{level}:{item}") % (1 << 20)
-                new += [(item, position, member, standing.round) for member in takers.elements()]
+                new += [(item, position, member, need.round) for member in takers.elements()]
             if spare or new:
                 self.reassigned |= bool(spare) or any(member for _, _, member, _ in new)
                 with transaction.atomic():
@@ -131,68 +131,68 @@ class Staff:
         self.reassigned |= bool(spare)
         cancel(spare, self._give_way)
 
-    def _takers(self, level: str, standing: _Standing, count: int) -> Sequence[int | None]:
+    def _takers(self, level: str, need: _Need, count: int) -> Sequence[int | None]:
         """For each slot that should be open, the member to reserve it for, or None for the open queue."""
-        have = standing.answered + standing.under_way
-        if standing.gold or have >= count:
+        have = need.answered + need.under_way
+        if need.gold or have >= count:
             return []
         regulars, *stand_ins = (self.people[role] for role in CHAINS[level])
-        barred = standing.barred | standing.inspectors
+        barred = need.barred | need.inspectors
         if free := [member for member in regulars if member not in barred]:
             chosen = free[: count - have]
-            offered = set(regulars) - standing.seen
+            offered = set(regulars) - need.seen
             queue_will_do = len(offered) >= len(chosen) and offered <= set(free)
             return [None if queue_will_do else member for member in chosen]
-        if have or standing.stalled:
+        if have or need.stalled:
             return []
         others = [member for people in stand_ins for member in people]
         if not regulars and not others:
             return [None]  # Nobody has been invited yet.
         willing = [member for member in others if member not in barred]
-        if standing.insisted:  # Better one who inspected the item than no ruling.
-            willing += [member for member in (*regulars, *others) if member not in standing.barred]
+        if need.insisted:  # Better one who inspected the item than no ruling.
+            willing += [member for member in (*regulars, *others) if member not in need.barred]
         return willing[:1]
 
 
-def _standings(study: Study, level: str, item_ids: list[int]) -> dict[int, _Standing]:
-    standings = {item: _Standing(level) for item in item_ids}
+def _needs(study: Study, level: str, item_ids: list[int]) -> dict[int, _Need]:
+    needs = {item: _Need(level) for item in item_ids}
     ids = bulk.ids(item_ids)
     if level == Level.ADJUDICATION:
         for referral in Referral.objects.filter(item__in=ids):
-            standing = standings[referral.item_id]
-            standing.round = referral.round
-            standing.insisted = referral.latest_reason == Referral.Reason.REOPENED
+            need = needs[referral.item_id]
+            need.round = referral.round
+            need.insisted = referral.latest_reason == Referral.Reason.REOPENED
     else:
         for item, member in Sighting.objects.filter(item__in=ids).values_list("item", "member"):
-            standings[item].barred.add(member)
-    # Slots, then pending answers, then current ones: one that moves on meanwhile counts twice, not never.
+            needs[item].barred.add(member)
+    # Read in the order in which an answer moves on, so that one arriving meanwhile cannot be missed.
     slots = Slot.stored.filter(item__in=ids, state__in=UNFILLED).exclude(level=Level.ANNOTATION)
     for pk, item, at, round_, state, member in slots.values_list(
         "pk", "item", "level", "round", "state", "reserved_for"
     ):
         if at != level:
             if member:
-                standings[item].involve(member, at, round_)
+                needs[item].involve(member, at, round_)
         elif state == Slot.State.LEASED:
-            standings[item].under_way += 1
+            needs[item].under_way += 1
         else:
-            standings[item].slots[pk] = member
+            needs[item].slots[pk] = member
     leases = Lease.objects.filter(item__in=ids, outcome__in=[Lease.Outcome.LIVE, Lease.Outcome.SKIPPED])
     rows = [(*row, "") for row in leases.values_list("item", "member", "slot__level", "slot__round")]
     if level in RULINGS:
         for answer in unconcluded(study).filter(item__in=ids, level=level):
             if is_stalled(study, answer):
-                standings[answer.item_id].stalled = True
+                needs[answer.item_id].stalled = True
             else:
-                standings[answer.item_id].under_way += 1
+                needs[answer.item_id].under_way += 1
     rows += Judgement.stored.filter(item__in=ids).values_list("item", "member", "level", "round", "standing")
-    for item, member, at, round_, counted in rows:
-        standing = standings[item]
-        standing.answered += (at, counted) == (level, Judgement.Standing.CURRENT) and round_ >= standing.round
-        if at != Level.SCREENING or not counted:
-            standing.seen.add(member)
-        if (at, counted) != (Level.ADJUDICATION, Judgement.Standing.SURPLUS):
-            standing.involve(member, at, round_)
+    for item, member, at, round_, standing in rows:
+        need = needs[item]
+        need.answered += (at, standing) == (level, CURRENT) and round_ >= need.round
+        if at != Level.SCREENING or not standing:
+            need.seen.add(member)
+        if (at, standing) != (Level.ADJUDICATION, Judgement.Standing.SURPLUS):
+            need.involve(member, at, round_)
     for item in Gold.objects.filter(item__in=ids).values_list("item", flat=True):
-        standings[item].gold = True
-    return standings
+        needs[item].gold = True
+    return needs

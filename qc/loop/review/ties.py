@@ -5,13 +5,12 @@ from collections.abc import Iterable
 from django.db.models import Count, Exists, OuterRef
 
 from annotation.models import Judgement, Level, Slot, Study
+from annotation.models.work import CURRENT
 from annotation.records import StudyRecords
 from annotation.sql import bulk
 from qc.final_labels import REVIEWS, settler
 from qc.loop.models import Lot, Referral
 from qc.loop.review.referrals import refer
-
-CURRENT = Judgement.Standing.CURRENT
 
 
 def refer_in_lot(study: Study, lot: Lot) -> None:

@@ -59,7 +59,7 @@ def advance_in_job(job: Job) -> None:
 
 
 def _switch(run: Run, loop: Loop) -> None:
-    """Lots and samples stay as they are, so that the plan resumes if it is switched on again."""
+    """Follow a change of plan. Lots and samples stay, so that the old plan can be resumed."""
     study = run.study
     if study.plan == Study.Plan.NONE:
         screening.waive(study)
@@ -117,7 +117,7 @@ def _review(run: Run, loop: Loop, scope: Scope) -> bool:
 
 
 def _move_on(run: Run, lot: Lot) -> None:
-    """Until the lot waits for someone. Each move either changes its phase or round, or draws a sample."""
+    """Step until the lot waits for someone: until its phase, round and samples no longer change."""
     place = None
     while lot.phase != Phase.DONE and place != (place := (lot.phase, lot.round, lot.samples.count())):
         STEPS[lot.phase](run, lot)
@@ -129,7 +129,7 @@ def _adjudicate(run: Run) -> bool:
 
 
 def _drop_reserved_work(study: Study) -> None:
-    """Reviews and rework that were kept for people who have left."""
+    """Cancel the reviews and rework that were reserved for removed members."""
     gone = study.members.filter(status=Member.Status.REMOVED)
     cancel(
         list(Slot.stored.filter(reserved_for__in=gone, state=Slot.State.OPEN).values_list("pk", flat=True))

@@ -12,11 +12,11 @@ from annotation.models import Lease, Study, Summary
 from annotation.sql import bulk
 from qc.loop.models import Entry, Lot
 
-# The row that tells of the last whole pass. Without it, the next pass is whole.
+# The key of the Summary that records the last pass over all lots. Without one, the next pass covers all.
 KEY = "advance"
-# A lease's end is stamped before it commits, and perhaps by another machine's clock.
+# Passes overlap, since a lease's end is stamped before it commits, perhaps by another machine's clock.
 OVERLAP = timedelta(minutes=1)
-# For what leaves no trace, such as a return to skipped items.
+# A whole pass runs at least this often, for changes that end no lease, such as a return to skipped items.
 LONGEST_GAP = timedelta(hours=1)
 # Changes can come every few seconds, as crowd work is confirmed, so a large study rests between whole passes.
 REST, ITEMS_PER_REST = timedelta(seconds=3), 10_000
@@ -27,9 +27,9 @@ ENDED = (Lease.Outcome.ANSWERED, Lease.Outcome.SKIPPED, Lease.Outcome.EXPIRED)
 class Scope:
     # None for a whole pass.
     items: set[int] | None = None
-    # A change has yet to get its whole pass.
+    # The study has changed, but this pass is partial, so a whole one must follow.
     behind: bool = False
-    # Set by a pass that has itself made such a change.
+    # Set by a pass that reassigned slots, after which a whole one must follow too.
     changed: bool = False
 
     def among(self, lots: list[Lot]) -> list[Lot]:
@@ -44,7 +44,7 @@ class Scope:
 
 @contextmanager
 def scoped(study: Study, *, whole: bool) -> Iterator[Scope]:
-    """The record is taken away meanwhile, so a pass that breaks off is followed by a whole one."""
+    """The scope of one advance. Its record is deleted meanwhile, so a crash is followed by a whole pass."""
     began, changes = timezone.now(), str(study.changes)
     last = study.summaries.filter(key=KEY).first()
     study.summaries.filter(key=KEY).delete()

@@ -53,7 +53,7 @@ def deal(study: Study, stages: int, released: int, give_way: GiveWay = go_on) ->
 
 
 def _known_stages(item_ids: list[int], released: int, *, dealt: bool) -> dict[int, int]:
-    """Earlier work had no stage. What is set aside of it is done again in the stage that is under way."""
+    """The stage that each item already has. Set-aside work from before the plan goes to the current one."""
     place = {"item__in": bulk.ids(item_ids), "level": Level.ANNOTATION}
     set_aside = Judgement.stored.filter(**place, standing=Judgement.Standing.EXCLUDED)
     known = dict.fromkeys(set_aside.values_list("item", flat=True), released)

@@ -7,12 +7,13 @@ from django.utils import timezone
 
 from annotation import jobs
 from annotation.models import Job, Judgement, Level, Study
+from annotation.models.work import CURRENT
 from annotation.sql import pacing, statements
 from qc.loop import screening
 from qc.loop.models import Feedback, Loop
 from qc.loop.review import inspection
 
-# Dates, skips, lapsed leases and confirmed crowd work have no hook of their own.
+# Release dates, skips and leases that run out wake nothing, so an unfinished loop is woken this often.
 LOOK_AGAIN = timedelta(minutes=1)
 ITEMS_PER_SECOND_OF_REST = 10_000
 # Each confirmed list of crowd work is a change, and they would keep a large study advancing without a break.
@@ -41,7 +42,7 @@ def wake_soon(study: Study) -> None:
 
 
 def after_answer(judgement: Judgement) -> None:
-    if (judgement.level, judgement.standing) == (Level.ADJUDICATION, Judgement.Standing.CURRENT):
+    if (judgement.level, judgement.standing) == (Level.ADJUDICATION, CURRENT):
         Feedback.objects.filter(judgement__item=judgement.item_id).update(read=False)
         inspection.recount_gates(judgement)
     if judgement.study.plan == Study.Plan.NONE:

@@ -11,7 +11,7 @@ from annotation.formats.records import JudgementRecord
 from qc.loop.actions import managing, reviewing
 from qc.loop.models import Loop, plan_of
 from qc.loop.reporting.figures import quality_figures
-from qc.loop.reporting.funnel import Standing
+from qc.loop.reporting.funnel import Funnel
 from qc.loop.reporting.report import report
 from qc.loop.review import referrals
 from qc.loop.review.feedback import letters
@@ -57,7 +57,7 @@ def test_the_gate_waits_while_the_expert_is_choosing():
     assert (decisions(team.annotator, "inspection"), waiting(team.study, "expert")) == ([], 0)
     assert labels(team.study) == [("required argument", "inspection")]
     assert [lease["lease"] for lease in queues(team.expert)["unconcluded"]] == [review.lease_id]
-    standing = Standing(team.study, plan_of(team.study))
+    standing = Funnel(team.study, plan_of(team.study))
     assert [(wait.label, wait.on) for wait in standing.waits()] == [("Expert review", [team.expert])]
     assert standing.stages()[0].steps[2] == ("Expert review", 0, 1)
     side_with(team.expert, review, "annotation")

@@ -16,7 +16,7 @@ from annotation.models import Job, Slot
 from learning.classifiers import ordering
 from qc.loop.actions import gold, managing
 from qc.loop.models import plan_of
-from qc.loop.reporting.funnel import Standing
+from qc.loop.reporting.funnel import Funnel
 from qc.loop.scheduling.advance import advance
 from tests.support.loop import decisions, labels, make_team, planned_study, work
 from tests.support.studies import OPTIONAL, REQUIRED, add_items, add_member, sample_item
@@ -91,7 +91,7 @@ def test_an_item_that_loses_its_gold_is_annotated_and_inspected_though_all_met_i
 
 
 def annotation_steps(study):
-    return {stage.number: stage.steps[0][1:] for stage in Standing(study, plan_of(study)).stages()}
+    return {stage.number: stage.steps[0][1:] for stage in Funnel(study, plan_of(study)).stages()}
 
 
 def test_work_that_is_set_aside_is_done_again_in_its_own_stage():
@@ -152,7 +152,9 @@ def test_a_reversal_and_an_answer_to_one_of_its_items_do_not_wait_for_each_other
     lease, placed = queue.claim(other), threading.Event()
     Job.objects.all().delete()
     # The answer holds its slot long enough for the reversal to add the job and reach that slot.
-    monkeypatch.setattr(hooks, "after_answer", [lambda _: (placed.set(), time.sleep(1)), *hooks.after_answer])
+    monkeypatch.setattr(
+        hooks, "after_answer", [lambda _: (placed.set(), time.sleep(0.5)), *hooks.after_answer]
+    )
     with ThreadPoolExecutor(1) as pool:
         answered = pool.submit(answers.answer, other, lease.pk, OPTIONAL)
         pool.submit(connections.close_all)
