@@ -13,6 +13,7 @@ from qc.loop.models import Draw, Entry, plan_of
 from qc.loop.reporting.estimator import Estimate, Stratum, estimate
 from qc.loop.review.cases import load_cases
 from qc.loop.review.final_check import final_draws, outcomes
+from qc.loop.review.referrals import unruled
 
 
 @dataclass
@@ -24,6 +25,8 @@ class Inspected:
     # Without the items that the model suspected. The lot's unchecked items hold no suspects either.
     ordinary: list[bool] = field(default_factory=list)
     inspections: int = 0
+    # Misses whose item waits for a ruling.
+    in_doubt: int = 0
 
     @property
     def trusted(self) -> bool:
@@ -37,6 +40,7 @@ def inspected_lots(study: Study) -> dict[int, Inspected]:
     )
     rows = list(draws.values_list("item", "suspect", "sample__lot", "sample__lot__member"))
     plan, lots = plan_of(study), dict[int, Inspected]()
+    waiting = set(unruled(study).values_list("item", flat=True))
     for chunk in bulk.chunks(rows, 2000):
         cases = load_cases(study.protocol, plan, [row[0] for row in chunk])
         for item, suspect, lot_id, member in chunk:
@@ -44,6 +48,7 @@ def inspected_lots(study: Study) -> dict[int, Inspected]:
             if work and (agreed := cases[item].agrees(work[0])) is not None:
                 lot = lots.setdefault(lot_id, Inspected(member))
                 lot.outcomes.append(agreed)
+                lot.in_doubt += not agreed and item in waiting
                 lot.ordinary += [] if suspect else [agreed]
                 lot.inspections += len(cases[item].at(Level.INSPECTION))
     return lots
@@ -58,7 +63,8 @@ def first_pass(study: Study, lots: dict[int, Inspected]) -> Estimate | None:
         for pk, lot in lots.items()
     ]
     right, checked = sum(s.right for s in strata), sum(s.checked for s in strata)
-    return estimate(strata, known_right=right, known_wrong=checked - right)
+    in_doubt = sum(lot.in_doubt for lot in lots.values())
+    return estimate(strata, known_right=right, known_wrong=checked - right - in_doubt, in_doubt=in_doubt)
 
 
 def final_accuracy(study: Study, lots: dict[int, Inspected]) -> Estimate | None:

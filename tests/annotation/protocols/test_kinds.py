@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from annotation.protocols import Question, Subject, voting
@@ -37,14 +37,14 @@ json_values = st.recursive(
 each_kind = pytest.mark.parametrize("kind", sorted(KINDS))
 
 
-def example(kind):
+def rules_and_answers(kind):
     keys, one, other = EXAMPLES[kind]
     return Question(name="size", kind=kind, prompt="How large?", **keys).rules, one, other
 
 
 @each_kind
 def test_it_accepts_its_answers_as_they_are_stored(kind):
-    rules, *answers = example(kind)
+    rules, *answers = rules_and_answers(kind)
     for answer in [*answers, *rules.possible(SUBJECT)]:
         assert rules.check(answer, SUBJECT) == answer == json.loads(json.dumps(answer))
         rules.check_imported(answer, SUBJECT)
@@ -52,8 +52,11 @@ def test_it_accepts_its_answers_as_they_are_stored(kind):
 
 @each_kind
 @given(anything=json_values)
+@example(anything=True)
+@example(anything=1.0)
+@example(anything=[True, 1])
 def test_anything_else_is_a_value_error_or_comes_out_as_an_answer(kind, anything):
-    rules, *_ = example(kind)
+    rules, *_ = rules_and_answers(kind)
     try:
         answer = rules.check(anything, SUBJECT)
     except ValueError:
@@ -65,7 +68,7 @@ def test_anything_else_is_a_value_error_or_comes_out_as_an_answer(kind, anything
 
 @each_kind
 def test_an_answer_agrees_with_itself_and_the_majority_wins(kind):
-    rules, one, other = example(kind)
+    rules, one, other = rules_and_answers(kind)
     assert [rules.same(a, b, Plan()) for a, b in [(one, one), (one, other), (other, one)]] == [
         True,
         False,
@@ -78,7 +81,7 @@ def test_an_answer_agrees_with_itself_and_the_majority_wins(kind):
 
 @each_kind
 def test_an_answer_comes_back_from_its_cells(kind):
-    rules, *answers = example(kind)
+    rules, *answers = rules_and_answers(kind)
     for answer in answers:
         values = rules.flatten(answer)
         cells = dict(zip(rules.column_names, map(str, values), strict=True))
@@ -89,7 +92,7 @@ def test_an_answer_comes_back_from_its_cells(kind):
 
 @each_kind
 def test_different_answers_read_differently(kind):
-    rules, *answers = example(kind)
+    rules, *answers = rules_and_answers(kind)
     one, other = (rules.describe(answer, SUBJECT) for answer in answers)
     assert isinstance(one, str | Excerpt)
     assert one != other

@@ -207,6 +207,7 @@ def test_a_manager_who_stands_in_is_not_called_the_expert():
 def test_a_dispute_that_nobody_may_rule_on_is_shown_until_someone_does(remedy):
     study, annotator, manager = disputed_without_an_expert(inspectors=0)
     assert queues(annotator)["dispute"] == ""
+    assert quality_figures(study)["first_pass"]["high"] == 1
     assert "Waits for someone who may rule" in signed_in(annotator).get(f"{QUALITY}inbox/").text
     assert "1 item waits for a ruling that nobody may give" in signed_in(manager).get(QUALITY).text
     assert "1 item was sent to adjudication and has no ruling yet" in report(study)["markdown"]

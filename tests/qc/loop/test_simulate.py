@@ -37,6 +37,8 @@ def test_a_simulation_removes_the_careless_improves_the_labels_and_leaves_the_st
     accuracy = result["accuracy"]
     assert accuracy["first_pass"] < accuracy["final"]
     assert accuracy["low"] <= accuracy["final"] <= accuracy["high"]
+    # The four final checks alone would give an interval of this width.
+    assert 0 < accuracy["high"] - accuracy["low"] < 0.6
 
 
 def test_a_seed_repeats_itself_with_any_protocol():
