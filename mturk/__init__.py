@@ -1,1 +1,3 @@
 """The Amazon Mechanical Turk adapter."""
+
+from annotation import moved  # noqa: F401

@@ -1,1 +1,3 @@
 """The Prolific adapter."""
+
+from annotation import moved  # noqa: F401
