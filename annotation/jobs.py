@@ -90,7 +90,7 @@ def wake(queue: str, delay: float = 0) -> None:
 
 
 def running_or_failed(key: str) -> Job | None:
-    """For a page that enqueues when it is viewed: the job to show in place of starting another."""
+    """The job with this key that runs or has just failed, so that the caller does not start another."""
     latest = Job.objects.filter(key=key, state=Job.State.RUNNING).first()
     rested = timezone.now() - REST_AFTER_FAILURE
     return latest or Job.objects.filter(key=key, state=Job.State.FAILED, heartbeat__gt=rested).last()

@@ -1,4 +1,4 @@
-"""Files made from stored figures. A file cannot show its age, so an outdated one must be asked for."""
+"""Files made from stored figures. A file cannot show its age, so an outdated one needs `?outdated`."""
 
 from collections.abc import Callable
 from pathlib import PurePosixPath

@@ -32,7 +32,7 @@ class Guards:
         else:
             response = self.get_response(request)
         if isinstance(response, HttpResponseNotAllowed) and request.method == "GET":
-            # As after signing in again on the way to a button's address.
+            # Happens when a button is pressed after the session has ended: signing in leads to a GET of it.
             page = error_page(request, "This address only takes a form. Go back, and use its button.", 405)
             page["Allow"], response = response["Allow"], page
         response.headers.setdefault("Content-Security-Policy", POLICY)

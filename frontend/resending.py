@@ -53,7 +53,7 @@ def is_from_page(request: HttpRequest) -> bool:
 
 
 class ActOnce:
-    """Stands before the middleware that sets cookies, and before CSRF, whose token a sign-in replaces."""
+    """Must come before the middleware that sets cookies, and before CSRF's: a sign-in replaces its token."""
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response
@@ -91,7 +91,7 @@ class ActOnce:
             own.delete()
             return response
         own.update(reply=_kept(request, response))
-        # Pause, Resume, Pause: once something else has gone to an address, the same again is meant.
+        # Forget older forms sent to this address: in Pause, Resume, Pause the second Pause must act.
         Receipt.objects.filter(sender=receipt.sender, pk__lt=receipt.pk, reply__isnull=False).delete()
         return response
 

@@ -27,7 +27,7 @@ register.filter(lacks_worker)
 
 @register.simple_tag(takes_context=True)
 def csrf_token(context: template.RequestContext) -> SafeString:
-    """Django's tag, and the page's id. In its place, so that no form can forget the id."""
+    """Replaces Django's tag, so that every form also carries the page's id for `frontend.resending`."""
     field = '{}<input type="hidden" name="{}" value="{}" autocomplete="off">'
     token = CsrfTokenNode().render(context)
     return format_html(field, token, resending.FIELD, resending.page_id(context.request))

@@ -213,7 +213,7 @@ def bring_back(member: Member) -> None:
 
 
 def _shelve_personal_work(member: Member) -> None:
-    """Nobody else can take a removed member's test, training or share in making gold, so these wait."""
+    """Shelve a removed member's test and gold items, which nobody else can take, until they come back."""
     personal = member.reserved.filter(level__in=[Level.SCREENING, Level.CHECK])
     if member.status == Member.Status.REMOVED:
         personal.filter(state=Slot.State.OPEN).update(state=Slot.State.SHELVED)

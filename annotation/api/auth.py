@@ -35,7 +35,7 @@ class Caller:
         return self.member.leases.all()
 
     def holds(self, lease_id: int) -> bool:
-        """True costs no query: every action checks that the lease is the member's own."""
+        """Always true here, which saves a query: every action checks that the lease is the member's own."""
         return True
 
     def progress(self) -> dict[str, int]:

@@ -80,16 +80,14 @@ def revisit(request: Request, slug: str) -> Response:
 @api_view(["GET"])
 def history(request: Request, slug: str) -> Response:
     """Your own answers and skips, newest first, 30 at a time."""
-    standing = Q(outcome=Lease.Outcome.ANSWERED, judgement__isnull=False, judgement__successor=None)
+    latest = Q(outcome=Lease.Outcome.ANSWERED, judgement__isnull=False, judgement__successor=None)
     caller = caller_in_study(request, slug)
-    leases = caller.leases().filter(standing | Q(outcome=Lease.Outcome.SKIPPED))
+    leases = caller.leases().filter(latest | Q(outcome=Lease.Outcome.SKIPPED))
     offset = validated(serializers.HistoryQuery, request.query_params)["offset"]
     leases = leases.select_related("judgement", "item__sentence", "item__second_sentence")
     still_open = skipped_slots(caller.member).filter(item=OuterRef("item"), level=OuterRef("slot__level"))
-    leases = leases.annotate(still_open=Exists(still_open))
-    return Response(
-        [_history_entry(lease) for lease in leases.order_by("-ended")[offset : offset + HISTORY_PAGE]]
-    )
+    leases = leases.annotate(still_open=Exists(still_open)).order_by("-ended")
+    return Response([_history_entry(lease) for lease in leases[offset : offset + HISTORY_PAGE]])
 
 
 def _history_entry(lease: Any) -> dict[str, Any]:

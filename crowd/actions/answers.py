@@ -28,7 +28,7 @@ def set_aside(attempt: Attempt, state: str) -> None:
     # A test is not taken twice, so giving up must not wipe its answers.
     answers = attempt.judgements().exclude(level=Level.SCREENING)
     if state == Attempt.State.REJECTED and not attempt.batch.platform.has_api:
-        # But here nobody vouches for the name, and the manager has just declined to.
+        # But at an open link anyone can type a name, so rejected test answers may be someone else's.
         unconfirmed = {"level": Level.SCREENING, "standing": Standing.PENDING}
         if attempt.judgements().filter(**unconfirmed).exists():
             answers |= Judgement.objects.filter(member=attempt.member, **unconfirmed)

@@ -36,6 +36,7 @@ def batch_list(request: HttpRequest, member: Member) -> HttpResponse:
     found = member.study.batches.order_by("-pk")
     context = {
         "rows": [(batch, ledger.places(batch), ledger.spent(batch)["total"]) for batch in found],
+        # MTurk comes last, since its closing date has passed.
         "platforms": [PLATFORMS[name] for name in sorted(PLATFORMS, key=lambda name: name == "mturk")],
     }
     return render(request, "batches/list.html", context)

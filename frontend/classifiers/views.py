@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST
 from annotation.errors import NotFound
 from annotation.models import Job, Member, Study
 from frontend.access import manager_view
-from frontend.agreement.downloads import CONTENT_TYPES, KEEP_PLOTS_SECONDS
+from frontend.agreement.downloads import CONTENT_TYPES, KEEP_PLOTS_SECONDS, PLOT_POLICY
 from frontend.classifiers.forms import ScheduleForm
 from frontend.classifiers.mistakes import listed_mistakes
 from frontend.tags import spaced
@@ -109,9 +109,5 @@ def plot(
         content = plots.render(question, name, kind)
         cache.set(key, content, KEEP_PLOTS_SECONDS)
     filename = f"{member.study.slug}-v{number}-{target}-{name}.{kind}"
-    headers = {
-        "Content-Disposition": content_disposition_header(True, filename),
-        # Matplotlib's SVG is styled inline, and needs nothing else.
-        "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'",
-    }
+    headers = {"Content-Disposition": content_disposition_header(True, filename), **PLOT_POLICY}
     return HttpResponse(content, CONTENT_TYPES[kind], headers=headers)
