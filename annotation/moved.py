@@ -21,6 +21,8 @@ MOVED = {
     **_into("qc.loop.review.", "qc.loop.", "lots run staffing ties"),
     **_into("qc.loop.scheduling.", "qc.loop.", "advance scope stages waking"),
     "annotation.formats.eder.rows": "annotation.formats.json_array",
+    **_into("vendler.demo.stand_ins.mturk.", "mturk.stand_in.", "api market server"),
+    **_into("vendler.demo.stand_ins.prolific.", "prolific.stand_in.", "api market server"),
     "annotation.overlap": "annotation.importing.overlap",
     "annotation.progress": "annotation.queue.counts",
     "crowd.stand_in": "vendler.demo.stand_ins.serving",

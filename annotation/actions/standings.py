@@ -70,6 +70,7 @@ def confirm(judgements: QuerySet[Judgement]) -> None:
 def conclude(ruling: Judgement) -> bool:
     """Count a provisional ruling, unless a colleague's has taken its place. Return whether it counts."""
     place = {"item": ruling.item_id, "level": ruling.level, "round": ruling.round}
+    SetAside.objects.filter(judgement=ruling).delete()  # Or a later reversal would make it pending again.
     if Judgement.objects.filter(**place, standing=Standing.CURRENT).exists():
         _change([ruling.pk], Standing.SURPLUS)
         return False

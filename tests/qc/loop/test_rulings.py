@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from annotation.actions import answers, people, queue
+from annotation.actions.exclusions import exclude, reverse_exclusion
 from annotation.actions.studies import mark_changed
 from annotation.errors import Conflict
 from annotation.formats.records import JudgementRecord
@@ -291,3 +292,13 @@ def test_an_answer_that_came_after_a_withdrawal_is_no_ruling():
     assert answers.answer(team.expert, lease.pk, OPTIONAL).standing == "surplus"
     assert managing.send_to_expert(team.study, [item.pk]) == 1
     assert [ruling.standing for ruling in work(team.expert)] == ["current"]
+
+
+def test_a_concluded_ruling_does_not_become_pending_again():
+    team = make_team(1, expert=1)
+    team.annotate_and_inspect(REQUIRED)
+    review = deliberate(team.expert, OPTIONAL)
+    reverse_exclusion(exclude(team.expert, "for a moment"))
+    reviewing.conclude(team.expert, review.lease_id)
+    exclude(team.annotator, "doubted")
+    assert team.expert.judgements.get().standing == "current"
