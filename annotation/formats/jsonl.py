@@ -22,6 +22,7 @@ from annotation.formats.records import (
 )
 from annotation.formats.sources import Source
 from annotation.protocols import Protocol
+from annotation.protocols.schema import selector_of
 
 VERSION = 1
 MAX_NESTING = 200
@@ -37,7 +38,9 @@ def write(records: Iterable[Record], out: TextIO, writing: Writing) -> None:
     def put(kind: str, **fields: Any) -> None:
         out.write(msgspec.json.encode({"type": kind, **fields}).decode() + "\n")
 
-    protocol = writing.protocol.model_dump(mode="json")
+    # Left out where the name implies it, so that release 0.1 can read the file too.
+    implied = {"items"} if writing.protocol.items == selector_of(writing.protocol.name) else None
+    protocol = writing.protocol.model_dump(mode="json", exclude=implied)
     put("header", format="vendler", version=VERSION, protocol=protocol, study=writing.study)
     sentences = items = 0
     latest = None

@@ -54,7 +54,7 @@ def test_costly_guidelines_are_refused_by_the_limit_that_they_pass(study, name, 
     "text", ["[" * 500, "a\n" * 500, "> a\n" * 500, "a|b\n-|-\n" + "a\n" * 500, "[a\n" + "b\n" * 500]
 )
 def test_the_parser_stops_as_soon_as_its_time_is_up(text, monkeypatch):
-    clock = iter([0] * 20 + [1])
+    clock = iter([0] * 20 + [1, 2])
     monkeypatch.setattr(markup, "thread_time", lambda: next(clock))
     assert "seconds" in markup.render(text).excess
 

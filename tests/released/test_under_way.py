@@ -53,7 +53,10 @@ def test_the_site_opens_whole(old_site, exports):
     assert_holds(found["exports"], {study: records(exports / f"{study}.jsonl") for study in STUDIES})
     assert_holds(found["plan"], stored("plan.json"))
     assert_holds(found["protocol"], stored("weather.json"))
-    assert_holds(found["report"], stored("report.json") | {"date": found["report"]["date"]})
+    report = stored("report.json") | {"date": found["report"]["date"]}
+    # The upper bound now allows for the open dispute.
+    assert found["report"]["accuracy"]["first_pass"]["high"] > report["accuracy"]["first_pass"].pop("high")
+    assert_holds(found["report"], report)
     assert found["lots"] == {
         "holding": "new",
         "inspected": "inspection",
