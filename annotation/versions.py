@@ -1,11 +1,10 @@
 """A study's version, by which stored figures know whether they are current.
 
-It rises with every write that a figure may rest on, because every such write takes one of two locks:
-`lock_study`, or a member's lock through `lock_lease`. Members count their own writes, so that their answers
-never wait for one another at the study's row.
+Every write that a figure may rest on changes it: an answer by adding a judgement, and anything else through
+`count_write`, which `lock_study` calls. So answers never wait for one another at the study's row.
 """
 
-from django.db.models import F, Max, Sum
+from django.db.models import F, Sum
 
 from annotation.models import Judgement, Member, Study
 
@@ -13,9 +12,9 @@ from annotation.models import Judgement, Member, Study
 def version(study: Study) -> str:
     row = Study.objects.filter(pk=study.pk)
     [counts] = row.values_list("changes", "writes").annotate(Sum("members__writes"))
-    # For scripts that add judgements through the models, past the actions.
-    last = Judgement.stored.filter(study=study).aggregate(last=Max("pk"))["last"]
-    return ":".join(str(number or 0) for number in (*counts, last))
+    # Not the last id alone: on PostgreSQL, an answer with a lower id can commit after one with a higher.
+    latest = Judgement.stored.filter(study=study).order_by("-pk")[:1000].aggregate(ids=Sum("pk"))["ids"]
+    return ":".join(str(number or 0) for number in (*counts, latest))
 
 
 def count_write(writer: Study | Member) -> None:

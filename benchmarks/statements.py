@@ -16,7 +16,7 @@ TURNS, CALLS = 5, 200
 
 
 def pairs() -> dict[str, tuple[Call, Call]]:
-    from django.db.models import Exists, F, OuterRef
+    from django.db.models import Exists, OuterRef
     from django.utils import timezone
 
     from annotation.actions import people, queue
@@ -32,7 +32,7 @@ def pairs() -> dict[str, tuple[Call, Call]]:
     lease, digest, now = queue.claim(member), Token.objects.get().digest, timezone.now()
     me, ids = {"member": member.pk}, list(study.items.values_list("pk", flat=True)[:500])
     place = {"item": lease.item_id, "level": "annotation", "round": 1, **me}
-    members, leases = Member.objects.filter(pk=member.pk), Lease.objects.filter(pk=lease.pk)
+    leases = Lease.objects.filter(pk=lease.pk)
     unfinished = Intake.objects.filter(done=False)
     slot = {"study_id": study.pk, "item_id": ids[0], "position": 0, "state": "cancelled"}
     return {
@@ -47,10 +47,6 @@ def pairs() -> dict[str, tuple[Call, Call]]:
             ),
         ),
         "LOCK_MEMBER": (lambda: s.LOCK_MEMBER.first(**me), lambda: Member.objects.get(pk=member.pk)),
-        "COUNT_WRITE": (
-            lambda: s.COUNT_WRITE.first(**me),
-            lambda: (members.update(writes=F("writes") + 1), members.get()),
-        ),
         "LOCK_LEASE": (
             lambda: s.LOCK_LEASE.first(lease=lease.pk, **me),
             lambda: Lease.objects.select_related("slot").get(pk=lease.pk, **me),

@@ -32,7 +32,7 @@ def suggestions(protocol: Protocol, item: Item) -> dict[str, dict[str, Suggestio
 
 def lock_lease(member: Member, lease_id: int) -> Lease:
     """One of the member's own leases, with the member and the lease locked."""
-    lock_member(member, writing=True)
+    lock_member(member)
     lease, slot = statements.LOCK_LEASE.first(lease=lease_id, member=member.pk)
     if lease is None:
         raise NotFound("You hold no such lease.")

@@ -19,12 +19,9 @@ from annotation.queue.order import START, tail_position
 from annotation.sql import running, statements
 
 
-def lock_member(member: Member, *, writing: bool = False) -> None:
-    """Serialise one person's requests, so that two tabs share one lease. Reloads what may have changed.
-
-    `writing` also outdates the study's stored figures, which a mere claim must not.
-    """
-    [locked] = (statements.COUNT_WRITE if writing else statements.LOCK_MEMBER).first(member=member.pk)
+def lock_member(member: Member) -> None:
+    """Serialise one person's requests, so that two tabs share one lease. Reloads what may have changed."""
+    [locked] = statements.LOCK_MEMBER.first(member=member.pk)
     member.role, member.status, member.cursors = locked.role, locked.status, locked.cursors
     if member.status == Member.Status.REMOVED:
         raise NotAllowed("You no longer take part in this study.")

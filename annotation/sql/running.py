@@ -85,13 +85,10 @@ class Select:
             alias: [_column(field) for field in model._meta.concrete_fields if field.name not in self.defer]
             for alias, model in self.tables.items()
         }
-        return self._statement(tables), tables
-
-    def _statement(self, tables: dict[str, list[Column]]) -> str:
         names = [f'{alias}."{column.name}"' for alias, columns in tables.items() for column in columns]
         locks = self.lock and connection.features.has_select_for_update
         lock = f" FOR NO KEY UPDATE OF {self.lock}" if locks else ""
-        return f"SELECT {', '.join(names)} {self.clauses} LIMIT 1{lock}"
+        return f"SELECT {', '.join(names)} {self.clauses} LIMIT 1{lock}", tables
 
     def first(self, **parameters: Any) -> list[Any]:
         """An instance for each table from the first row. None stands for a missing row or outer join."""
@@ -108,15 +105,6 @@ class Select:
             _instance(self.tables[alias], columns, [next(values) for _ in columns], cursor.db)
             for alias, columns in tables.items()
         ]
-
-
-class Update(Select):
-    """An UPDATE of one row, whose `first` gives the row as it then is."""
-
-    def _statement(self, tables: dict[str, list[Column]]) -> str:
-        [columns] = tables.values()
-        names = ", ".join(f'"{column.name}"' for column in columns)
-        return f"{self.clauses} RETURNING {names}"
 
 
 class Condition(models.Func):

@@ -6,7 +6,7 @@ Above each stands how many times as much processor time its queryset takes: the 
 
 from annotation.models import Item, Job, Judgement, Lease, Member, Sentence, Slot, Study
 from annotation.queue.eligibility import RESERVED, UNSEEN
-from annotation.sql.running import Select, Update
+from annotation.sql.running import Select
 
 # 14 times (11 to 15).
 MEMBER_OF_TOKEN = Select(
@@ -31,8 +31,6 @@ MEMBER_OF_LEASE = Select(
 # 8 times (7 to 9).
 LOCK_MEMBER = Select("FROM annotation_member member WHERE id = %(member)s", lock="member", member=Member)
 
-# 8 times (8 to 10). It locks the row too.
-COUNT_WRITE = Update("UPDATE annotation_member SET writes = writes + 1 WHERE id = %(member)s", member=Member)
 
 # 10 times (8 to 13).
 LOCK_LEASE = Select(

@@ -115,3 +115,12 @@ def test_candidates_who_wait_for_their_ranking_outdate_nothing():
     before = version(study)
     advance(study)
     assert version(study) == before
+
+
+def test_an_answer_that_commits_after_a_later_one_changes_the_version():
+    annotator = add_member(make_study(2))
+    slow, _ = answer_next(annotator), answer_next(annotator)
+    annotator.judgements.filter(pk=slow.pk).delete()
+    before = version(annotator.study)
+    slow.save(force_insert=True)
+    assert version(annotator.study) != before
