@@ -1,11 +1,12 @@
 """Reading a study back as the records that writers and statistics take."""
 
 from array import array
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet, Sum, TextField
+from django.db.models.functions import Cast, Length
 from msgspec.json import decode
 
 from annotation.formats.records import (
@@ -17,11 +18,12 @@ from annotation.formats.records import (
     SentenceRecord,
 )
 from annotation.models import Flag, Gold, Item, Judgement, Sentence, Study
-from annotation.sql import bulk, fragments
+from annotation.sql import bulk
 
 _SENTENCE = ("document__name", "position", "tokens", "glued", "name", "split", "genre", "source")
 _JUDGEMENT = ("answers", "confidence", "notes", "level", "round", "standing")
 
+# A weight is roughly the bytes that something takes in memory.
 CHUNK_WEIGHT = 8 * 1024**2
 
 
@@ -38,12 +40,25 @@ class StudyRecords:
         # Ids first: a cursor left open would keep SQLite from writing on this connection.
         ordered = Sentence.objects.filter(document__study=self.study).order_by("document_id", "position")
         ids, weights = array("q"), array("q")
-        for pk, weight in ordered.values_list("pk", fragments.SENTENCE_WEIGHT).iterator(10_000):
+        heavy = self._heavy_sentences()
+        for pk, length in ordered.values_list("pk", Length("text")).iterator(10_000):
             ids.append(pk)
-            weights.append(int(weight))  # PostgreSQL sums to a decimal.
+            weights.append(20 * length + heavy[pk])
         for start, end in _stretches(weights):
             progress(start / len(ids))
             yield from self._chunk(ids[start:end])
+
+    def _heavy_sentences(self) -> Counter[int]:
+        """The weight of their items and judgements, where that is more than a sentence's share of a chunk."""
+        items = Item.stored.filter(study=self.study).values_list("sentence")
+        judgements = Judgement.stored.filter(study=self.study).values_list("item__sentence")
+        heavy = Counter[int]()
+        for rows in (
+            items.annotate(weight=Sum(1000 + 4 * Length(Cast("meta", TextField())))),
+            judgements.annotate(weight=1000 * Count("pk")),
+        ):
+            heavy.update(dict(rows.filter(weight__gt=CHUNK_WEIGHT // bulk.CHUNK)))
+        return heavy
 
     def _chunk(self, ids: Sequence[int]) -> Iterator[Record]:
         sentences = self._sentences(ids)

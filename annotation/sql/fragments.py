@@ -9,12 +9,3 @@ _UNFINISHED = "SELECT id FROM annotation_intake WHERE NOT done"
 PUBLISHED = Q(RawSQL(f"NOT EXISTS ({_UNFINISHED})", (), BooleanField())) | ~Q(
     intake_id__in=RawSQL(_UNFINISHED, ())
 )
-
-# Roughly the bytes that a sentence takes in memory with its items and their judgements.
-SENTENCE_WEIGHT = RawSQL(
-    """20 * length(annotation_sentence.text) + (
-    SELECT coalesce(sum(1000 + 4 * length(CAST(i.meta AS text))
-        + 1000 * (SELECT count(*) FROM annotation_judgement j WHERE j.item_id = i.id)), 0)
-    FROM annotation_item i WHERE i.sentence_id = annotation_sentence.id)""",
-    (),
-)
