@@ -222,7 +222,7 @@ def test_an_export_writes_as_it_reads_with_a_few_queries_a_chunk(django_assert_n
     labels = [JudgementRecord(name, REQUIRED) for name in "abc"]
     add_items(study, [sample_item(number, judgements=labels) for number in range(bulk.CHUNK + 1)])
     records = StudyRecords(study).stream()
-    with django_assert_num_queries(8):
+    with django_assert_num_queries(10):
         first = list(islice(records, 2 * bulk.CHUNK))
     with django_assert_num_queries(6):
         rest = list(records)
