@@ -16,6 +16,12 @@ after_answer: list[Callable[[Judgement], None]] = []
 # After an import, or a change of settings, people or exclusions. Safe to repeat.
 after_change: list[Callable[[Study], None]] = []
 
+# Once an import's rows can be seen, outside any transaction.
+after_import: list[Callable[[Study], None]] = []
+
+# When a claim has found nothing, outside any transaction. Each returns whether it has made more slots.
+when_idle: list[Callable[[Study], bool]] = []
+
 # More keys for a lease in the API, such as the feedback that comes with rework.
 lease_extras: list[Callable[[Lease], dict[str, Any]]] = []
 

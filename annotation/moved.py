@@ -36,7 +36,7 @@ MOVED = {
         "annotation.actions.queue:",
         "REVIEW_LEVELS reserved_slots unseen_slots",
     ),
-    **_into("annotation.queue.order:", "annotation.actions.slots:", "TAIL tail_position"),
+    **_into("annotation.queue.order:", "annotation.actions.slots:", "TAIL shuffled_position tail_position"),
     **_into("annotation.protocols.parts:", "annotation.protocols.schema:", "OPTION_KEYS Option"),
     "annotation.formats.registry:UDS_PROTOCOLS": "annotation.protocols.selectors:UDS_PROTOCOLS",
     "annotation.formats.ud.items:MARKS": "annotation.protocols.selectors:MARKS",

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from django.db.models import Count, QuerySet, Sum, TextField
+from django.db.models import Count, Q, QuerySet, Sum, TextField
 from django.db.models.functions import Cast, Length
 from msgspec.json import decode
 
@@ -18,9 +18,11 @@ from annotation.formats.records import (
     SentenceRecord,
 )
 from annotation.models import Flag, Gold, Item, Judgement, Sentence, Study
+from annotation.models.corpus import IN_USE
 from annotation.sql import bulk
 
 _SENTENCE = ("document__name", "position", "tokens", "glued", "name", "split", "genre", "source")
+_ITEM = ("key", "sentence", "second_sentence", "spans", "meta", "withdrawn")
 _JUDGEMENT = ("answers", "confidence", "notes", "level", "round", "standing")
 
 # A weight is roughly the bytes that something takes in memory.
@@ -35,8 +37,10 @@ class StudyRecords:
         self._name = "name" if names else "pseudonym"
         self._people: dict[int, tuple[str, str]] = {}
 
-    def stream(self, progress: Callable[[float], None] = lambda share: None) -> Iterator[Record]:
-        """Every sentence in corpus order, each followed by the items that begin in it."""
+    def stream(
+        self, progress: Callable[[float], None] = lambda share: None, *, withdrawn: bool = False
+    ) -> Iterator[Record]:
+        """Every sentence in corpus order, each followed by the items in use, or all, that begin in it."""
         # Ids first: a cursor left open would keep SQLite from writing on this connection.
         ordered = Sentence.objects.filter(document__study=self.study).order_by("document_id", "position")
         ids, weights = array("q"), array("q")
@@ -46,7 +50,7 @@ class StudyRecords:
             weights.append(20 * length + heavy[pk])
         for start, end in _stretches(weights):
             progress(start / len(ids))
-            yield from self._chunk(ids[start:end])
+            yield from self._chunk(ids[start:end], Q() if withdrawn else IN_USE)
 
     def _heavy_sentences(self) -> Counter[int]:
         """The weight of their items and judgements, where that is more than a sentence's share of a chunk."""
@@ -60,10 +64,10 @@ class StudyRecords:
             heavy.update(dict(rows.filter(weight__gt=CHUNK_WEIGHT // bulk.CHUNK)))
         return heavy
 
-    def _chunk(self, ids: Sequence[int]) -> Iterator[Record]:
+    def _chunk(self, ids: Sequence[int], which: Q) -> Iterator[Record]:
         sentences = self._sentences(ids)
         by_sentence = defaultdict(list)
-        for item in self._items(Item.objects.filter(sentence__in=bulk.ids(ids)), sentences).values():
+        for item in self._items(Item.objects.filter(which, sentence__in=bulk.ids(ids)), sentences).values():
             by_sentence[id(item.sentences[0])].append(item)
         for pk in ids:
             yield sentences[pk]
@@ -83,13 +87,17 @@ class StudyRecords:
         }
 
     def _items(self, chosen: QuerySet[Item], sentences: dict[int, SentenceRecord]) -> dict[int, ItemRecord]:
-        rows = bulk.fetch(
-            chosen.order_by("pk").values_list("pk", "key", "sentence", "second_sentence", "spans", "meta")
-        )
+        rows = bulk.fetch(chosen.order_by("pk").values_list("pk", *_ITEM))
         sentences |= self._sentences([pk for row in rows for pk in row[2:4] if pk and pk not in sentences])
         items = {
-            pk: ItemRecord(key, [sentences[s] for s in (first, second) if s], decode(spans), decode(meta))
-            for pk, key, first, second, spans, meta in rows
+            pk: ItemRecord(
+                key,
+                [sentences[s] for s in (first, second) if s],
+                decode(spans),
+                decode(meta),
+                withdrawn=withdrawn,
+            )
+            for pk, key, first, second, spans, meta, withdrawn in rows
         }
         for ids in bulk.chunks(items, 5000):
             self._add_answers(items, ids)

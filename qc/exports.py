@@ -27,6 +27,7 @@ def labelled_records(
     *,
     names: bool = False,
     ridits: bool = False,
+    withdrawn: bool = False,
     progress: Callable[[float], None] = lambda share: None,
 ) -> Iterator[Record]:
     refit(study)
@@ -34,9 +35,14 @@ def labelled_records(
     scales = study_scales(study) if ridits else {}
     # Ridit scales and aggregation look people up by pseudonym, so names are put in last.
     shown = dict(study.members.values_list("pseudonym", "name")) if names else {}
-    for record in StudyRecords(study).stream(progress):
+    disputed = (
+        set(study.quotas.filter(disputed=True).values_list("item__key", flat=True)) if study.certainty else ()
+    )
+    for record in StudyRecords(study).stream(progress, withdrawn=withdrawn):
         if isinstance(record, ItemRecord):
             record.final = settle(record)
+            if record.final and record.key in disputed and record.final.level in ("annotation", "rework"):
+                record.final.notes = record.final.notes | {"disputed": True}
             for judgement in record.judgements:
                 if scale := scales.get(judgement.annotator):
                     judgement.ridits = judgement_ridits(protocol, scale, judgement.confidence)
@@ -63,7 +69,9 @@ def export(
 ) -> Report:
     writer = find_writer(study, format_name)
     writing = Writing(study.protocol, study=describe_study(study) | {"pseudonyms": not names})
-    records = labelled_records(study, names=names, ridits=writer.needs_ridits, progress=progress)
+    records = labelled_records(
+        study, names=names, ridits=writer.needs_ridits, withdrawn=writer.keeps_withdrawn, progress=progress
+    )
     writer.write(records, out, writing)
     return writing.report
 

@@ -1,6 +1,7 @@
 """What an item's judgements come to. Derived on each use, never stored."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from annotation.formats.records import FinalLabel, ItemRecord, JudgementRecord
 from annotation.models import Level, Study
@@ -48,7 +49,9 @@ def final_label(
         return label
     if judgements := _latest(item, Level.ANNOTATION, Level.REWORK):
         reworked = any(judgement.level == Level.REWORK for judgement in judgements)
-        return _combine(protocol, item, judgements, Level.REWORK if reworked else Level.ANNOTATION, weigh)
+        return _combine(
+            protocol, item, judgements, Level.REWORK if reworked else Level.ANNOTATION, weigh, plan
+        )
     return None
 
 
@@ -61,7 +64,7 @@ def reference(protocol: Protocol, item: ItemRecord, plan: Tolerance | None = Non
         if level in present and (judgements := _latest(item, level)):
             # A later ruling replaces an earlier one.
             voters = judgements[-1:] if level == Level.ADJUDICATION else judgements
-            return _combine(protocol, item, voters, level, by_agreement(plan) if plan else by_majority)
+            return _combine(protocol, item, voters, level, by_agreement(plan) if plan else by_majority, plan)
     return None
 
 
@@ -72,7 +75,12 @@ def _latest(item: ItemRecord, *levels: str) -> list[JudgementRecord]:
 
 
 def _combine(
-    protocol: Protocol, item: ItemRecord, judgements: list[JudgementRecord], level: str, weigh: Weigher
+    protocol: Protocol,
+    item: ItemRecord,
+    judgements: list[JudgementRecord],
+    level: str,
+    weigh: Weigher,
+    plan: Tolerance | None,
 ) -> FinalLabel:
     """Question by question, so that the result never holds an answer from an abandoned branch."""
     final = FinalLabel({}, str(level))
@@ -85,6 +93,9 @@ def _combine(
             if question.name in judgement.answers
             and all(judgement.answers.get(parent) == final.answers[parent] for parent in question.show_if)
         ]
+        if plan and question.rules.has_parts and len(voters) > 1:
+            near = question.rules.aligned([voter.answers[question.name] for voter in voters], plan)
+            voters = [replace(j, answers={question.name: one}) for j, one in zip(voters, near, strict=True)]
         if scores := voters and weigh(item, question, voters):
             if len(best := voting.leaders(scores)) == 1:
                 [(final.answers[question.name], final.probability[question.name])] = best

@@ -15,6 +15,7 @@ from annotation.formats.records import ItemRecord, JudgementRecord
 from annotation.models import Study
 from annotation.protocols import Protocol, Question
 from annotation.protocols.voting import TIE, Scores
+from qc.stats.certainty import posterior
 from qc.stats.ridit import UNRATED, RiditScale, judgement_ridits
 
 # Scores the answers that an item's annotators gave to a question.
@@ -82,24 +83,14 @@ def _by_dawid_skene(
     models: dict[str, Any], item: ItemRecord, question: Question, judgements: Sequence[JudgementRecord]
 ) -> Scores:
     votes, places = by_majority(item, question, judgements), question.rules.places
-    if not all(name in models for name in question.column_names):
+    if not question.values or not all(name in models for name in question.column_names):
         return votes
     given = [(j.annotator, places(j.answers[question.name])) for j in judgements]
     posteriors = [
-        _posterior(models[name], [(person, codes[column]) for person, codes in given])
+        posterior(models[name], [(person, codes[column]) for person, codes in given])
         for column, name in enumerate(question.column_names)
     ]
     return [
         (answer, math.prod(p[code] for p, code in zip(posteriors, places(answer), strict=True)))
         for answer, _ in votes
     ]
-
-
-def _posterior(model: dict[str, Any], given: list[tuple[str, int]]) -> list[float]:
-    """The model holds logarithms: of the prior, and of each person's matrix as given by true value."""
-    rows = (model["people"].get(person, model["average"])[code] for person, code in given)
-    joint = [sum(terms) for terms in zip(model["prior"], *rows, strict=True)]
-    top = max(joint)
-    odds = [math.exp(value - top) for value in joint]
-    total = sum(odds)
-    return [value / total for value in odds]

@@ -11,10 +11,13 @@ from django.utils import timezone
 
 from annotation import hooks
 from annotation.actions.queue import give_back, lock_member, move_slot, open_lease
+from annotation.actions.slots import cancel
 from annotation.actions.standings import place_answer
+from annotation.actions.studies import lock_study
+from annotation.actions.withdrawal import restore_locked
 from annotation.errors import Conflict, InvalidAnswer, NotFound
-from annotation.models import Flag, Item, Judgement, Lease, Member, Slot
-from annotation.models.work import COUNTED, RULINGS
+from annotation.models import Flag, Item, Judgement, Lease, Level, Member, Slot
+from annotation.models.work import COUNTED, REPORTED, RULINGS
 from annotation.protocols import Answers, Confidence, Protocol, check_answers
 from annotation.protocols.revision import Suggestion, suggest_revisions
 from annotation.queue.eligibility import skipped_slots
@@ -81,6 +84,8 @@ def store_answer(
 ) -> Judgement:
     """`answer` for a caller that holds the lease's lock, and vouches for the answers."""
     standing = place_answer(lease, provisional=provisional)
+    if lease.slot.further:
+        notes = notes | {"further": True}
     judgement = Judgement(
         study=lease.member.study,
         item=lease.item,
@@ -119,7 +124,7 @@ def _complete(
                 offered[question.name] = suggestion
                 if suggestion.automatic and answers.get(question.name) is None:
                     answers[question.name] = suggestion.kept
-    valid, ratings = check_answers(protocol, item.spans, answers, confidence)
+    valid, ratings = check_answers(protocol, item.spans, answers, confidence, tokens=item.tokens)
     for name, suggestion in offered.items():
         notes["suggestion_changed"] = valid[name] != suggestion.kept
         if suggestion.automatic and not notes["suggestion_changed"]:
@@ -133,7 +138,7 @@ def skip(member: Member, lease_id: int) -> None:
     lease = lock_lease(member, lease_id)
     if lease.outcome == Lease.Outcome.ANSWERED:
         raise Conflict("This lease is already answered.")
-    leases = Lease.objects.filter(pk=lease.pk)
+    leases = Lease.objects.filter(pk=lease.pk).exclude(outcome__in=REPORTED)
     give_back(leases)
     # A stale tab may skip an item that its member has taken again since.
     if not lease.replaces_id and not _in_place_of(lease).filter(pk__gt=lease.pk).exists():
@@ -142,10 +147,14 @@ def skip(member: Member, lease_id: int) -> None:
 
 @transaction.atomic
 def undo(member: Member, lease_id: int) -> Lease:
-    """Open a new lease on an answered or skipped item. An old answer stands until the new one arrives."""
+    """Open a new lease on an answered or declined item. An old answer stands until the new one arrives."""
+    if member.leases.filter(pk=lease_id, outcome=Lease.Outcome.FAULTY).exists():
+        take_back_report(member, lease_id)
     lease = lock_lease(member, lease_id)
     if again := _in_place_of(lease).filter(outcome=Lease.Outcome.LIVE).first():
         return again
+    if lease.item.withdrawn:
+        raise Conflict("This item has been withdrawn from the study.")
     if lease.outcome == Lease.Outcome.SKIPPED:
         return _undo_skip(lease)
     judgement = member.judgements.filter(lease__slot=lease.slot, standing__in=COUNTED).first()
@@ -156,6 +165,28 @@ def undo(member: Member, lease_id: int) -> Lease:
     return open_lease(member, lease.slot, replaces=judgement)
 
 
+def take_back_report(member: Member, lease_id: int) -> None:
+    """Make a skip of it, and restore the item if this report had tipped the balance. In a transaction."""
+    study = lock_study(member.study)
+    lease = lock_lease(member, lease_id)
+    reports = Lease.objects.filter(item=lease.item_id, outcome=Lease.Outcome.FAULTY)
+    reports.filter(pk=lease.pk).update(outcome=Lease.Outcome.SKIPPED)
+    if lease.item.withdrawn == Item.Withdrawn.FAULTY and reports.count() < study.fault_reports:
+        restore_locked(study, [lease.item_id])
+        # The item has a stage that is open, or the member could not have had it.
+        held = Slot.stored.filter(item=lease.item_id, state=Slot.State.HELD)
+        held.update(state=Slot.State.OPEN, stage=lease.slot.stage)
+        if lease.provisional or lease.slot.level != Level.ANNOTATION:
+            _reopen(lease.slot)
+
+
+def _reopen(slot: Slot) -> None:
+    """Bring back this very slot, in place of any that was made for the same judgement."""
+    twin = Slot.stored.filter(item=slot.item_id, level=slot.level, state=Slot.State.OPEN).first()
+    if (twin or slot.level != Level.ANNOTATION) and move_slot(slot, Slot.State.CANCELLED, Slot.State.OPEN):
+        cancel([twin.pk] if twin else [])
+
+
 def _undo_skip(lease: Lease) -> Lease:
     slots = skipped_slots(lease.member).filter(item=lease.item, level=lease.slot.level)
     # A crowd worker reaches only the slots of their own list.
@@ -163,7 +194,7 @@ def _undo_skip(lease: Lease) -> Lease:
         if move_slot(slot, Slot.State.OPEN, Slot.State.LEASED):
             Lease.objects.filter(pk=lease.pk).update(outcome=Lease.Outcome.EXPIRED)
             return open_lease(lease.member, slot, provisional=lease.provisional)
-    raise Conflict("Someone else has taken this item since you skipped it.")
+    raise Conflict("Someone else has taken this item since you passed it on.")
 
 
 def _in_place_of(lease: Lease) -> QuerySet[Lease]:

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any
 
+from annotation import hooks
 from annotation.actions.slots import balance_slots
-from annotation.actions.studies import check_replicas, check_slug, create_study, update_study
+from annotation.actions.studies import check_certainty, check_replicas, check_slug, create_study, update_study
 from annotation.errors import InputError
 from annotation.formats.jsonl_schema import Checker
 from annotation.formats.options import Reading
@@ -22,10 +23,13 @@ from annotation.importing.preparing import Portion, portions
 from annotation.importing.repeats import match_restated
 from annotation.importing.storing import KNOWN_ITEMS, KNOWN_JUDGEMENTS
 from annotation.models import Study
+from annotation.models.studies import ADAPTIVE_REPLICAS
 from annotation.protocols import Protocol, load_protocol, voting
 from annotation.protocols.selectors import BY_NAME
 
 LABEL_USES = ("judgements", "gold", "ignore")
+# The options that are settings of the study.
+SETTINGS = ("replicas", "plan", "certainty", "in_order")
 
 Progress = Callable[[float, str], None]
 
@@ -47,6 +51,8 @@ class ImportOptions:
     columns: dict[str, str] = field(default_factory=dict)
     # The encoding of every text file. None means UTF-8.
     encoding: str | None = None
+    certainty: float | None = None
+    in_order: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -79,6 +85,10 @@ def import_files(
     check_slug(slug)
     check_replicas(1 if options.replicas is None else options.replicas)
     study = Study.objects.filter(slug=slug).first()
+    if options.certainty is not None and options.replicas is None and (not study or study.replicas == 1):
+        options = replace(options, replicas=ADAPTIVE_REPLICAS)
+    certainty = study.certainty if study and options.certainty is None else options.certainty
+    check_certainty(certainty, options.replicas or (study.replicas if study else 1))
     report = Report()
     with ExitStack() as stack:
         sources = stack.enter_context(open_sources(paths, options.encoding))
@@ -114,6 +124,8 @@ def import_files(
             raise
     if not created:
         _apply_settings(study, options)
+    for hook in hooks.after_import:
+        hook(study)
     return Imported(study, intake.items, intake.judgements, report)
 
 
@@ -190,9 +202,9 @@ def _fitting(records: Iterable[Record], protocol: Protocol, reader: Reader) -> I
                 raise InputError(f"{what}: its items have no mark {min(missing)!r}.")
             try:
                 for judgement in record.judgements:
-                    check.answers(judgement.answers, record.spans)
+                    check.answers(judgement.answers, record.spans, record.tokens)
                 if record.gold:
-                    check.answers(record.gold.answers, record.spans)
+                    check.answers(record.gold.answers, record.spans, record.tokens)
             except ValueError as error:
                 raise InputError(
                     f"{what}: {error} (item {record.key}). "
@@ -204,7 +216,7 @@ def _fitting(records: Iterable[Record], protocol: Protocol, reader: Reader) -> I
 def _as_gold(item: ItemRecord, report: Report) -> GoldRecord | None:
     if item.final and not item.final.ties:
         return GoldRecord(item.final.answers)
-    current = [judgement for judgement in item.judgements if judgement.standing == "current"]
+    current = [judgement for judgement in item.judgements if judgement.standing in ("current", "withdrawn")]
     if not current:
         return None
     (answers, _), *tied = voting.leaders(voting.shares([judgement.answers for judgement in current]))
@@ -239,17 +251,19 @@ def _replay(spool: IO[bytes], count: int, progress: Progress) -> Iterator[Portio
 def _start_study(
     slug: str, protocol: Protocol, options: ImportOptions, groups: dict[str, list[Source]]
 ) -> Study:
-    given: dict[str, Any] = {"replicas": options.replicas, "plan": options.plan, "seed": options.seed}
-    settings = {name: value for name, value in given.items() if value is not None}
+    settings = _given(options, *SETTINGS, "seed")
     if "jsonl" in groups:
         return create_copy(slug, protocol, groups["jsonl"][0], **settings)
     return create_study(slug, protocol, **settings)
 
 
 def _apply_settings(study: Study, options: ImportOptions) -> None:
-    replicas = study.replicas
-    settings = {name: value for name in ("replicas", "plan") if (value := getattr(options, name))}
-    if settings:
+    before = (study.replicas, study.certainty)
+    if settings := _given(options, *SETTINGS):
         update_study(study, **settings)
-    if study.replicas != replicas:
+    if (study.replicas, study.certainty) != before:
         balance_slots(study)
+
+
+def _given(options: ImportOptions, *names: str) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(options, name)) not in (None, "")}

@@ -4,18 +4,19 @@ Locks are taken in the order study, member, lease, slot. SQLite has none: there 
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from functools import partial
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import BigIntegerField, Case, QuerySet, When
 from django.utils import timezone
 
+from annotation import hooks
 from annotation.errors import NotAllowed
-from annotation.models import Lease, Member, Slot, Study
+from annotation.models import Lease, Level, Member, Slot, Study
 from annotation.queue.eligibility import open_levels
-from annotation.queue.order import START, tail_position
+from annotation.queue.order import START, document_at, is_left_to_others, tail_position
 from annotation.sql import running, statements
 
 
@@ -27,11 +28,23 @@ def lock_member(member: Member) -> None:
         raise NotAllowed("You no longer take part in this study.")
 
 
-@transaction.atomic
 def claim(member: Member) -> Lease | None:
     """The lease that the member holds, else a new one, else None."""
+    return _claim(member) or (_claim(member) if look_for_work(member.study) else None)
+
+
+@transaction.atomic
+def _claim(member: Member) -> Lease | None:
     lock_member(member)
     return claim_locked(member)
+
+
+def look_for_work(study: Study) -> bool:
+    """Do now what a job would do soon, so that nobody is sent home too early. Return whether it made slots.
+
+    It may lock the study, so the caller must not hold a member's lock.
+    """
+    return not study.paused and any(hook(study) for hook in hooks.when_idle)
 
 
 def claim_locked(member: Member) -> Lease | None:
@@ -86,15 +99,27 @@ def open_lease(member: Member, slot: Slot, *, duration: timedelta | None = None,
 def _next_open(member: Member, levels: Sequence[str]) -> Slot | None:
     for level in map(str, levels):
         first_past = partial(statements.OPEN_SLOT.first, study=member.study_id, member=member.pk, level=level)
-        [slot] = first_past(cursor=member.cursors.get(level, START))
+        [slot] = first_past(cursor=(cursor := member.cursors.get(level, START)))
         if slot is None:
             expire_overdue(member.study)
             [slot] = first_past(cursor=START)
         if slot:
-            member.cursors[level] = slot.position
+            in_order = member.study.in_order and level == Level.ANNOTATION
+            if in_order and cursor + 1 not in document_at(slot.position):
+                slot = _in_a_free_document(member, slot, first_past)
+            # In order, the sentence's other items lie at the same position.
+            member.cursors[level] = slot.position - in_order
             running.change(statements.MOVE_CURSORS, member=member.pk, cursors=json.dumps(member.cursors))
             return slot
     return None
+
+
+def _in_a_free_document(member: Member, first: Slot, first_past: Callable[..., list[Slot]]) -> Slot:
+    """Pass over the documents that colleagues are in the middle of. If all are such, share the first."""
+    slot: Slot | None = first
+    while slot and is_left_to_others(member, slot):
+        [slot] = first_past(cursor=document_at(slot.position).stop - 1)
+    return slot or first
 
 
 def _expiry(study: Study) -> datetime:
@@ -111,7 +136,7 @@ def expire_overdue(study: Study | None = None) -> None:
 
 @transaction.atomic
 def give_back(leases: QuerySet[Lease]) -> None:
-    """End the live ones among these leases. Their slots reopen at the tail of the queue."""
+    """End the live ones among these leases. Their slots reopen, at the tail of a shuffled queue."""
     # Locked leases are passed over, since their members are answering them just now.
     live = leases.filter(outcome=Lease.Outcome.LIVE).select_for_update(
         skip_locked=True, no_key=True, of=["self"]
@@ -119,7 +144,9 @@ def give_back(leases: QuerySet[Lease]) -> None:
     slots = dict(live.values_list("pk", "slot_id"))
     Lease.objects.filter(pk__in=slots).update(outcome=Lease.Outcome.EXPIRED, ended=timezone.now())
     leased = Slot.stored.filter(pk__in=slots.values(), state=Slot.State.LEASED)
-    leased.update(state=Slot.State.OPEN, position=tail_position())
+    in_order = When(level=Level.ANNOTATION, study__in=Study.objects.filter(in_order=True), then="position")
+    position = Case(in_order, default=tail_position(), output_field=BigIntegerField())
+    leased.update(state=Slot.State.OPEN, position=position)
 
 
 def revisit_skipped(member: Member) -> int:

@@ -1,23 +1,29 @@
 """Whether a judgement counts. Nothing else changes a standing.
 
-An item's quota is the study's number of judgements. An item that has more, because they were imported or
-the number was lowered since, keeps them and gets no others. Whatever would pass the quota is surplus.
+An item has places for the study's number of judgements, which under adaptive replication is the most that it
+gets. An item that has more, because they were imported or the number was lowered since, keeps them and gets
+no others. Whatever finds no place is surplus.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from django.db.models import Max, QuerySet
+from django.db.models import Case, Exists, Max, OuterRef, QuerySet, Value, When
 from django.utils import timezone
 
 from annotation.actions.queue import give_back, move_slot
 from annotation.actions.slots import balance_slots, lock_unfilled, withdraw
 from annotation.actions.studies import lock_study
-from annotation.models import Exclusion, Judgement, Lease, Level, SetAside, Slot
-from annotation.models.work import COUNTED, FIRST_ROUND
+from annotation.models import Exclusion, Item, Judgement, Lease, Level, SetAside, Slot
+from annotation.models.corpus import IN_USE
+from annotation.models.work import CONFIRMED, COUNTED, FIRST_ROUND
 from annotation.sql import bulk, statements
 
 Standing = Judgement.Standing
+_AS_ITS_ITEM = Case(
+    When(Exists(Item.stored.filter(IN_USE, pk=OuterRef("item"))), then=Value(Standing.CURRENT)),
+    default=Value(Standing.WITHDRAWN),
+)
 
 
 def place_answer(lease: Lease, *, provisional: bool = False) -> str:
@@ -64,14 +70,19 @@ def confirm(judgements: QuerySet[Judgement]) -> None:
     ids = list(judgements.values_list("pk", flat=True))
     SetAside.objects.filter(judgement__in=ids).update(standing=Standing.CURRENT)
     pending = Judgement.stored.filter(pk__in=ids, standing=Standing.PENDING)
-    pending.update(standing=Standing.CURRENT, locked=True)
+    pending.update(standing=_AS_ITS_ITEM, locked=True)
+
+
+def follow_items(item_ids: list[int]) -> None:
+    """After these items were withdrawn or restored: so are their judgements."""
+    Judgement.stored.filter(item__in=item_ids, standing__in=CONFIRMED).update(standing=_AS_ITS_ITEM)
 
 
 def conclude(ruling: Judgement) -> bool:
     """Count a provisional ruling, unless a colleague's has taken its place. Return whether it counts."""
     place = {"item": ruling.item_id, "level": ruling.level, "round": ruling.round}
     SetAside.objects.filter(judgement=ruling).delete()  # Or a later reversal would make it pending again.
-    if Judgement.objects.filter(**place, standing=Standing.CURRENT).exists():
+    if Judgement.objects.filter(**place, standing__in=CONFIRMED).exists():
         _change([ruling.pk], Standing.SURPLUS)
         return False
     withdraw(Slot.stored.filter(**place))
@@ -168,4 +179,5 @@ def _annotations(exclusion: Exclusion, item_ids: list[int], standings: Sequence[
 
 
 def _change(judgement_ids: list[int], standing: str, exclusion_id: int | None = None) -> None:
-    Judgement.stored.filter(pk__in=judgement_ids).update(standing=standing, exclusion=exclusion_id)
+    value = _AS_ITS_ITEM if standing in CONFIRMED else standing
+    Judgement.stored.filter(pk__in=judgement_ids).update(standing=value, exclusion=exclusion_id)

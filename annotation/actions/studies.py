@@ -17,6 +17,9 @@ from annotation.protocols import Protocol
 MAX_TITLE = 200
 # The most that PostgreSQL's column holds.
 MAX_LEASE_MINUTES = 2**31 - 1
+QUOTA_SETTINGS = {"replicas", "certainty", "least_replicas"}
+# Certainty is that of this method's label. A majority of few answers is often another, and less often right.
+ADAPTIVE_AGGREGATION = "dawid-skene"
 
 
 def find_study(slug: str) -> Study:
@@ -38,9 +41,21 @@ def check_replicas(replicas: int) -> None:
         raise InputError(f"An item can have 1 to {MAX_REPLICAS} judgements, not {replicas}.")
 
 
+def check_certainty(certainty: float | None, replicas: int) -> None:
+    if certainty is None:
+        return
+    if not 0 < certainty <= 1:
+        raise InputError(f"The certainty is a share above 0 and up to 1, such as 0.95, not {certainty:g}.")
+    if replicas < 2:
+        raise InputError("To ask until a label is certain, allow two or more judgements per item.")
+
+
 def _check_settings(settings: dict[str, Any]) -> None:
     """Only those that are given."""
     check_replicas(settings.get("replicas", 1))
+    check_replicas(settings.get("least_replicas", 1))
+    if not 1 <= (reports := settings.get("fault_reports", 1)) <= MAX_REPLICAS:
+        raise InputError(f"An item leaves the queue after 1 to {MAX_REPLICAS:,} reports, not {reports}.")
     title = settings.get("title")
     if title is not None and (not title.strip() or len(title) > MAX_TITLE or "\0" in title):
         raise InputError(f"A title has 1 to {MAX_TITLE} characters, and no null character.")
@@ -61,6 +76,9 @@ def create_study(
     """For commands and scripts, which have the server's own rights. A user goes through `founding`."""
     check_slug(slug)
     _check_settings(settings | {"title": title or slug})
+    check_certainty(settings.get("certainty"), settings.get("replicas", 1))
+    if settings.get("certainty"):
+        settings["aggregation"] = ADAPTIVE_AGGREGATION
     frozen = protocol.model_dump_json(exclude={"guidelines"})
     try:
         study = Study.objects.create(slug=slug, title=title or slug, protocol_json=frozen, **settings)
@@ -76,14 +94,23 @@ def create_study(
 
 @transaction.atomic
 def update_study(study: Study, **settings: Any) -> None:
-    """Change the title, replicas, plan, aggregation, lease_minutes or paused."""
+    """Change any of the fields of `Study` that a manager sets."""
     _check_settings(settings)
     before = lock_study(study)
+    changed = {name for name, value in settings.items() if value != getattr(before, name)}
+    certainty = settings.get("certainty", before.certainty)
+    check_certainty(certainty, settings.get("replicas", before.replicas))
+    if certainty and not before.certainty:
+        settings.setdefault("aggregation", ADAPTIVE_AGGREGATION)
+    elif before.certainty and not certainty:
+        study.quotas.all().delete()
     for name, value in settings.items():
         setattr(study, name, value)
     study.save(update_fields=list(settings))
-    if settings.get("replicas", before.replicas) != before.replicas:
+    if changed & QUOTA_SETTINGS:
         jobs.enqueue("slots", study, key=f"slots:{study.pk}")
+    if "in_order" in changed:
+        jobs.enqueue("order", study, key=f"order:{study.pk}")
     mark_changed(study)
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from django.db import transaction
 from django.db.models import BigIntegerField, QuerySet
 from rest_framework import authentication, exceptions, throttling
 from rest_framework.request import Request
@@ -30,6 +31,14 @@ class Caller:
     def next_lease(self) -> Lease | None:
         """Called in a transaction that holds the member's lock."""
         return queue.claim_locked(self.member)
+
+    def look_again(self) -> Lease | None:
+        """After `next_lease` has found nothing, and its transaction has ended."""
+        if not queue.look_for_work(self.member.study):
+            return None
+        with transaction.atomic():
+            queue.lock_member(self.member)
+            return self.next_lease()
 
     def leases(self) -> QuerySet[Lease]:
         return self.member.leases.all()

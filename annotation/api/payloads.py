@@ -1,16 +1,18 @@
-"""What a member may see of an item: its words and spans, never its labels or source."""
+"""What a member may see of an item: its words and spans, never its labels."""
 
 from typing import Any
 
 from annotation import hooks
 from annotation.actions.answers import suggestions
+from annotation.context import context_of
 from annotation.direction import direction_of
 from annotation.models import Item, Lease
 from annotation.protocols import Protocol
+from annotation.words import column_key
 
 
 def item_payload(protocol: Protocol, item: Item) -> dict[str, Any]:
-    return {
+    payload = {
         "id": item.pk,
         "tokens": item.tokens,
         "glued": item.glued,
@@ -22,6 +24,12 @@ def item_payload(protocol: Protocol, item: Item) -> dict[str, Any]:
             for question, cuts in suggestions(protocol, item).items()
         },
     }
+    if joined := item.meta.get("joined"):
+        payload["joined"] = joined
+    if protocol.show:
+        cells = {column_key(header): cell for header, cell in item.meta.get("columns", {}).items()}
+        payload["columns"] = [[name, cell] for name in protocol.show if (cell := cells.get(column_key(name)))]
+    return payload
 
 
 def lease_payload(lease: Lease | None) -> dict[str, Any] | None:
@@ -33,6 +41,8 @@ def lease_payload(lease: Lease | None) -> dict[str, Any] | None:
         "guidelines": lease.guidelines_version,
         "item": item_payload(lease.member.study.protocol, lease.item),
     }
+    if reach := lease.member.study.protocol.context:
+        payload["context"] = context_of(lease.item, reach)
     if lease.replaces:
         payload["previous"] = {"answers": lease.replaces.answers, "confidence": lease.replaces.confidence}
     for hook in hooks.lease_extras:

@@ -25,6 +25,26 @@ class Item(s.Serializer):
     starts = s.ListField(child=s.IntegerField(), help_text="The first token of each sentence.")
     spans = s.DictField(child=s.ListField(child=s.IntegerField()))
     suggestions = s.DictField(help_text="Suggested revisions, by question and by the answer that opens it.")
+    joined = s.ListField(
+        required=False,
+        help_text="Tokens that are written as one word: the first, the one after the last, the word.",
+    )
+    columns = s.ListField(
+        required=False, help_text="The header and cell of each column that the protocol shows."
+    )
+
+
+class Sentence(s.Serializer):
+    tokens = s.ListField(child=s.CharField())
+    glued = s.ListField(child=s.IntegerField())
+    direction = s.CharField()
+    joined = s.ListField()
+
+
+class Context(s.Serializer):
+    before = Sentence(many=True)
+    between = Sentence(many=True, help_text="Where the item's two sentences are not neighbours.")
+    after = Sentence(many=True)
 
 
 class Lease(s.Serializer):
@@ -32,6 +52,7 @@ class Lease(s.Serializer):
     level = s.CharField()
     guidelines = s.IntegerField(help_text="The version that the answer will be recorded under.")
     item = Item()
+    context = Context(required=False, help_text="Where the protocol shows some by default.")  # type: ignore[assignment]
     previous = s.DictField(required=False, help_text="After an undo: the earlier answers and confidence.")
     feedback = s.DictField(required=False, help_text="With rework: what the reviewers answered, and why.")
 
@@ -43,7 +64,9 @@ class Next(s.Serializer):
 class Answered(Next):
     judgement = s.IntegerField()
     surplus = s.BooleanField(help_text="The answer is kept, but came too late to count.")
-    standing = s.CharField(help_text="As it is now: current, pending, superseded, surplus or excluded.")
+    standing = s.CharField(
+        help_text="As it is now: current, pending, superseded, surplus, excluded or withdrawn."
+    )
 
 
 class Progress(s.Serializer):
@@ -56,7 +79,8 @@ class Progress(s.Serializer):
 class HistoryEntry(s.Serializer):
     lease = s.IntegerField()
     item = Item()
-    answers = s.DictField(allow_null=True, help_text="Null for a skipped item.")
+    answers = s.DictField(allow_null=True, help_text="Null for an item that you skipped or reported.")
+    faulty = s.BooleanField(help_text="You reported it as faulty.")
     changeable = s.BooleanField()
 
 

@@ -13,6 +13,8 @@ urlpatterns = [
     path("studies/<slug:slug>/history/", views.history, name="history"),
     path("leases/<int:lease_id>/answer/", views.answer, name="answer"),
     path("leases/<int:lease_id>/skip/", views.skip, name="skip"),
+    path("leases/<int:lease_id>/faulty/", views.faulty, name="faulty"),
+    path("leases/<int:lease_id>/context/", views.context, name="context"),
     path("leases/<int:lease_id>/undo/", views.undo, name="undo"),
     path("leases/<int:lease_id>/flag/", views.flag, name="flag"),
 ]

@@ -8,11 +8,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 
+from annotation import access
 from annotation.actions import answers, queue
+from annotation.actions.faults import report_faulty
 from annotation.api import serializers
 from annotation.api.auth import caller_in_study, caller_of_lease
 from annotation.api.payloads import item_payload, lease_payload
-from annotation.models import Judgement, Lease, Role
+from annotation.context import context_of
+from annotation.errors import NotFound
+from annotation.models import Item, Judgement, Lease, Role
+from annotation.models.work import DECLINED
 from annotation.queue.counts import study_status
 from annotation.queue.eligibility import skipped_slots
 
@@ -57,6 +62,7 @@ def next_item(request: Request, slug: str) -> Response:
     with transaction.atomic():
         queue.lock_member(caller.member)
         lease = caller.next_lease()
+    lease = lease or caller.look_again()
     return Response(lease_payload(lease), 200 if lease else 204)
 
 
@@ -79,24 +85,32 @@ def revisit(request: Request, slug: str) -> Response:
 @extend_schema(parameters=[serializers.HistoryQuery], responses=serializers.HistoryEntry(many=True))
 @api_view(["GET"])
 def history(request: Request, slug: str) -> Response:
-    """Your own answers and skips, newest first, 30 at a time."""
+    """Your own answers, skips and reports of faults, newest first, 30 at a time."""
     latest = Q(outcome=Lease.Outcome.ANSWERED, judgement__isnull=False, judgement__successor=None)
     caller = caller_in_study(request, slug)
-    leases = caller.leases().filter(latest | Q(outcome=Lease.Outcome.SKIPPED))
+    leases = caller.leases().filter(latest | Q(outcome__in=DECLINED))
     offset = validated(serializers.HistoryQuery, request.query_params)["offset"]
     leases = leases.select_related("judgement", "item__sentence", "item__second_sentence")
-    still_open = skipped_slots(caller.member).filter(item=OuterRef("item"), level=OuterRef("slot__level"))
+    still_open = skipped_slots(caller.member, DECLINED).filter(
+        item=OuterRef("item"), level=OuterRef("slot__level")
+    )
     leases = leases.annotate(still_open=Exists(still_open)).order_by("-ended")
     return Response([_history_entry(lease) for lease in leases[offset : offset + HISTORY_PAGE]])
 
 
 def _history_entry(lease: Any) -> dict[str, Any]:
     judgement = getattr(lease, "judgement", None)
+    faulty, withdrawn = lease.outcome == Lease.Outcome.FAULTY, lease.item.withdrawn
+    if judgement:
+        changeable = judgement.counts and not judgement.locked and not withdrawn
+    else:
+        changeable = lease.still_open or (faulty and withdrawn == Item.Withdrawn.FAULTY)
     return {
         "lease": lease.pk,
         "item": item_payload(lease.member.study.protocol, lease.item),
         "answers": judgement.answers if judgement else None,
-        "changeable": judgement.counts and not judgement.locked if judgement else lease.still_open,
+        "faulty": faulty,
+        "changeable": changeable,
     }
 
 
@@ -111,7 +125,7 @@ def answer(request: Request, lease_id: int) -> Response:
         lease = caller.next_lease()
     surplus = judgement.standing == Judgement.Standing.SURPLUS
     outcome = {"judgement": judgement.pk, "surplus": surplus, "standing": judgement.standing}
-    return Response(outcome | {"next": lease_payload(lease)})
+    return Response(outcome | {"next": lease_payload(lease or caller.look_again())})
 
 
 @extend_schema(request=None, responses=serializers.Next)
@@ -122,13 +136,38 @@ def skip(request: Request, lease_id: int) -> Response:
     with transaction.atomic():
         answers.skip(caller.member, lease_id)
         lease = caller.next_lease()
-    return Response({"next": lease_payload(lease)})
+    return Response({"next": lease_payload(lease or caller.look_again())})
+
+
+@extend_schema(request=None, responses=serializers.Next)
+@api_view(["POST"])
+def faulty(request: Request, lease_id: int) -> Response:
+    """Report that the item cannot be answered as it is marked, and get the next."""
+    caller = caller_of_lease(request, lease_id)
+    with transaction.atomic():
+        report_faulty(caller.member, lease_id)
+        lease = caller.next_lease()
+    return Response({"next": lease_payload(lease or caller.look_again())})
+
+
+@extend_schema(responses=serializers.Context)
+@api_view(["GET"])
+def context(request: Request, lease_id: int) -> Response:
+    """Up to five sentences on each side of an item that you have or had."""
+    member = caller_of_lease(request, lease_id).member
+    access.require(member, ())
+    lease = (
+        member.leases.select_related("item__sentence", "item__second_sentence").filter(pk=lease_id).first()
+    )
+    if lease is None:
+        raise NotFound("You hold no such lease.")
+    return Response(context_of(lease.item))
 
 
 @extend_schema(request=None, responses=serializers.Lease)
 @api_view(["POST"])
 def undo(request: Request, lease_id: int) -> Response:
-    """Get a new lease on an item that you answered or skipped. Its answer supersedes the old one."""
+    """Get a new lease on an item that you answered, skipped or reported, to answer it anew."""
     return Response(lease_payload(answers.undo(caller_of_lease(request, lease_id).member, lease_id)))
 
 

@@ -138,6 +138,6 @@ def _checked(key: str, rows: _Rows, check: schema.Checker) -> ItemRecord:
             if given := [name for name in question.column_names if name in judgement.answers]:
                 values = [judgement.answers.pop(name) for name in given]
                 judgement.answers[question.name] = question.rules.unflatten(values)
-        check.answers(judgement.answers, item.spans)
+        check.answers(judgement.answers, item.spans, item.tokens)
         check.confidence(judgement.confidence)
     return item

@@ -66,6 +66,8 @@ def write(records: Iterable[Record], out: TextIO, writing: Writing) -> None:
             gold=record.gold,
             flags=[_fields(flag, but="pseudonymous") for flag in record.flags],
             final=record.final,
+            # Only where it is set, so that release 0.1 can read a file without any.
+            **({"withdrawn": record.withdrawn} if record.withdrawn else {}),
         )
         items += 1
     put("end", sentences=sentences, items=items)
@@ -217,23 +219,24 @@ def _item(line: schema.Item, first: SentenceRecord | None, check: schema.Checker
         raise ValueError(f"the item must follow its sentence, {line.position} of {line.document!r:.80}")
     second = line.second_sentence
     sentences = [first, _sentence(second)] if second else [first]
-    item = ItemRecord(line.key, sentences, line.spans, line.meta, exported=True)
+    item = ItemRecord(line.key, sentences, line.spans, line.meta, exported=True, withdrawn=line.withdrawn)
     check.spans(item.spans, len(first.tokens) + (len(second.tokens) if second else 0))
     return item
 
 
 def _add_labels(item: ItemRecord, line: schema.Item, check: schema.Checker, pseudonyms: bool) -> None:
+    tokens = item.tokens
     for given in line.judgements:
         judgement = JudgementRecord(*astuple(given))
-        check.answers(judgement.answers, item.spans)
+        check.answers(judgement.answers, item.spans, tokens)
         check.confidence(judgement.confidence)
         judgement.pseudonymous |= pseudonyms
         item.judgements.append(judgement)
     for flag in line.flags:
         item.flags.append(FlagRecord(flag.annotator, flag.comment, flag.resolved, flag.created, pseudonyms))
     if line.gold:
-        check.answers(line.gold.answers, item.spans)
+        check.answers(line.gold.answers, item.spans, tokens)
         item.gold = GoldRecord(*astuple(line.gold))
     if line.final:
-        check.answers(line.final.answers, item.spans)
+        check.answers(line.final.answers, item.spans, tokens)
         item.final = FinalLabel(*astuple(line.final))

@@ -1,6 +1,6 @@
 """What each line of a JSONL export may hold."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
@@ -78,7 +78,7 @@ class Judgement(Part):
     notes: dict[str, Any] = {}
     level: Level = "annotation"
     round: Annotated[int, Meta(ge=0, lt=2**15)] = 1
-    standing: Literal["current", "superseded", "surplus", "pending", "excluded"] = "current"
+    standing: Literal["current", "superseded", "surplus", "pending", "excluded", "withdrawn"] = "current"
     role: Literal["annotator", "inspector", "expert", "manager"] = "annotator"
     seconds: float | None = None
     created: str | None = None
@@ -125,6 +125,7 @@ class Item(Part, tag="item"):
     gold: Gold | None = None
     flags: list[Flag] = []
     final: Final | None = None
+    withdrawn: Literal["", "faulty", "manager"] = ""
 
 
 class End(Part, tag="end"):
@@ -161,8 +162,8 @@ class Checker:
             if set(spans[name]).difference(spans[extent]):
                 raise ValueError(f"the span {name!r} lies outside {extent!r}")
 
-    def answers(self, answers: Mapping[str, Any], spans: Spans) -> None:
-        subject = Subject(self.protocol.marks, spans)
+    def answers(self, answers: Mapping[str, Any], spans: Spans, tokens: Sequence[str] = ()) -> None:
+        subject = Subject(self.protocol.marks, spans, tokens)
         for name, answer in answers.items():
             if name not in self.questions:
                 raise ValueError(f"the protocol has no question {name!r}")

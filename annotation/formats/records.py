@@ -32,11 +32,11 @@ class JudgementRecord:
     answers: Answers
     confidence: Confidence = field(default_factory=dict)
     # Facts beside the answers: `typed_revision`, `suggestion_changed`, `revised_by_rule`, `explanation`,
-    # and `restated` for another study's final label.
+    # `restated` for another study's final label, and `further` for one asked because the item was open.
     notes: dict[str, Any] = field(default_factory=dict)
     level: str = "annotation"
     round: int = 1
-    # "current", "superseded", "surplus", "pending" or "excluded". Only current judgements count.
+    # "current", "superseded", "surplus", "pending", "excluded" or "withdrawn". Only current ones count.
     standing: str = "current"
     role: str = "annotator"
     seconds: float | None = None
@@ -97,6 +97,8 @@ class ItemRecord:
     exported: bool = field(default=False, compare=False)
     # On import: its label is the final label of the item that had this key in the exporting study.
     restates: str = field(default="", compare=False)
+    # "faulty" or "manager" for an item that is out of its study. Only the JSONL export keeps these.
+    withdrawn: str = ""
 
     @property
     def tokens(self) -> list[str]:

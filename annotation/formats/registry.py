@@ -67,6 +67,7 @@ class Writer:
     binary: bool = False
     # With `protocols`, as for a Reader.
     selectors: tuple[Selector, ...] = ()
+    keeps_withdrawn: bool = False
 
     def write(self, records: Iterable[Record], out: TextIO, writing: Writing) -> None:
         resolve_name(self.path)(records, out, writing)
@@ -133,6 +134,7 @@ WRITERS = {
         "Everything: corpus, items, every judgement and final labels. It imports again.",
         ".jsonl",
         "annotation.formats.jsonl:write",
+        keeps_withdrawn=True,
     ),
 }
 

@@ -41,13 +41,15 @@ def store_portions(study: Study, files: list[str], portions: Iterable[Portion], 
                     wanted = storer.store(portion)
                 hand_over(partial(_add_slots, study, intake, wanted))
                 give_way()
-        _touch(intake, items=intake.items, judgements=intake.judgements, done=True)
+        _touch(
+            intake, items=intake.items, withdrawn=intake.withdrawn, judgements=intake.judgements, done=True
+        )
     except BaseException:
         discard(intake)
         raise
-    replicas = study.replicas
+    quota = study.first_quota
     study.refresh_from_db()  # A manager may have changed the settings meanwhile.
-    balance_slots(study, storer.revisited if study.replicas == replicas else None)
+    balance_slots(study, storer.revisited if study.first_quota == quota else None)
     return intake
 
 

@@ -46,6 +46,8 @@ class Portion:
         self.items: dict[str, ItemRow] = {}
         # The keys of the items that come from Vendler's exports.
         self.exported: set[str] = set()
+        # By key: why an item that was withdrawn from its own study was.
+        self.withdrawn: dict[str, str] = {}
         # Each with its item's key.
         self.judgements: list[tuple[str, Person, JudgementRow]] = []
         self.gold: list[tuple[str, GoldRecord]] = []
@@ -65,6 +67,8 @@ class Portion:
         self.items[record.key] = (first, second, as_json(record.spans), as_json(record.meta))
         if record.exported:
             self.exported.add(record.key)
+        if record.withdrawn:
+            self.withdrawn[record.key] = record.withdrawn
         for judgement in record.judgements:
             self.judgements.append((record.key, *_flatten(judgement)))
         for flag in record.flags:

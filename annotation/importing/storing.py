@@ -42,7 +42,7 @@ from annotation.models import (
 )
 from annotation.models.people import new_pseudonym
 from annotation.models.studies import MAX_REPLICAS
-from annotation.models.work import COUNTED
+from annotation.models.work import CONFIRMED, COUNTED, CURRENT
 from annotation.sql import bulk
 
 K = TypeVar("K")
@@ -87,16 +87,18 @@ class Storer:
         """Return the slots that its new items need."""
         places = self._sentences(portion)
         stored = Item.stored.filter(study=self.study, key__in=bulk.texts(portion.items))
-        found = list(stored.values_list("key", "pk", "intake"))
-        old = {key: pk for key, pk, _ in found}
+        found = list(stored.values_list("key", "pk", "withdrawn", "intake"))
+        old = {key: pk for key, pk, *_ in found}
         self._count(KNOWN_ITEMS, sum(intake != self.intake.pk for *_, intake in found))
         new = self._items({key: row for key, row in portion.items.items() if key not in old}, places)
         ids = old | new
-        filled = self._judgements(portion, ids, old.values())
+        out = {pk for _, pk, withdrawn, _ in found if withdrawn} | self._withdraw(portion, new)
+        filled = self._judgements(portion, ids, old.values(), out)
         self.revisited |= filled.keys() & set(old.values())
         self._gold(portion, ids)
         self._flags(portion, ids)
-        return [(pk, key, self.study.replicas - filled.get(pk, 0)) for key, pk in new.items()]
+        quota = self.study.first_quota
+        return [(pk, key, quota - filled.get(pk, 0)) for key, pk in new.items() if pk not in out]
 
     def _count(self, what: str, number: int) -> None:
         if number:
@@ -181,7 +183,19 @@ class Storer:
         self.intake.items += len(rows)
         return self._insert(Item, "key sentence_id second_sentence_id spans meta", rows)
 
-    def _judgements(self, portion: Portion, ids: dict[str, int], old_items: Iterable[int]) -> dict[int, int]:
+    def _withdraw(self, portion: Portion, new: dict[str, int]) -> set[int]:
+        """New items that their export marks as withdrawn are so here too. Known ones stay as they are."""
+        reasons = {new[key]: reason for key, reason in portion.withdrawn.items() if key in new}
+        for reason in set(reasons.values()):
+            ids = bulk.ids(pk for pk in reasons if reasons[pk] == reason)
+            Item.stored.filter(pk__in=ids).update(withdrawn=reason)
+        self.intake.withdrawn += len(reasons)
+        self._count("Items that stay withdrawn, as in the export", len(reasons))
+        return set(reasons)
+
+    def _judgements(
+        self, portion: Portion, ids: dict[str, int], old_items: Iterable[int], withdrawn: set[int]
+    ) -> dict[int, int]:
         """Store the new judgements, and return how many of each item's places they fill."""
         known: dict[tuple[Any, ...], list[Known]] = defaultdict(list)
         had: Counter[int] = Counter()
@@ -201,6 +215,8 @@ class Storer:
             item = ids[key]
             place = (item, self._members[name], level, round_)
             answers, created = decode(text), _moment(given_at)
+            if standing in CONFIRMED:
+                standing = Judgement.Standing.WITHDRAWN if item in withdrawn else CURRENT
             if earlier := known[place]:
                 if any(k.answers == answers and created in (None, k.created) for k in earlier):
                     continue

@@ -2,7 +2,7 @@ from annotation.models.corpus import Document, Gold, Intake, Item, Sentence
 from annotation.models.jobs import Job, Summary
 from annotation.models.people import Invitation, Member, Role, Token, User
 from annotation.models.studies import Guidelines, Study
-from annotation.models.work import Exclusion, Flag, Judgement, Lease, Level, SetAside, Slot
+from annotation.models.work import Exclusion, Flag, Judgement, Lease, Level, Quota, SetAside, Slot
 
 __all__ = [
     "Document",
@@ -18,6 +18,7 @@ __all__ = [
     "Lease",
     "Level",
     "Member",
+    "Quota",
     "Role",
     "Sentence",
     "SetAside",

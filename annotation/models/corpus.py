@@ -10,6 +10,9 @@ from annotation.sql.fragments import PUBLISHED
 
 M = TypeVar("M", bound=models.Model)
 
+# The items that are not withdrawn.
+IN_USE = models.Q(withdrawn="")
+
 
 class Intake(models.Model):
     """One import. It stores its rows in many short transactions, and they all appear when it is done."""
@@ -17,6 +20,8 @@ class Intake(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="intakes")
     files = JSONField(default=list)
     items = models.PositiveIntegerField(default=0)
+    # How many of those are withdrawn just now.
+    withdrawn = models.PositiveIntegerField(default=0)
     judgements = models.PositiveIntegerField(default=0)
     done = models.BooleanField(default=False)
     abandoned = models.BooleanField(default=False)
@@ -80,7 +85,11 @@ class Sentence(Importable):
 
 
 class Item(Importable):
-    """What one question sheet is about. Never changed."""
+    """What one question sheet is about. It can be withdrawn, and is otherwise never changed."""
+
+    class Withdrawn(models.TextChoices):
+        FAULTY = "faulty", "Reported as faulty"  # And no manager has looked at it yet.
+        MANAGER = "manager", "Withdrawn"
 
     study = models.ForeignKey(
         Study, models.CASCADE, db_index=False, db_constraint=False, related_name="items"
@@ -92,11 +101,14 @@ class Item(Importable):
     spans = JSONField()
     # What the source says of the item. Never sent to annotators.
     meta = JSONField(default=dict)
+    # Why it is out of the study. Empty while it is in use.
+    withdrawn = models.CharField(max_length=10, choices=Withdrawn, blank=True, default="")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "key"], name="one_item_per_key")]
         indexes = [
             models.Index(fields=["study", "id"], name="items_of_study"),
+            models.Index(fields=["study", "withdrawn"], condition=~IN_USE, name="withdrawn_items"),
             models.Index(
                 fields=["second_sentence"],
                 condition=models.Q(second_sentence__isnull=False),

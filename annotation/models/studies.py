@@ -8,6 +8,8 @@ from annotation.guidelines import render_guidelines
 from annotation.protocols import Protocol
 
 MAX_REPLICAS = 1000
+# The most annotations of an item where a certainty is given and no number.
+ADAPTIVE_REPLICAS = 10
 
 _parse_protocol = lru_cache(maxsize=256)(Protocol.model_validate_json)
 
@@ -24,6 +26,13 @@ class Study(models.Model):
     protocol_json = models.TextField()
     guidelines_version = models.PositiveIntegerField(default=1)
     replicas = models.PositiveSmallIntegerField(default=1)
+    # When set, an item gets `least_replicas` annotations, then more until its label is this certain.
+    certainty = models.FloatField(null=True)
+    least_replicas = models.PositiveSmallIntegerField(default=2)
+    # How many people must call an item faulty for it to leave the queue.
+    fault_reports = models.PositiveSmallIntegerField(default=2)
+    # Serve document by document, in place of shuffled.
+    in_order = models.BooleanField(default=False)
     plan = models.CharField(max_length=10, choices=Plan, default=Plan.NONE)
     aggregation = models.CharField(max_length=20, default="majority")
     lease_minutes = models.PositiveIntegerField(default=30)
@@ -39,11 +48,18 @@ class Study(models.Model):
     def protocol(self) -> Protocol:
         return _parse_protocol(self.protocol_json)
 
+    @property
+    def first_quota(self) -> int:
+        """How many annotations every item gets, however clear it is."""
+        return self.replicas if self.certainty is None else min(self.least_replicas, self.replicas)
+
     def current_guidelines(self) -> "Guidelines":
         return self.guidelines.get(version=self.guidelines_version)
 
     def item_count(self) -> int:
-        return self.intakes.filter(done=True).aggregate(count=models.Sum("items"))["count"] or 0
+        """Withdrawn items are not counted."""
+        in_use = models.Sum("items", default=0) - models.Sum("withdrawn", default=0)
+        return self.intakes.filter(done=True).aggregate(count=in_use)["count"]
 
 
 class Guidelines(models.Model):

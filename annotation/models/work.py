@@ -24,6 +24,8 @@ class Level(models.TextChoices):
 FIRST_ROUND = Q(level=Level.ANNOTATION, round=1)
 # The expert's word on an item.
 RULINGS = (Level.EXPERT, Level.ADJUDICATION)
+# The outcomes of a lease whose item was reported as faulty, whether or not the report still stands.
+REPORTED = ("faulty", "dismissed")
 
 
 class Slot(Importable):
@@ -50,6 +52,8 @@ class Slot(Importable):
     reserved_for = models.ForeignKey(
         Member, models.CASCADE, null=True, db_index=False, related_name="reserved"
     )
+    # Wanted only because the item's first annotations left it open. Agreement leaves its answer out.
+    further = models.BooleanField(default=False)
 
     class Meta:
         indexes = [
@@ -68,6 +72,18 @@ class Slot(Importable):
 
 
 UNFILLED = (Slot.State.OPEN, Slot.State.LEASED)
+# Those, and the slots of stages that are yet to be released.
+WAITING = (Slot.State.HELD, *UNFILLED)
+
+
+class Quota(models.Model):
+    """What adaptive replication has decided for an item that its first annotations did not settle."""
+
+    item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="quota")
+    study = models.ForeignKey(Study, models.CASCADE, related_name="quotas")
+    wanted = models.PositiveSmallIntegerField()
+    # It has the most annotations that an item may get, and is still open.
+    disputed = models.BooleanField(default=False)
 
 
 class Lease(models.Model):
@@ -78,6 +94,8 @@ class Lease(models.Model):
         ANSWERED = "answered"
         SKIPPED = "skipped"
         EXPIRED = "expired"  # Ran out or was given back, so the member may get the item again.
+        FAULTY = "faulty"  # The member reported that the item cannot be answered.
+        DISMISSED = "dismissed"  # Such a report, after a manager has restored the item.
 
     slot = models.ForeignKey(Slot, models.CASCADE, related_name="leases")
     member = models.ForeignKey(Member, models.CASCADE, db_index=False, related_name="leases")
@@ -100,7 +118,12 @@ class Lease(models.Model):
             models.Index(fields=["item", "member"], name="leases_of_item"),
             models.Index(fields=["member", "outcome", "ended"], name="leases_of_member"),
             models.Index(fields=["expires"], condition=Q(outcome="live"), name="live_leases"),
+            models.Index(fields=["member"], condition=Q(outcome__in=REPORTED), name="fault_reports"),
         ]
+
+
+# The member gave no answer, and is not offered the item again.
+DECLINED = (Lease.Outcome.SKIPPED, Lease.Outcome.FAULTY)
 
 
 class Exclusion(models.Model):
@@ -122,6 +145,7 @@ class Judgement(Importable):
         SUPERSEDED = "superseded"
         SURPLUS = "surplus"  # Came after its slot was filled; outside quota and statistics.
         EXCLUDED = "excluded", "Set aside"
+        WITHDRAWN = "withdrawn"  # Keeps its place, and is current again once its item is restored.
 
     study = models.ForeignKey(
         Study, models.CASCADE, db_index=False, db_constraint=False, related_name="judgements"
@@ -150,7 +174,7 @@ class Judgement(Importable):
         constraints = [
             models.UniqueConstraint(
                 fields=["item", "member", "level", "round"],
-                condition=Q(standing__in=["current", "pending"]),
+                condition=Q(standing__in=["current", "pending", "withdrawn"]),
                 name="one_current_judgement",
             )
         ]
@@ -166,7 +190,9 @@ class Judgement(Importable):
 
 
 CURRENT = Judgement.Standing.CURRENT
-COUNTED = (CURRENT, Judgement.Standing.PENDING)
+# Which of these two a judgement is follows from its item.
+CONFIRMED = (CURRENT, Judgement.Standing.WITHDRAWN)
+COUNTED = (*CONFIRMED, Judgement.Standing.PENDING)
 
 
 class SetAside(models.Model):

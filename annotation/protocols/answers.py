@@ -1,6 +1,6 @@
 """Checking one person's answers against a protocol, and flattening them for tables."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from annotation.errors import InvalidAnswer
@@ -41,6 +41,7 @@ def check_answers(
     confidence: Mapping[str, Any],
     *,
     needs_confidence: bool = True,
+    tokens: Sequence[str] = (),
 ) -> tuple[Answers, Confidence]:
     """Return the answers and confidences in canonical form, or raise InvalidAnswer."""
     known = {question.name for question in protocol.questions}
@@ -58,7 +59,7 @@ def check_answers(
                 continue
             if answers.get(name) is None:
                 raise ValueError("An answer is required.")
-            valid[name] = question.rules.check(answers[name], Subject(protocol.marks, spans))
+            valid[name] = question.rules.check(answers[name], Subject(protocol.marks, spans, tokens))
             if (rating := _rating(question, confidence.get(name), needs_confidence)) is not None:
                 ratings[name] = rating
         except ValueError as error:

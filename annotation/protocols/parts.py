@@ -22,6 +22,10 @@ def _option_value(value: Any) -> Any:
     raise ValueError("a value is a whole number, or a short text in quotes with no space around it")
 
 
+def _is_unset(value: Any) -> bool:
+    return value is None
+
+
 Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$", max_length=60)]
 Text = Annotated[str, AfterValidator(_storable)]
 Required = Annotated[str, Field(min_length=1), AfterValidator(_storable)]
@@ -32,6 +36,7 @@ Spans = Mapping[str, Sequence[int]]
 
 # The page keeps f, g, h, s and u for flag, guidelines, history, skip and undo.
 OPTION_KEYS = "1234567890qwertyiopadjklzxcvbnm"
+MAX_OPTIONS = 500
 
 
 class Part(BaseModel):
@@ -67,6 +72,9 @@ class QuestionKeys(Part):
     # A revision strikes words from this mark's extent; the mark's own words always stay.
     revises: Name | None = None
     suggest: Literal["eder"] | None = None
+    # Of the options chosen, the spans marked or the characters typed. Left out of a dump while unset.
+    least: int | None = Field(default=None, ge=0, strict=True, exclude_if=_is_unset)
+    most: int | None = Field(default=None, ge=1, strict=True, exclude_if=_is_unset)
 
 
 def revised_spans(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import not_
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -25,6 +26,7 @@ from annotation.protocols.places import KeyPath
 from annotation.protocols.selectors import BY_NAME, Selector
 
 CONFIDENCES = (1, 2, 3, 4, 5)
+MOST_CONTEXT = 5
 # In a prompt, help or reading, the page replaces {mark_name} with the highlighted words.
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
@@ -92,6 +94,8 @@ class Column:
 
 
 class Protocol(Part):
+    """Keys that release 0.1 lacks are left out of a dump while unset, so that it can read the rest."""
+
     version: Literal[1] = 1  # The file format's, not the protocol's.
     name: Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]*$", max_length=60)]
     title: Required
@@ -101,6 +105,10 @@ class Protocol(Part):
     marks: list[Mark] = Field(default=[], max_length=4)
     questions: list[Question] = Field(min_length=1, max_length=50)
     readings: list[Reading] = []
+    # How many sentences before and after an item are shown without asking.
+    context: int = Field(default=0, ge=0, le=MOST_CONTEXT, strict=True, exclude_if=not_)
+    # The columns of a table that are shown above an item, such as a headline.
+    show: list[Required] = Field(default=[], max_length=10, exclude_if=not_)
 
     @model_validator(mode="before")
     @classmethod

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from django.db.models import Count
 
-from annotation.models import Judgement, Lease, Level, Member, Slot, Study
-from annotation.models.work import COUNTED, CURRENT
+from annotation.models import Judgement, Lease, Level, Member, Study
+from annotation.models.work import COUNTED, CURRENT, WAITING
 from annotation.queue.eligibility import open_levels, reserved_slots, skipped_slots, unseen_slots
 
 # Counting a member's work looks at each slot, so it stops here.
@@ -15,13 +15,12 @@ MOST_COUNTED = 10_000
 
 def study_status(study: Study) -> dict[str, int]:
     """A slot counts as open until it is answered, even while it is held back or in someone's hands."""
-    unfilled = (Slot.State.HELD, Slot.State.OPEN, Slot.State.LEASED)
     current = Judgement.objects.filter(member__in=study.members.all(), standing=CURRENT)
     return {
         "items": study.item_count(),
         "judgements": current.count(),
         # Naming the levels lets the index skip the filled slots.
-        "open_slots": study.slots.filter(level__in=Level.values, state__in=unfilled).count(),
+        "open_slots": study.slots.filter(level__in=Level.values, state__in=WAITING).count(),
     }
 
 

@@ -1,5 +1,7 @@
 """Which slots a member may take. Claims and counts both read these conditions, so they cannot differ."""
 
+from collections.abc import Sequence
+
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.models import Lease, Level, Member, Role, Slot, Study
@@ -12,14 +14,14 @@ REVIEW_LEVELS: dict[str, list[str]] = {
     Role.MANAGER: [Level.AUDIT, Level.FINAL_CHECK],
 }
 
-# Kept for the member, who has not skipped it.
+# Kept for the member, who has not declined it.
 RESERVED = """slot.reserved_for_id = %(member)s AND slot.state = 'open' AND NOT EXISTS (
     SELECT 1 FROM annotation_lease
-    WHERE slot_id = slot.id AND member_id + 0 = %(member)s AND outcome = 'skipped'
+    WHERE slot_id = slot.id AND member_id + 0 = %(member)s AND outcome IN ('skipped', 'faulty')
 )"""
 
-# Open to all, on an item that the member has not got in hand, skipped or answered. An answer in the screening
-# test stops mattering once the item has lost its gold, or nobody who passed could ever annotate it.
+# Open to all, on an item that the member has not got in hand, declined or answered. An answer in the
+# screening test stops mattering once the item has lost its gold, or nobody who passed could annotate it.
 # `OFFSET 0` and `+ 0` make both planners probe by item, where stale statistics would have them read
 # a member's whole history.
 UNSEEN = """slot.study_id = %(study)s AND slot.level = %(level)s AND slot.state = 'open'
@@ -27,7 +29,7 @@ AND slot.reserved_for_id IS NULL
 AND NOT EXISTS (SELECT 1 FROM annotation_intake WHERE id = slot.intake_id AND NOT done LIMIT 1 OFFSET 0)
 AND NOT EXISTS (
     SELECT 1 FROM annotation_lease
-    WHERE item_id = slot.item_id AND member_id + 0 = %(member)s AND outcome IN ('live', 'skipped')
+    WHERE item_id = slot.item_id AND member_id + 0 = %(member)s AND outcome IN ('live', 'skipped', 'faulty')
     LIMIT 1 OFFSET 0
 )
 AND NOT EXISTS (
@@ -58,12 +60,12 @@ def unseen_slots(member: Member, level: str) -> QuerySet[Slot]:
     )
 
 
-def skipped_slots(member: Member) -> QuerySet[Slot]:
-    """Those that only the member's own skips keep from them.
+def skipped_slots(member: Member, outcomes: Sequence[str] = (Lease.Outcome.SKIPPED,)) -> QuerySet[Slot]:
+    """Those that only the member's own skips, or leases with these outcomes, keep from them.
 
     A colleague may have filled the very slot that was skipped, while another on its item is still open.
     """
-    skips = member.leases.filter(outcome=Lease.Outcome.SKIPPED)
+    skips = member.leases.filter(outcome__in=outcomes)
     kept_for_them = Q(Exists(skips.filter(slot=OuterRef("pk"))), reserved_for=member)
     answered = member.judgements.filter(item=OuterRef("item")).exclude(level=Level.SCREENING, item__gold=None)
     open_to_all = Q(~Exists(answered), reserved_for=None, level__in=open_levels(member))

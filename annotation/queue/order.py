@@ -3,16 +3,22 @@
 Each stage has a stretch of positions, in which its items lie shuffled. Just below a stretch is its front,
 for items that a model wants answered first. Above all the stretches is the tail, for reopened slots.
 A study without stages uses stage 0 alone.
+
+In a study that is served in order, each document has a part of the stretch, in which its sentences lie
+in turn. The items of a sentence share a position, and a reopened slot keeps its own.
 """
 
 import hashlib
 import time
+from collections.abc import Mapping
 
-from annotation.models import Study
+from annotation.models import Item, Lease, Level, Member, Slot, Study
+from annotation.sql import bulk
 
 # Before every position.
 START = -(2**62)
 STRETCH = 1 << 48
+DOCUMENT = 1 << 24
 FRONT = 500
 TAIL = 1 << 52
 
@@ -21,6 +27,36 @@ def shuffled_position(study: Study, key: str, stage: int = 0) -> int:
     """A hash, so that an import of any size is shuffled without being held in memory."""
     hashed = hashlib.blake2b(f"{study.seed}:{key}".encode(), digest_size=6)
     return stage * STRETCH + int.from_bytes(hashed.digest())
+
+
+def positions(study: Study, keys: Mapping[int, str]) -> dict[int, int]:
+    """In stage 0, for items given as their ids and keys."""
+    if not study.in_order:
+        return {item: shuffled_position(study, key) for item, key in keys.items()}
+    rows = Item.stored.filter(pk__in=bulk.ids(keys)).values_list(
+        "pk", "sentence__document", "sentence__position"
+    )
+    return {item: document * DOCUMENT % STRETCH + min(at, DOCUMENT - 1) for item, document, at in rows}
+
+
+def document_at(position: int) -> range:
+    """In a study that is served in order: the positions of the document that holds this one."""
+    start = position - position % DOCUMENT
+    return range(start, start + DOCUMENT)
+
+
+def is_left_to_others(member: Member, slot: Slot) -> bool:
+    """Whether enough colleagues are working through the slot's document toward it."""
+    behind = Lease.objects.filter(
+        outcome=Lease.Outcome.LIVE,
+        slot__study=slot.study_id,
+        slot__level=Level.ANNOTATION,
+        slot__state=Slot.State.LEASED,
+        slot__position__range=(document_at(slot.position).start, slot.position),
+    )
+    coming = behind.exclude(member=member).exclude(item=slot.item_id).values("member").distinct().count()
+    open_there = Slot.stored.filter(item=slot.item_id, level=Level.ANNOTATION, state=Slot.State.OPEN)
+    return bool(coming) and coming >= open_there.count()
 
 
 def front_of(stage: int) -> range:

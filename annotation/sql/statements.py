@@ -65,7 +65,7 @@ OPEN_SLOT = Select(
 COUNTED_JUDGEMENT = Select(
     """FROM annotation_judgement judgement
     WHERE item_id = %(item)s AND member_id + 0 = %(member)s AND level = %(level)s AND round = %(round)s
-    AND standing IN ('current', 'pending')""",
+    AND standing IN ('current', 'pending', 'withdrawn')""",
     judgement=Judgement,
 )
 

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from annotation.actions import queue
 from annotation.models import Judgement, Lease, Level, Member
+from annotation.models.work import DECLINED
 from annotation.queue.eligibility import reserved_slots, unseen_slots
 from crowd.models import Attempt, Batch
 
@@ -81,8 +82,10 @@ def next_lease(attempt: Attempt) -> Lease | None:
             finish(attempt)
         return lease and _add(attempt, lease)
     length = attempt.batch.list_length if _gets_list(attempt) else 0
-    # Fill the list. A skipped item is replaced, until more have been skipped than the list is long.
-    for _ in range(length - counts["answered"] - counts["left"] if counts["skipped"] <= length else 0):
+    # Fill the list. A declined item is replaced, until more have been declined than the list is long.
+    declined = _own(attempt).filter(outcome__in=DECLINED)
+    lacking = length - counts["answered"] - counts["left"]
+    for _ in range(lacking if lacking > 0 and declined.count() <= length else 0):
         lease = queue.take(attempt.member, levels=[Level.ANNOTATION], duration=LEASE, provisional=True)
         if lease is None:
             break

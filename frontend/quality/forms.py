@@ -38,6 +38,10 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
             "Inspectors for each item",
             "Their majority is the reference. Fewer do if there are fewer.",
         ),
+        "sequential": (
+            "Sequential: ask one inspector, and the others only after a disagreement",
+            "It checks as many items for less than half of the inspections.",
+        ),
         "expert": ("Share of that for the expert, %", "The paper: 15 to 25."),
         "guided_share": (
             "Guided part of the inspection, %",
@@ -69,6 +73,14 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "revision_tolerance": (
             "Tokens by which revisions may differ",
             "In the test, at the gate and in audits.",
+        ),
+        "span_overlap": (
+            "Words that two spans must share, %",
+            "Of the words in either. Spans that are this close, with the same label, count as one.",
+        ),
+        "set_overlap": (
+            "Spans or options that two answers must share, %",
+            "Of those in either. In the test, at the gate and in audits.",
         ),
         "compare_revisions": ("Compare revisions as well as labels", ""),
     },
@@ -133,15 +145,13 @@ def _field(name: str, value: Any, label: str, help_text: str) -> forms.Field:
         return DatesField(required=False, initial=", ".join(map(str, value)), max_length=200, **words)
     least, most = declared.metadata[0].ge, declared.metadata[1].le
     if label.endswith("%"):
-        return PercentField(min_value=least, max_value=round(most * 100), initial=f"{value * 100:g}", **words)
+        return PercentField(
+            min_value=round(least * 100), max_value=round(most * 100), initial=f"{value * 100:g}", **words
+        )
     if declared.annotation is float:
         return forms.FloatField(min_value=least, max_value=most, initial=f"{value:g}", **words)
     required = declared.annotation is int
     return forms.IntegerField(min_value=least, max_value=most, initial=value, required=required, **words)
-
-
-class SwitchForm(forms.Form):
-    plan = forms.ChoiceField(choices=Study.Plan)
 
 
 class PanelForm(forms.Form):

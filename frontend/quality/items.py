@@ -8,10 +8,11 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from annotation import summaries
-from annotation.models import Item, Member, Role
+from annotation.models import Item, Member, Role, Study
 from frontend.access import manager_view
 from qc.loop.actions import managing
 from qc.loop.models import Referral
+from qc.loop.replication import disputed
 from qc.loop.review import referrals, ties
 
 
@@ -80,7 +81,18 @@ def send_ties(request: HttpRequest, member: Member) -> HttpResponse:
     keys = (summaries.figures(study, "labels").data or {}).get("tied", [])
     # The stored list may be outdated, and a later answer may have broken a tie.
     tied = ties.tied(study, study.items.filter(key__in=keys).values_list("pk", flat=True))
-    count = managing.send_to_expert(study, tied, Referral.Reason.TIE)
+    return _send_all(request, study, tied, Referral.Reason.TIE)
+
+
+@manager_view
+@require_POST
+def send_disputed(request: HttpRequest, member: Member) -> HttpResponse:
+    items = list(disputed(member.study).values_list("item", flat=True))
+    return _send_all(request, member.study, items, Referral.Reason.UNCERTAIN)
+
+
+def _send_all(request: HttpRequest, study: Study, item_ids: list[int], reason: str) -> HttpResponse:
+    count = managing.send_to_expert(study, item_ids, reason)
     messages.success(
         request, f"{count} item{pluralize(count)} sent. If the study has no expert, a manager rules."
     )

@@ -9,13 +9,12 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from annotation import summaries
-from annotation.actions.studies import update_study
 from annotation.errors import InputError
 from annotation.models import Member, Study
 from frontend.access import manager_view
 from frontend.downloads import download
-from frontend.quality.forms import PlanForm, SwitchForm
-from qc.loop.actions.managing import change_plan
+from frontend.quality.forms import PlanForm
+from qc.loop.actions.managing import change_plan, choose_plan
 from qc.loop.models import plan_of
 
 
@@ -39,10 +38,7 @@ def settings(request: HttpRequest, member: Member) -> HttpResponse:
 @manager_view
 @require_POST
 def switch(request: HttpRequest, member: Member) -> HttpResponse:
-    form = SwitchForm(request.POST)
-    if not form.is_valid():
-        raise InputError(f"The plan is one of {', '.join(Study.Plan.values)}.")
-    update_study(member.study, plan=form.cleaned_data["plan"])
+    choose_plan(member.study, request.POST.get("plan", ""))
     messages.success(
         request, "The plan is off." if member.study.plan == Study.Plan.NONE else "The plan is on."
     )

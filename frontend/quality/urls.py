@@ -30,6 +30,7 @@ pages = [
     path("items/<int:item_id>/withdraw/", items.withdraw, name="withdraw"),
     path("rulings/ask-again/", items.ask_again, name="ask-again"),
     path("ties/send/", items.send_ties, name="send-ties"),
+    path("disputed/send/", items.send_disputed, name="send-disputed"),
     path("inbox/", inbox.inbox, name="inbox"),
 ]
 urlpatterns = [

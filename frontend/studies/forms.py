@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.templatetags.static import static
 from django.utils.html import format_html
 
-from annotation.actions.studies import MAX_TITLE
+from annotation.actions.studies import MAX_TITLE, check_certainty
 from annotation.errors import InputError
 from annotation.formats import jsonl
 from annotation.formats.options import Reading
@@ -17,6 +17,7 @@ from annotation.protocols import builtin_names, load_protocol, parse_protocol
 from annotation.protocols.loading import MAX_BYTES
 from frontend.forms import SeveralFilesField
 from frontend.posted import shown_at
+from qc.loop.actions.managing import PLANS
 
 OWN = "own"
 
@@ -36,6 +37,24 @@ def _replicas_field() -> forms.IntegerField:
         initial=1,
         help_text="Each comes from a different person. Agreement needs two or more.",
     )
+
+
+def _certainty_field() -> forms.FloatField:
+    return forms.FloatField(
+        label="Stop early at this certainty",
+        required=False,
+        min_value=0.01,
+        max_value=1,
+        widget=forms.NumberInput({"step": "any", "placeholder": "Off"}),
+        help_text="Such as 0.95. The number above is then the most that an item gets, and clear items get "
+        "fewer. Final labels then go by each person's record (Dawid-Skene).",
+    )
+
+
+def _check_certainty(form: forms.Form) -> None:
+    if {"certainty", "replicas"} <= form.cleaned_data.keys():
+        with shown_at(form, "replicas"):
+            check_certainty(form.cleaned_data["certainty"], form.cleaned_data["replicas"])
 
 
 def _export_header(file: UploadedFile) -> Source | None:
@@ -90,19 +109,53 @@ class ProtocolForm(forms.Form):
 class NewStudyForm(ProtocolForm):
     title = forms.CharField(max_length=MAX_TITLE, widget=forms.TextInput({"autofocus": True}))
     replicas = _replicas_field()
-    plan = forms.ChoiceField(label="Quality plan", choices=Study.Plan, help_text="You can add one later.")
+    certainty = _certainty_field()
+    plan = forms.ChoiceField(label="Quality plan", choices=PLANS, help_text="You can add one later.")
     field_order = ["title"]
+
+    def clean(self) -> dict[str, Any]:
+        _check_certainty(self)
+        return super().clean()
 
 
 class SettingsForm(forms.Form):
     title = forms.CharField(max_length=MAX_TITLE)
     replicas = _replicas_field()
+    certainty = _certainty_field()
+    least_replicas = forms.IntegerField(
+        label="Judgements before stopping early",
+        required=False,
+        min_value=1,
+        max_value=MAX_REPLICAS,
+        help_text="Every item gets this many, and agreement is measured on them.",
+    )
+    in_order = forms.TypedChoiceField(
+        label="Order of the items",
+        required=False,
+        choices=[(False, "Shuffled"), (True, "Document by document")],
+        coerce=lambda value: value == "True",
+        empty_value=None,
+        help_text="In order, each person works through one document, and then takes the next that is free.",
+    )
+    fault_reports = forms.IntegerField(
+        label="Reports that take a faulty item out",
+        required=False,
+        min_value=1,
+        max_value=MAX_REPLICAS,
+        help_text="It then waits on the Items page, for you to restore or withdraw it.",
+    )
     lease_minutes = forms.IntegerField(
         label="Minutes to answer",
         min_value=1,
         max_value=7 * 24 * 60,  # Against slips of the hand. A script may set more.
         help_text="After this, an item that someone left open goes back to the queue.",
     )
+
+    def clean(self) -> dict[str, Any]:
+        """A setting that is left out stays as it is. An empty certainty turns early stopping off."""
+        _check_certainty(self)
+        given = self.cleaned_data.items()
+        return {n: value for n, value in given if value is not None or (n == "certainty" and n in self.data)}
 
 
 class GuidelinesForm(forms.Form):

@@ -5,10 +5,12 @@ from django.views.decorators.http import require_POST
 
 from annotation import summaries
 from annotation.actions.studies import update_study
-from annotation.models import Member
+from annotation.models import Item, Member
+from annotation.models.corpus import IN_USE
 from annotation.queue.counts import study_status
 from crowd.templatetags.paid_work import crowd_in_pause
 from frontend.access import manager_view, study_view
+from qc.loop.replication import disputed
 
 
 @study_view()
@@ -22,6 +24,8 @@ def overview(request: HttpRequest, member: Member) -> HttpResponse:
         "wanted": status["judgements"] + status["open_slots"],
         "labels": summaries.figures(study, "labels"),
         "flagged": study.flags.filter(resolved=False).values("item").distinct().count(),
+        "faulty": study.items.filter(~IN_USE, withdrawn=Item.Withdrawn.FAULTY).count(),
+        "disputed": disputed(study).count() if study.certainty else 0,
         "colleagues": study.members.exclude(pk=member.pk).filter(Member.takes_work.q()).count(),
     }
     return render(request, "studies/overview.html", context)

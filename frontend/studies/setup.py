@@ -2,6 +2,7 @@ from typing import cast
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -13,6 +14,7 @@ from frontend.middleware import error_page
 from frontend.posted import shown_at
 from frontend.studies.forms import GuidelinesForm, NewStudyForm, ProtocolForm, SettingsForm
 from frontend.work.config import preview_config
+from qc.loop.actions.managing import choose_plan
 
 
 @login_required
@@ -20,8 +22,12 @@ def new_study(request: HttpRequest) -> HttpResponse:
     founding.check_founder(user := cast(User, request.user))
     form = NewStudyForm(request.POST or None, request.FILES or None)
     if form.is_valid():
-        chosen = {name: form.cleaned_data.get(name) for name in ("protocol", "export", "replicas", "plan")}
-        study = founding.start_study(user, form.cleaned_data["title"], **chosen)
+        chosen = {
+            name: form.cleaned_data.get(name) for name in ("protocol", "export", "replicas", "certainty")
+        }
+        with transaction.atomic():
+            study = founding.start_study(user, form.cleaned_data["title"], **chosen)
+            choose_plan(study, form.cleaned_data["plan"])
         return redirect("studies:import", study.slug)
     return render(request, "studies/new.html", {"form": form})
 

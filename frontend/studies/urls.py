@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from frontend.studies import items, overview, people, setup, transfer
+from frontend.studies import items, overview, people, setup, transfer, withdrawing
 
 app_name = "studies"
 study = [
@@ -9,6 +9,7 @@ study = [
     path("items/", items.item_list, name="items"),
     path("items/<int:item_id>/", items.item_detail, name="item"),
     path("items/<int:item_id>/resolve/", items.resolve, name="resolve"),
+    path("items/<int:item_id>/use/", withdrawing.change, name="item-use"),
     path("people/", people.people, name="people"),
     path("people/<int:member_id>/", people.change, name="member"),
     path("guidelines/", setup.guidelines, name="guidelines"),

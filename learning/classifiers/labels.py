@@ -23,7 +23,9 @@ def current_judgements(study: Study) -> QuerySet[Judgement]:
 def labelled_ids(study: Study) -> array:
     """Every item with a judgement or a gold answer."""
     judged = Judgement.objects.filter(item=OuterRef("pk"), standing=CURRENT)
-    items = study.items.filter(Q(Exists(judged)) | Q(Exists(Gold.objects.filter(item=OuterRef("pk")))))
+    items = study.items.filter(
+        Q(Exists(judged)) | Q(Exists(Gold.objects.filter(item=OuterRef("pk")))), withdrawn=""
+    )
     return array("q", items.order_by("pk").values_list("pk", flat=True).iterator(10_000))
 
 

@@ -40,6 +40,8 @@ def candidates(study: Study, run: int) -> list[int]:
 
 def put_first(study: Study, item_ids: Sequence[int]) -> None:
     """Move these items to the front of their stages, in order. Those that were there rejoin the shuffle."""
+    if study.in_order:
+        return  # The manager's order comes before a model's.
     ranks = {item: rank for rank, item in enumerate(item_ids[:FRONT])}
     open_slots = Slot.stored.filter(level=Level.ANNOTATION, state=Slot.State.OPEN)
     moving = open_slots.filter(item__in=[*ranks, *_at_the_front(study)])

@@ -7,17 +7,21 @@ class LoopConfig(AppConfig):
     def ready(self) -> None:
         from annotation import hooks, jobs, summaries
         from qc import final_labels
-        from qc.loop import screening
+        from qc.loop import replication, screening
         from qc.loop.models import plan_of
         from qc.loop.review import feedback
         from qc.loop.scheduling import waking
 
         final_labels.tolerances.append(plan_of)
         jobs.handlers["advance"] = jobs.Handler("qc.loop.scheduling.advance:advance_in_job")
+        jobs.handlers[replication.KEY] = jobs.Handler("qc.loop.replication:decide_in_job", "bulk")
         summaries.recipes["quality"] = summaries.Recipe("qc.loop.reporting.figures:quality_figures", 10_000)
         summaries.recipes["report"] = summaries.Recipe("qc.loop.reporting.report:report", 20_000)
         hooks.answer_checks.append(screening.check_training)
         hooks.after_answer.append(waking.after_answer)
         hooks.after_change.append(waking.after_change)
+        hooks.after_import.append(replication.decide_all)
+        hooks.when_idle.append(replication.decide_recent)
         hooks.lease_extras.append(feedback.lease_extras)
         hooks.tick.append(waking.tick)
+        hooks.tick.append(replication.tick)

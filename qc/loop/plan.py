@@ -21,6 +21,10 @@ class Plan(BaseModel):
     tolerance: int = Field(1, ge=0, le=30)
     compare_revisions: bool = True
     revision_tolerance: int = Field(0, ge=0, le=100)
+    # Two spans with one label are the same if they share this much of their words.
+    span_overlap: float = Field(1, ge=0.01, le=1)
+    # Two answers agree if they share this much of their spans or options.
+    set_overlap: float = Field(1, ge=0.01, le=1)
 
     test_items: int = Field(50, ge=0, le=1000)
     pass_mark: float = Field(0.85, ge=0, le=1)
@@ -34,6 +38,8 @@ class Plan(BaseModel):
 
     inspect: float = Field(0.4, ge=0, le=1)
     inspectors: int = Field(3, ge=1, le=9)
+    # Ask one inspector, and up to that many only after a disagreement.
+    sequential: bool = False
     guided: bool = False
     guided_share: float = Field(0.5, ge=0, le=0.9)
     expert: float = Field(0.2, ge=0, le=1)
@@ -83,3 +89,5 @@ PRESETS: dict[str, dict[str, Any]] = {
     "eder": {},
     "uds": {"test_items": 8, "pass_mark": 0, "places": 200, "proposed_inspectors": 0},
 }
+# What a new study is offered on top of the `eder` plan: its accuracy for about half its inspections.
+RECOMMENDED = {"sequential": True, "inspect": 0.5}

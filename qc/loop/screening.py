@@ -9,6 +9,7 @@ from annotation.actions.slots import cancel, reserve
 from annotation.actions.studies import lock_study
 from annotation.errors import InvalidAnswer
 from annotation.models import Gold, Item, Judgement, Lease, Level, Member, Role, Slot, Study
+from annotation.models.corpus import IN_USE
 from annotation.models.work import COUNTED, CURRENT, UNFILLED
 from annotation.protocols import Subject
 from annotation.queue.order import shuffled_position
@@ -24,7 +25,7 @@ TRAINING = 2
 
 def gold_of(study: Study) -> QuerySet[Gold]:
     # With a join, SQLite would go through the study's items rather than through the gold.
-    return Gold.objects.filter(Exists(Item.stored.filter(pk=OuterRef("item"), study=study)))
+    return Gold.objects.filter(Exists(Item.stored.filter(IN_USE, pk=OuterRef("item"), study=study)))
 
 
 def results(study: Study) -> QuerySet[Verdict]:
@@ -68,7 +69,7 @@ def screen(member: Member) -> str:
         return "passed"
     # A test that was broken off goes on with the items that have no answer that counts.
     answered = _test_answers(member).values_list("item", flat=True)
-    owed = slots.filter(item__gold__isnull=False).exclude(item__in=answered)
+    owed = slots.filter(item__gold__isnull=False, item__withdrawn="").exclude(item__in=answered)
     wanted = set(owed.values_list("item", flat=True)) if answered else drawn_test(study, plan)
     if wanted:
         order = sorted(wanted, key=lambda item: shuffled_position(study, f"{member.pk}:{item}"))
@@ -87,7 +88,7 @@ def screen_all(study: Study, candidates: QuerySet[Member]) -> None:
 
 def _test_answers(member: Member) -> QuerySet[Judgement]:
     answers = member.judgements.filter(level=Level.SCREENING, round=1, standing__in=COUNTED)
-    return answers.filter(item__gold__isnull=False)
+    return answers.filter(item__gold__isnull=False, item__withdrawn="")
 
 
 def _credits(member: Member, plan: Plan) -> dict[tuple[int, int], float]:

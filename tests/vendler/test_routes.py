@@ -38,7 +38,9 @@ SIGNED_IN = under("", ". account/ agreement/")
 # `test_nobody_else_reaches_a_table` tries these.
 TABLE_OWNER = under("agreement/<token>/", ". state/ delete/ <name>.<file_format>")
 FOUNDERS = under("new/", ". preview/")
-LEASE_HOLDER = under("api/v1/leases/<lease_id>/", "answer/ skip/ undo/ flag/ compare/ conclude/ dispute/")
+LEASE_HOLDER = under(
+    "api/v1/leases/<lease_id>/", "answer/ skip/ faulty/ context/ undo/ flag/ compare/ conclude/ dispute/"
+)
 MEMBERS = under(STUDY, ". work/ guidelines/ token/ quality/inbox/") | under(
     API, ". guidelines/ next/ progress/ revisit/ history/ queues/"
 )
@@ -56,6 +58,8 @@ MANAGERS = {
         f"{STUDY}quality/", "audits/<verdict_id>/<decision>/ items/<item_id>/reveal/ items/<item_id>/send/"
     ),
     *under(f"{STUDY}quality/", "items/<item_id>/reopen/ items/<item_id>/withdraw/ rulings/ask-again/"),
+    f"{STUDY}quality/disputed/send/",
+    f"{STUDY}items/<item_id>/use/",
     *under(f"{STUDY}agreement/", ". aggregation/ comparison/ <name>.csv <name>.<file_format>"),
     *under(f"{STUDY}agreement/questions/<name>/", ". people/<member_id>/"),
     *under(f"{STUDY}batches/", ". new/<platform_name>/ attempts/<attempt_id>/ payments/<payment_id>/"),

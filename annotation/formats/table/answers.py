@@ -44,7 +44,9 @@ def read_answers(
         if q.rules.is_detail and q.name not in answers and q.is_asked(answers) and q.name not in ratings
     }
     try:
-        answers, ratings = check_answers(protocol, spans, answers | untyped, ratings, needs_confidence=False)
+        answers, ratings = check_answers(
+            protocol, spans, answers | untyped, ratings, needs_confidence=False, tokens=tokens
+        )
     except InvalidAnswer as error:
         raise ValueError(str(error)) from error
     return {name: answer for name, answer in answers.items() if name not in untyped}, ratings

@@ -36,6 +36,11 @@ class Command(base.Command):
         add("--protocol", help=f"{protocols} or a protocol file; default: what the files imply")
         add("--format", choices=list(READERS), help="default: told from each file's start")
         add("--replicas", type=int, metavar="N", help="judgements per item; default 1")
+        certainty_help = (
+            "ask for 2 judgements, then more until the label is this certain, up to --replicas (10)"
+        )
+        add("--certainty", type=float, metavar="P", help=certainty_help)
+        add("--in-order", action="store_const", const=True, help="serve document by document, not shuffled")
         add("--labels", choices=LABEL_USES, help="what labels in the files become; default judgements")
         add("--plan", choices=Study.Plan.values, help="the quality plan; default none")
         add("--seed", type=whole_number, metavar="N", help="for a new study's order and samples; default 0")

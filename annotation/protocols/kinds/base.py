@@ -1,7 +1,7 @@
 """What every kind of question can do. The defaults suit an answer that is one of a few values."""
 
 import typing
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -32,6 +32,8 @@ class Tolerance(typing.Protocol):
     tolerance: int
     compare_revisions: bool
     revision_tolerance: int
+    span_overlap: float
+    set_overlap: float
 
 
 class Kind:
@@ -42,11 +44,18 @@ class Kind:
     tolerances: ClassVar[tuple[str, ...]] = ()
     # It only adds detail to another question's answer, so an imported label may come without it.
     is_detail: ClassVar[bool] = False
+    # False where answers cannot be compared, so that they always agree and the first one stands.
+    is_voted: ClassVar[bool] = True
+    # An answer is a set of `parts`, each of which is voted on by itself.
+    has_parts: ClassVar[bool] = False
+    # It takes the keys `least` and `most`.
+    is_bounded: ClassVar[bool] = False
     # Of a yes-or-no question: the value that means yes.
     yes: ClassVar[int | None] = None
 
     def __init_subclass__(cls) -> None:
-        KINDS[cls.name] = cls
+        if "name" in vars(cls):  # A class without one only holds what several kinds share.
+            KINDS[cls.name] = cls
 
     def __init__(self, question: QuestionKeys) -> None:
         self.question = question
@@ -57,6 +66,19 @@ class Kind:
         for key in ("revises", "suggest"):
             if getattr(self.question, key):
                 yield (key,), "only a revision takes this key"
+        yield from self._bound_mistakes()
+
+    def _bound_mistakes(self) -> Iterator[Mistake]:
+        least, most = self.question.least, self.question.most
+        if not self.is_bounded and (least, most) != (None, None):
+            yield ("most" if least is None else "least",), "only multi, spans and text take this key"
+        elif most is not None and (least or 0) > most:
+            yield ("least",), f"this is more than the most, {most}"
+
+    @property
+    def measurement(self) -> str:
+        """What statistics take its columns for: a level of measurement, or else the kind's name."""
+        return self.question.level if self.values and self.question.level else self.name
 
     @cached_property
     def values(self) -> list[int | str]:
@@ -99,6 +121,13 @@ class Kind:
 
     def combine(self, answers: Sequence[Any], weights: Sequence[float] | None = None) -> voting.Scores:
         return voting.shares(answers, weights)
+
+    def parts(self, answer: Any) -> list[Hashable]:
+        return [answer]
+
+    def aligned(self, answers: Sequence[Any], tolerance: Tolerance) -> Sequence[Any]:
+        """The answers, with parts that are near enough to count as one written alike."""
+        return answers
 
     def places(self, answer: Any) -> list[int]:
         """Where on the scale each of the answer's columns lies."""

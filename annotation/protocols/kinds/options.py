@@ -8,9 +8,30 @@ from typing import Any
 
 from annotation.protocols import typed
 from annotation.protocols.kinds.base import Kind, Subject, Tolerance
-from annotation.protocols.parts import OPTION_KEYS, Mistake, Option
+from annotation.protocols.parts import MAX_OPTIONS, OPTION_KEYS, Mistake, Option
 
 _BETWEEN_BOUNDS = re.compile(r"\sto\s|\.\.|[–,;]|(?<=\w)\s?-")
+
+
+def complete_options(options: list[Option], fewest: int = 2) -> Iterator[Mistake]:
+    """Give each a label and, unless there are so many that they are found by typing, a key."""
+    if not fewest <= len(options) <= MAX_OPTIONS:
+        yield ("options",), f"this kind of question needs {fewest} to {MAX_OPTIONS} options"
+        return
+    values, chosen = set(), set()
+    for index, option in enumerate(options):
+        if (value := str(option.value).casefold()) in values:
+            yield ("options", index, "value"), "an earlier option has the same value"
+        if option.key and option.key not in set(OPTION_KEYS):
+            yield ("options", index, "key"), "a key is a digit or a small letter but f, g, h, s and u"
+        elif option.key and option.key in chosen:
+            yield ("options", index, "key"), "an earlier option has the same key"
+        values.add(value)
+        chosen.add(option.key)
+    free = (key for key in OPTION_KEYS if key not in chosen and len(options) <= len(OPTION_KEYS))
+    for option in options:
+        option.key = option.key or next(free, "")
+        option.label = option.label or str(option.value)
 
 
 class Choice(Kind):
@@ -18,25 +39,9 @@ class Choice(Kind):
 
     def complete(self) -> Iterator[Mistake]:
         yield from super().complete()
-        options = self.question.options
-        if not 2 <= len(options) <= len(OPTION_KEYS):
-            yield ("options",), f"this kind of question needs 2 to {len(OPTION_KEYS)} options"
-            return
+        yield from complete_options(self.question.options)
         if self.question.level == "interval" and not all(isinstance(value, int) for value in self.values):
             yield ("level",), "the interval level needs whole numbers as option values"
-        for index, option in enumerate(options):
-            earlier = options[:index]
-            if any(str(other.value).casefold() == str(option.value).casefold() for other in earlier):
-                yield ("options", index, "value"), "an earlier option has the same value"
-            if option.key and option.key not in set(OPTION_KEYS):
-                yield ("options", index, "key"), "a key is a digit or a small letter but f, g, h, s and u"
-            elif option.key and any(other.key == option.key for other in earlier):
-                yield ("options", index, "key"), "an earlier option has the same key"
-        chosen = {option.key for option in options}
-        free = (key for key in OPTION_KEYS if key not in chosen)
-        for option in options:
-            option.key = option.key or next(free)
-            option.label = option.label or str(option.value)
 
 
 class Binary(Choice):
@@ -57,7 +62,9 @@ class Ordinal(Choice):
 
     def complete(self) -> Iterator[Mistake]:
         self.question.level = self.question.level or "ordinal"
-        return super().complete()
+        yield from super().complete()
+        if len(OPTION_KEYS) < len(self.question.options) <= MAX_OPTIONS:
+            yield ("options",), f"a scale has {len(OPTION_KEYS)} steps at most"
 
     def same(self, one: Any, other: Any, tolerance: Tolerance) -> bool:
         pairs = zip(self.places(one), self.places(other), strict=True)

@@ -19,6 +19,7 @@ class Revision(Kind):
             yield ("revises",), "a revision must name the mark that it revises"
         if self.question.options:
             yield ("options",), "a revision takes no options"
+        yield from self._bound_mistakes()
 
     def _spans(self, subject: Subject) -> tuple[Sequence[int], Sequence[int]]:
         return revised_spans(subject.marks, self.question, subject.spans)

@@ -34,7 +34,11 @@ def ask_panel(study: Study, count: int) -> int:
     lock_study(study)
     touched = Slot.stored.filter(item=OuterRef("pk")).exclude(state__in=[Slot.State.HELD, Slot.State.OPEN])
     asked = Slot.stored.filter(item=OuterRef("pk"), level=Level.CHECK)
-    free = study.items.filter(~Exists(asked), gold=None).order_by("pk").values_list("pk", flat=True)
+    free = (
+        study.items.filter(~Exists(asked), withdrawn="", gold=None)
+        .order_by("pk")
+        .values_list("pk", flat=True)
+    )
     # Failing that, items that only annotators have answered.
     pool = list(free.filter(~Exists(touched))[:POOL]) or list(
         free.exclude(pk__in=expert_answers(study).values("item"))[:POOL]

@@ -11,14 +11,15 @@ from annotation.actions.exclusions import exclude, reverse_exclusion
 from annotation.actions.people import update_member
 from annotation.actions.queue import give_back
 from annotation.actions.slots import cancel, withdraw
-from annotation.actions.studies import lock_study, mark_changed
+from annotation.actions.studies import check_choice, lock_study, mark_changed, update_study
 from annotation.errors import Conflict, InputError
 from annotation.models import Item, Judgement, Level, Member, Role, Slot, Study
+from annotation.models.corpus import IN_USE
 from annotation.models.work import CURRENT, UNFILLED
 from annotation.sql import bulk
 from qc.loop import screening
 from qc.loop.models import Loop, Lot, Referral, Sighting, Verdict, plan_of
-from qc.loop.plan import Plan
+from qc.loop.plan import RECOMMENDED, Plan
 from qc.loop.review import inspection, lots, referrals
 from qc.loop.review.cases import OWN_WORK
 from qc.loop.review.referrals import refer
@@ -27,6 +28,15 @@ from qc.loop.scheduling import stages
 from qc.loop.scheduling.waking import wake
 
 Decision = Verdict.Decision
+
+SEQUENTIAL = "sequential"
+# What a manager chooses among. The sequential plan is `eder` with the settings `RECOMMENDED`.
+PLANS = {
+    Study.Plan.NONE.value: Study.Plan.NONE.label,
+    SEQUENTIAL: "Sequential (recommended): EDeR's checks, on half the inspections",
+    Study.Plan.EDER.value: Study.Plan.EDER.label,
+    Study.Plan.UDS.value: Study.Plan.UDS.label,
+}
 
 
 @transaction.atomic
@@ -57,6 +67,17 @@ def change_plan(study: Study, **settings: Any) -> Plan:
         study.samples.filter(level=Level.FINAL_CHECK).delete()
     mark_changed(study)
     return plan
+
+
+@transaction.atomic
+def choose_plan(study: Study, name: str) -> None:
+    """One of `PLANS`. Its earlier settings come back, but for the kind and share of inspection."""
+    check_choice("quality plan", name, list(PLANS))
+    sequential = name == SEQUENTIAL
+    update_study(study, plan=Study.Plan.EDER if sequential else name)
+    if study.plan == Study.Plan.EDER and plan_of(study).sequential != sequential:
+        papers = {setting: Plan.model_fields[setting].default for setting in RECOMMENDED}
+        change_plan(study, **(RECOMMENDED if sequential else papers))
 
 
 @transaction.atomic
@@ -93,7 +114,7 @@ def send_to_expert(study: Study, item_ids: Iterable[int], reason: str = Referral
             ruled = Judgement.objects.filter(
                 item__in=chunk, level=Level.ADJUDICATION, standing=CURRENT
             ).values("item")
-            items = study.items.filter(pk__in=chunk, gold=None, referral=None).exclude(pk__in=ruled)
+            items = study.items.filter(IN_USE, pk__in=chunk, gold=None, referral=None).exclude(pk__in=ruled)
             new = list(items.values_list("pk", flat=True))
             refer(study, new, reason)
             Staff(study).ask(Level.ADJUDICATION, new)
@@ -112,6 +133,8 @@ def reopen_ruling(item: Item) -> None:
     lock_study(study)
     if hasattr(item, "gold"):
         raise Conflict("This item has a gold answer, which no ruling overrides. Remove it on the Gold page.")
+    if item.withdrawn:
+        raise Conflict("This item is withdrawn. Restore it first.")
     waiting, ownerless = (found(study).filter(item=item) for found in (referrals.unruled, referrals.unowned))
     if waiting.exists() and not ownerless.exists():
         return

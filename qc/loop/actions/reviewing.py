@@ -92,6 +92,8 @@ def _blind_answer(member: Member, lease_id: int) -> Judgement:
     lease = answers.lock_lease(member, lease_id)
     if lease.slot.level not in CHAINS or member.role == Role.ANNOTATOR:
         raise NotAllowed("Only reviewers see other people's answers.")
+    if lease.item.withdrawn:
+        raise Conflict("This item has been withdrawn from the study, so it needs no ruling.")
     own = member.judgements.filter(lease__slot=lease.slot, standing__in=COUNTED).first()
     if own is None:
         raise Conflict("Give your own answer first.")

@@ -10,11 +10,13 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from annotation.formats.records import ItemRecord
-from annotation.models import Judgement, Level, Study
-from annotation.models.work import CURRENT, FIRST_ROUND
+from annotation.models import Item, Judgement, Lease, Level, Study
+from annotation.models.corpus import IN_USE
+from annotation.models.work import CURRENT, FIRST_ROUND, REPORTED
 from annotation.protocols import cells
 from qc.exports import labelled_records
 from qc.loop.models import Draw, Loop, Lot, Referral, Sighting, Verdict, plan_of
+from qc.loop.replication import disputed, rule_of
 from qc.loop.reporting.figures import quality_figures
 from qc.loop.review import referrals
 from qc.loop.review.lots import live_lots, loose_work
@@ -39,6 +41,8 @@ def report(study: Study) -> dict[str, Any]:
         "plan": str(study.plan),
         "settings": plan_of(study).model_dump(mode="json"),
         "replicas": study.replicas,
+        "stopping": _stopping(study),
+        "faulty": _faulty(study),
         "annotations_per_item": _annotations_per_item(study),
         "aggregation": study.aggregation,
         "seed": study.seed,
@@ -67,6 +71,9 @@ def report(study: Study) -> dict[str, Any]:
         "title": _as_markdown_text(study.title),
         "scales": "tolerance" in study.protocol.tolerances,
         "revisions": "compare_revisions" in study.protocol.tolerances,
+        "spans": "span_overlap" in study.protocol.tolerances,
+        "sets": "set_overlap" in study.protocol.tolerances,
+        "unvoted": [question.name for question in study.protocol.questions if not question.rules.is_voted],
         "imported": sum(row["imported"] for row in levels),
         "final_checks": next((row for row in levels if row["level"] == Level.FINAL_CHECK), None),
     }
@@ -75,6 +82,29 @@ def report(study: Study) -> dict[str, Any]:
 
 def _as_markdown_text(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>#|~&!$]", r"\\\g<0>", " ".join(text.split()))
+
+
+def _stopping(study: Study) -> dict[str, Any] | None:
+    if study.certainty is None:
+        return None
+    return rule_of(study)._asdict() | {"disputed": disputed(study).count()}
+
+
+def _faulty(study: Study) -> dict[str, Any]:
+    """Items that were reported as faulty, and all that are withdrawn. The share is of every item imported."""
+    reports = Lease.objects.filter(member__in=study.members.all(), outcome__in=REPORTED)
+    reported = study.items.filter(pk__in=reports.values("item"))
+    states = Counter(dict(reported.values_list("withdrawn").annotate(Count("pk"))))
+    out = study.items.filter(~IN_USE).count()
+    total = study.item_count() + out
+    return {
+        "reported": states.total(),
+        "share": states.total() / total if total else 0,
+        "undecided": states[Item.Withdrawn.FAULTY],
+        "confirmed": states[Item.Withdrawn.MANAGER],
+        "withdrawn": out,
+        "imported": total,
+    }
 
 
 def _annotations_per_item(study: Study) -> dict[str, Any] | None:

@@ -6,13 +6,14 @@ from collections.abc import Mapping
 from django.db.models import QuerySet
 
 from annotation.actions.slots import cancel, reserve, withdraw
-from annotation.models import Judgement, Lease, Level, Member, Slot, Study
-from annotation.models.work import UNFILLED
+from annotation.models import Judgement, Level, Member, Slot, Study
+from annotation.models.work import DECLINED, UNFILLED
 from qc.loop.models import Lot, Referral, Sample, Verdict
 from qc.loop.review import audit
-from qc.loop.review.cases import Case
+from qc.loop.review.cases import OWN_WORK, Case
 from qc.loop.review.referrals import refer
 from qc.loop.review.run import Run, drawn, lock_answers, send_feedback, share_of, store, unsampled
+from qc.stats.stopping import inspections_wanted
 
 Phase, Decision, Reason = Lot.Phase, Verdict.Decision, Referral.Reason
 
@@ -38,13 +39,31 @@ def begin(run: Run, lot: Lot, suspicion: Mapping[int, float]) -> None:
 
 def inspect(run: Run, lot: Lot) -> None:
     items = drawn(lot, Level.INSPECTION, round=lot.round)
-    if run.staff.ask(Level.INSPECTION, items, run.plan.inspectors, lot=lot):
-        return
+    wanted = None
+    # An answer that arrives while the slots are counted may call for a further inspector.
+    while wanted != (wanted := _inspections(run, items)):
+        if run.staff.ask(Level.INSPECTION, items, wanted, lot=lot):
+            return
     with run.moving(lot, Phase.EXPERT):
         lock_answers(Level.INSPECTION, items)
         cases = {item: case for item, case in run.cases(items).items() if case.at(Level.INSPECTION)}
         run.draw(Level.EXPERT, cases, share_of(len(cases), run.plan.expert), lot=lot, round=lot.round)
         refer(run.study, _split(cases).difference(drawn(lot, Level.EXPERT)), Reason.SPLIT)
+
+
+def _inspections(run: Run, item_ids: list[int]) -> int | dict[int, int]:
+    if not run.plan.sequential:
+        return run.plan.inspectors
+    # Every annotator's last word counts, so that the lots which share an item ask for the same number.
+    return {
+        item: inspections_wanted(
+            list({given.member: given.answers for given in case.at(*OWN_WORK)}.values()),
+            [given.answers for given in case.at(Level.INSPECTION)],
+            run.plan.inspectors,
+            case.same,
+        )
+        for item, case in run.cases(item_ids).items()
+    }
 
 
 def _split(cases: Mapping[int, Case]) -> set[int]:
@@ -66,7 +85,7 @@ def rework(run: Run, lot: Lot) -> None:
     slots = Slot.stored.filter(reserved_for=lot.member, level=Level.REWORK, item__in=items)
     refused = slots.filter(state=Slot.State.OPEN)
     if can_rework(lot.member):
-        refused = refused.filter(leases__outcome=Lease.Outcome.SKIPPED)
+        refused = refused.filter(leases__outcome__in=DECLINED)
     if given_up := dict(refused.values_list("pk", "item")):
         refer(run.study, given_up.values(), Reason.ABSENT)
         cancel(given_up)

@@ -44,7 +44,7 @@ def unruled(study: Study) -> QuerySet[Referral]:
         round__gte=OuterRef("round"),
         standing=CURRENT,
     )
-    return study.referrals.filter(~Exists(rulings), item__gold=None)
+    return study.referrals.filter(~Exists(rulings), item__gold=None, item__withdrawn="")
 
 
 def unowned(study: Study) -> QuerySet[Referral]:

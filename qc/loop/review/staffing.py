@@ -5,17 +5,19 @@ So departures, skips, new reviewers and changed settings need no handling of the
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import cache, partial
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from annotation.actions.slots import cancel
-from annotation.models import Gold, Judgement, Lease, Level, Member, Role, Slot, Study
-from annotation.models.work import CURRENT, RULINGS, UNFILLED
+from annotation.models import Gold, Item, Judgement, Lease, Level, Member, Role, Slot, Study
+from annotation.models.corpus import IN_USE
+from annotation.models.work import CURRENT, DECLINED, RULINGS, UNFILLED
 from annotation.queue.order import shuffled_position
 from annotation.sql import bulk
 from annotation.sql.pacing import GiveWay, go_on
@@ -31,6 +33,7 @@ CHAINS: dict[str, tuple[str, ...]] = {
 }
 # Having answered at one of these makes a person a party to the item, whom a ruling should not come from.
 PARTIES = (Level.ANNOTATION, Level.REWORK, Level.INSPECTION, Level.ADJUDICATION)
+MIXED_AMONG = 100
 
 
 @dataclass
@@ -47,7 +50,8 @@ class _Need:
     under_way: int = 0
     # Left unconcluded for longer than a lease lasts. A colleague may take it over, but no stand-in.
     stalled: bool = False
-    gold: bool = False
+    # It has gold, or is withdrawn.
+    exempt: bool = False
     # Open slots, each with the member that it is reserved for.
     slots: dict[int, int | None] = field(default_factory=dict)
     # Members whom the open queue would not offer the item, and members who must not get it.
@@ -71,7 +75,7 @@ def unconcluded(study: Study) -> QuerySet[Judgement]:
     """Blind answers whose authors are still choosing between them and the other answers."""
     judges = study.members.filter(role__in=CHAINS[Level.ADJUDICATION], status=Member.Status.ACTIVE)
     pending = Judgement.stored.filter(standing=Judgement.Standing.PENDING, level__in=RULINGS)
-    return pending.filter(member__in=judges, lease__isnull=False)
+    return pending.filter(member__in=judges, lease__isnull=False, item__withdrawn="")
 
 
 def is_stalled(study: Study, answer: Judgement) -> bool:
@@ -89,8 +93,10 @@ class Staff:
         # Reserving or cancelling a slot changes who may take its item at the other levels.
         self.reassigned = False
 
-    def ask(self, level: str, item_ids: Iterable[int], count: int = 1, lot: Lot | None = None) -> set[int]:
-        """Seek up to `count` answers to each item, and return the items that still wait for one.
+    def ask(
+        self, level: str, item_ids: Iterable[int], count: int | Mapping[int, int] = 1, lot: Lot | None = None
+    ) -> set[int]:
+        """Seek up to `count` answers to each item, or each its own number. Return those that still wait.
 
         Older lots come first in the queue, so that they end one after another.
         """
@@ -98,9 +104,9 @@ class Staff:
         turn, stage = (lot.pk, lot.stage) if lot else (0, 0)
         for chunk in bulk.chunks(item_ids):
             self._asked[level].update(chunk)
-            spare, new = [], []
+            spare, new, ahead = [], [], cache(partial(self._ahead, level))
             for item, need in _needs(self.study, level, chunk).items():
-                takers = Counter(self._takers(level, need, count))
+                takers = Counter(self._takers(level, need, count if isinstance(count, int) else count[item]))
                 if takers or need.under_way or (need.stalled and not need.answered):
                     waiting.add(item)
                 for slot, member in need.slots.items():
@@ -108,6 +114,9 @@ class Staff:
                     if takers[member] < 0:
                         spare.append(slot)
                 position = (turn << 20) + shuffled_position(self.study, f"{level}:{item}") % (1 << 20)
+                if need.answered and not isinstance(count, int) and takers.total() > 0 and ahead():
+                    # Among the first looks, not after them, so that nobody can tell that it is a second.
+                    position = ahead()[position % len(ahead())] + 1
                 new += [(item, position, member, need.round) for member in takers.elements()]
             if spare or new:
                 self.reassigned |= bool(spare) or any(member for _, _, member, _ in new)
@@ -117,6 +126,11 @@ class Staff:
                     bulk.insert(Slot, columns, new, study_id=self.study.pk, level=level, stage=stage)
                 self._give_way()
         return waiting
+
+    def _ahead(self, level: str) -> list[int]:
+        """The positions that are to be handed out soon."""
+        slots = Slot.stored.filter(study=self.study, level=level, state=Slot.State.OPEN, reserved_for=None)
+        return list(slots.order_by("position").values_list("position", flat=True)[:MIXED_AMONG])
 
     def withdraw_the_rest(self, item_ids: Iterable[int] | None = None) -> None:
         """Cancel the review slots, on these items or all, that this advance has not asked for."""
@@ -134,7 +148,7 @@ class Staff:
     def _takers(self, level: str, need: _Need, count: int) -> Sequence[int | None]:
         """For each slot that should be open, the member to reserve it for, or None for the open queue."""
         have = need.answered + need.under_way
-        if need.gold or have >= count:
+        if need.exempt or have >= count:
             return []
         regulars, *stand_ins = (self.people[role] for role in CHAINS[level])
         barred = need.barred | need.inspectors
@@ -177,7 +191,7 @@ def _needs(study: Study, level: str, item_ids: list[int]) -> dict[int, _Need]:
             needs[item].under_way += 1
         else:
             needs[item].slots[pk] = member
-    leases = Lease.objects.filter(item__in=ids, outcome__in=[Lease.Outcome.LIVE, Lease.Outcome.SKIPPED])
+    leases = Lease.objects.filter(item__in=ids, outcome__in=[Lease.Outcome.LIVE, *DECLINED])
     rows = [(*row, "") for row in leases.values_list("item", "member", "slot__level", "slot__round")]
     if level in RULINGS:
         for answer in unconcluded(study).filter(item__in=ids, level=level):
@@ -193,6 +207,7 @@ def _needs(study: Study, level: str, item_ids: list[int]) -> dict[int, _Need]:
             need.seen.add(member)
         if (at, standing) != (Level.ADJUDICATION, Judgement.Standing.SURPLUS):
             need.involve(member, at, round_)
-    for item in Gold.objects.filter(item__in=ids).values_list("item", flat=True):
-        needs[item].gold = True
+    has_gold = Exists(Gold.objects.filter(item=OuterRef("pk")))
+    for item in Item.stored.filter(has_gold | ~IN_USE, pk__in=ids).values_list("pk", flat=True):
+        needs[item].exempt = True
     return needs

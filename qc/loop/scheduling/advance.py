@@ -9,7 +9,7 @@ from annotation.actions.slots import balance_slots, cancel
 from annotation.models import Job, Level, Member, Slot, Study
 from annotation.models.work import UNFILLED
 from annotation.sql.pacing import long_write
-from qc.loop import screening
+from qc.loop import replication, screening
 from qc.loop.models import Loop, Lot
 from qc.loop.reporting.tally import keep_tally
 from qc.loop.review import audit, final_check, guidance, inspection, lots, referrals, ties
@@ -29,6 +29,7 @@ STEPS: dict[str, Callable[[Run, Lot], None]] = {
 
 
 def advance(study: Study) -> None:
+    replication.decide_recent(study)  # Or a stage might seem over while its open items lack their slots.
     study.refresh_from_db()
     loop, _ = Loop.objects.get_or_create(study=study)
     switched = loop.followed != study.plan

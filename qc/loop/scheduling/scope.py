@@ -20,7 +20,7 @@ OVERLAP = timedelta(minutes=1)
 LONGEST_GAP = timedelta(hours=1)
 # Changes can come every few seconds, as crowd work is confirmed, so a large study rests between whole passes.
 REST, ITEMS_PER_REST = timedelta(seconds=3), 10_000
-ENDED = (Lease.Outcome.ANSWERED, Lease.Outcome.SKIPPED, Lease.Outcome.EXPIRED)
+ENDED = [outcome for outcome in Lease.Outcome if outcome != Lease.Outcome.LIVE]
 
 
 @dataclass

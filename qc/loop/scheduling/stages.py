@@ -9,7 +9,7 @@ from django.db.models import F, QuerySet
 
 from annotation.models import Judgement, Level, Member, Role, Slot, Study
 from annotation.queue.eligibility import unseen_slots
-from annotation.queue.order import STRETCH
+from annotation.queue.order import DOCUMENT, STRETCH
 from annotation.sql import bulk
 from annotation.sql.pacing import GiveWay, go_on
 
@@ -34,14 +34,19 @@ def deal(study: Study, stages: int, released: int, give_way: GiveWay = go_on) ->
     begun = slots.filter(state__in=State.values, stage__gt=0).exclude(state=State.CANCELLED).exists()
     first = min(released + 1, stages) if begun else 1
     turns = cycle(range(first, stages + 1))
+    # In a study that is served in order, a document stays whole.
+    of_document: dict[int, int] = defaultdict(turns.__next__)
     for chunk in bulk.chunks(new, CHUNK):
-        by_item = defaultdict(list)
-        for pk, item in Slot.stored.filter(pk__in=chunk).order_by("position").values_list("pk", "item"):
+        by_item, documents = defaultdict(list), {}
+        rows = Slot.stored.filter(pk__in=chunk).order_by("position").values_list("pk", "item", "position")
+        for pk, item, position in rows:
             by_item[item].append(pk)
+            documents[item] = position % STRETCH // DOCUMENT
         by_stage: dict[int, list[int]] = defaultdict(list)
         known = _known_stages(list(by_item), released, dealt=begun)
         for item, ids in by_item.items():
-            by_stage[min(known.get(item) or next(turns), stages)] += ids
+            stage = known.get(item) or (of_document[documents[item]] if study.in_order else next(turns))
+            by_stage[min(stage, stages)] += ids
         with transaction.atomic():
             for stage, ids in by_stage.items():
                 Slot.stored.filter(pk__in=ids, state__in=[State.HELD, State.OPEN]).update(

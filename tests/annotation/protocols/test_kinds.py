@@ -26,9 +26,12 @@ EXAMPLES = {
     "binary": ({}, 1, 0),
     "choice": (SIZES, "small", "medium"),
     "count": ({}, 2, 7),
+    "multi": (SIZES, ["small", "large"], ["medium"]),
     "ordinal": (SIZES, "small", "large"),
     "range": (SIZES, ["small", "medium"], ["large", "large"]),
     "revision": ({"revises": "verb"}, [0, 1], [1, 2, 3]),
+    "spans": (SIZES, [{"label": "small", "tokens": [0, 3]}, {"label": "large", "tokens": [1]}], []),
+    "text": ({}, "=Tall, “very”", "Short"),
 }
 json_values = st.recursive(
     st.none() | st.booleans() | st.integers(-1, 4) | st.floats() | st.sampled_from(["small", "large", ""]),
@@ -66,7 +69,7 @@ def test_anything_else_is_a_value_error_or_comes_out_as_an_answer(kind, anything
     assert answer is None or not re.search(r"true|false|null|\.", json.dumps(answer))
 
 
-@each_kind
+@pytest.mark.parametrize("kind", sorted(name for name, kind in KINDS.items() if kind.is_voted))
 def test_an_answer_agrees_with_itself_and_the_majority_wins(kind):
     rules, one, other = rules_and_answers(kind)
     assert [rules.same(a, b, Plan()) for a, b in [(one, one), (one, other), (other, one)]] == [
@@ -84,7 +87,13 @@ def test_an_answer_comes_back_from_its_cells(kind):
     rules, *answers = rules_and_answers(kind)
     for answer in answers:
         values = rules.flatten(answer)
-        cells = dict(zip(rules.column_names, map(str, values), strict=True))
+        cells = dict(
+            zip(
+                rules.column_names,
+                (json.dumps(v) if isinstance(v, list) else str(v) for v in values),
+                strict=True,
+            )
+        )
         assert rules.unflatten(values) == rules.parse(cells, SUBJECT) == answer
         assert [rules.parse_value(cell) for cell in cells.values()] == values
     assert rules.parse({}, SUBJECT) is None

@@ -164,7 +164,7 @@ def test_ties_can_be_sent_to_the_expert_without_a_plan():
 
 
 def test_a_search_goes_through_a_large_study_window_by_window_but_finds_a_key_at_once(monkeypatch):
-    monkeypatch.setattr("frontend.studies.items.WINDOW", 2)
+    monkeypatch.setattr("frontend.studies.search.WINDOW", 2)
     study = make_study(4)
     browser, path = signed_in(add_member(study, "manager")), "/studies/study/items/"
     first = browser.get(path, {"q": "shop 3"})
