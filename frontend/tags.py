@@ -1,15 +1,13 @@
 """Template tags that every template has."""
 
-from collections.abc import Iterable, Mapping
-from itertools import groupby
+from collections.abc import Mapping
 from typing import Any
 
 from django import template
 from django.template.defaulttags import CsrfTokenNode
-from django.utils.html import format_html, format_html_join
+from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from annotation.direction import direction_of
 from annotation.guidelines import render_guidelines
 from annotation.jobs import lacks_worker
 from annotation.markup import render_own
@@ -18,6 +16,7 @@ from annotation.protocols import Protocol, Question
 from annotation.protocols.kinds import Excerpt, Subject
 from frontend import resending
 from frontend.navigation import menu
+from frontend.passages import Passage
 
 register = template.Library()
 register.simple_tag(menu)
@@ -52,21 +51,24 @@ def share_of(part: float, whole: float) -> float | None:
 def sentence(protocol: Protocol, item: Item) -> SafeString:
     """The item's words with its marks, in the markup that the annotator's page uses."""
     marks = {
-        i: n
+        i: f'<mark class="mark-{n}">{{}}</mark>'
         for n, mark in reversed(list(enumerate(protocol.marks, 1)))
         for i in item.spans.get(mark.name, ())
     }
-    return _runs(
-        item, range(len(item.tokens)), {i: f'<mark class="mark-{n}">{{}}</mark>' for i, n in marks.items()}
-    )
+    passage = Passage(item)
+    return passage.wrapped(range(len(item.tokens)), passage.widened(marks))
 
 
 @register.simple_tag
-def answer(protocol: Protocol, question: Question, item: Item, value: Any) -> SafeString:
+def answer(protocol: Protocol, question: Question, item: Item, value: Any, other: Any = None) -> SafeString:
+    """Spans that the `other` answer lacks stand out."""
+    if spans := question.rules.highlights(value):
+        shared = spans if other is None else question.rules.highlights(other)
+        return Passage(item).highlighted(spans, set(spans) - set(shared))
     shown = question.rules.describe(value, Subject(protocol.marks, item.spans, item.tokens))
     if isinstance(shown, Excerpt):
-        return _runs(item, shown.indices, dict.fromkeys(shown.struck, "<del>{}</del>"))
-    return format_html("{}", shown)
+        return Passage(item).wrapped(shown.indices, dict.fromkeys(shown.struck, "<del>{}</del>"))
+    return format_html("{}" if question.rules.is_voted else "<bdi>{}</bdi>", shown)
 
 
 @register.inclusion_tag("parts/answers.html")
@@ -76,28 +78,19 @@ def answers(
     given: Mapping[str, Any],
     confidence: Mapping[str, int] | None = None,
     ties: Mapping[str, list[Any]] | None = None,
+    beside: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
-    """A judgement's or a final label's answers, question by question."""
+    """A judgement's or a final label's answers, question by question, compared with those `beside`."""
     values = {name: [value] for name, value in given.items()} | dict(ties or {})
     rows = [
-        (q, values[q.name], (confidence or {}).get(q.name)) for q in protocol.questions if q.name in values
+        (q, values[q.name], (confidence or {}).get(q.name), (beside or {}).get(q.name))
+        for q in protocol.questions
+        if q.name in values
     ]
-    named = sum(not question.rules.is_detail for question in protocol.questions) > 1
+    named = sum(not question.revises for question in protocol.questions) > 1
     return {"protocol": protocol, "item": item, "rows": rows, "named": named}
 
 
 @register.filter
 def spaced(name: str) -> str:
     return name.replace("_", " ")
-
-
-def _runs(item: Item, indices: Iterable[int], wrappers: Mapping[int, str]) -> SafeString:
-    tokens, indices = item.tokens, list(indices)
-    # A token is glued to the next one only, which a span with a gap may leave out.
-    glued = set(item.glued) & {i - 1 for i in indices}
-    pieces = []
-    for wrapper, group in groupby(indices, key=lambda i: wrappers.get(i, "{}")):
-        *first, last = group
-        words = "".join(tokens[i] + ("" if i in glued else " ") for i in first) + tokens[last]
-        pieces.append((format_html(wrapper, words), "" if last in glued else " "))
-    return format_html('<span dir="{}">{}</span>', direction_of(tokens), format_html_join("", "{}{}", pieces))

@@ -11,6 +11,7 @@ from annotation.models import Item, Lease, Member, Sentence
 from annotation.protocols import Protocol
 
 PREVIEW_WORDS = "The sailors who mended the sails left the harbour at dawn"
+PREVIEW_CONTEXT = {"before": "An earlier sentence stands here.", "after": "A later sentence stands here."}
 # For each of a protocol's marks: its tokens and its extent.
 PREVIEW_SPANS = [([6], range(11)), ([3], range(6)), ([8], range(7, 9)), ([10], range(9, 11))]
 
@@ -47,10 +48,16 @@ def preview_config(protocol: Protocol) -> dict[str, Any]:
         spans[mark.name] = [1] if mark.name == "argument" else tokens
         if mark.extent:
             spans[mark.extent] = list(extent)
-    item = Item(sentence=Sentence(tokens=[*PREVIEW_WORDS.split(), "."], glued=[10]), spans=spans)
+    meta = {"columns": {name: f"The item's {name}" for name in protocol.show}}
+    item = Item(sentence=Sentence(tokens=[*PREVIEW_WORDS.split(), "."], glued=[10]), spans=spans, meta=meta)
+    around = {
+        side: [{"tokens": [words], "glued": [], "direction": "ltr"}] * protocol.context
+        for side, words in PREVIEW_CONTEXT.items()
+    }
     return {
         "protocol": protocol.model_dump(),
         "kinds": _widgets(protocol),
         "item": item_payload(protocol, item),
+        "context": around | {"between": []},
         "guidelines": render_guidelines(protocol.guidelines),
     }

@@ -60,6 +60,9 @@ class Comparison(s.Serializer):
 
 class Conclusion(s.Serializer):
     adopt = s.IntegerField(required=False, min_value=1, max_value=2**62, help_text="A judgement's id.")
+    answers = s.DictField(
+        required=False, help_text="In place of `adopt`: answers that nobody need have given."
+    )
     explanation = s.CharField(required=False, allow_blank=True, max_length=2000)
 
 
@@ -132,7 +135,7 @@ def compare(request: Request, lease_id: int) -> Response:
 @extend_schema(request=Conclusion, responses={204: None})
 @api_view(["POST"])
 def conclude(request: Request, lease_id: int) -> Response:
-    """After an expert review or adjudication: explain your answer, or adopt someone else's."""
+    """After an expert review or adjudication: explain your answer, adopt someone else's, or give others."""
     member = caller_of_lease(request, lease_id).member
     if reviewing.conclude(member, lease_id, **validated(Conclusion, request.data)).member_id != member.pk:
         raise Conflict("A colleague ruled on this item while you were away, and their ruling stands.")

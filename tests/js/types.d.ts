@@ -15,6 +15,8 @@ interface Question {
   confidence: boolean;
   show_if: Record<string, Option["value"][]>;
   revises: string | null;
+  least?: number;
+  most?: number;
 }
 
 interface Protocol {
@@ -22,6 +24,8 @@ interface Protocol {
   marks: Mark[];
   questions: Question[];
   readings: { when: Answers; text: string }[];
+  context?: number;
+  show?: string[];
 }
 
 interface Item {
@@ -30,16 +34,21 @@ interface Item {
   /** The tokens that have no space after them. */
   glued: number[];
   direction: "ltr" | "rtl";
+  /** Tokens that are written as one word. */
+  joined?: [first: number, afterLast: number, word: string][];
+  columns?: [header: string, cell: string][];
   spans: Record<string, number[]>;
   /** By question, then by the answer to the question that it depends on. */
   suggestions: Record<string, Record<string, { kept: number[]; automatic: boolean }>>;
 }
 
+type Context = Record<"before" | "between" | "after", Pick<Item, "tokens" | "glued" | "direction" | "joined">[]>;
+
 /** What `h` takes as children. */
 type Content = Node | string | false | null | undefined | Content[];
 type Step = { widget: import("../../frontend/static/vendler/js/kinds/base.js").Widget; part: string };
 type Suggestion = { answer: any; automatic?: boolean };
-type Controls = { part?: string; choose(value: any): void; edited(): void };
+type Controls = { part?: string; choose(value: any): void; enter(): void; edited(): void; press(key: string): void };
 type SheetListeners = { onChange?(given: Given): void; onSubmit(given: Given): void };
 type BuildElement = <Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag, attributes?: Record<string, any>, ...children: Content[]
@@ -58,12 +67,14 @@ interface Config {
   quality: { inbox: string; newcomer: boolean; too_fast: number };
   /** Only in a preview. */
   item: Item;
+  context?: Context;
 }
 
 interface Lease {
   lease: number;
   level: string;
   item: Item;
+  context?: Context;
   previous?: Given;
   feedback: any;
 }
@@ -110,6 +121,10 @@ declare function addEventListener(type: "keydown", listener: Listener<KeyboardEv
 
 interface HTMLElement {
   addEventListener<Name extends keyof HTMLElementEventMap>(type: Name, listener: Listener<HTMLElementEventMap[Name]>): void;
+}
+
+interface Element {
+  closest(selectors: string): Found;
 }
 
 interface ParentNode {

@@ -26,6 +26,15 @@ class Excerpt(NamedTuple):
     struck: set[int]
 
 
+class Highlight(NamedTuple):
+    """A part of an answer that lies in the item's text."""
+
+    tokens: tuple[int, ...]
+    label: str
+    # The label's place among the question's options.
+    rank: int
+
+
 class Tolerance(typing.Protocol):
     """The settings of a quality plan that say how near two answers must be to agree."""
 
@@ -165,3 +174,7 @@ class Kind:
         return " to ".join(
             self.labels.get(value, str(value)) for value in dict.fromkeys(self.flatten(answer))
         )
+
+    def highlights(self, answer: Any) -> list[Highlight]:
+        """What a page can show in the text, in place of `describe`."""
+        return []

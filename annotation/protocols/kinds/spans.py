@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 from annotation.protocols import typed, voting
-from annotation.protocols.kinds.base import Subject, Tolerance
+from annotation.protocols.kinds.base import Highlight, Subject, Tolerance
 from annotation.protocols.kinds.sets import SetKind, overlap
 
 MAX_SPANS = 2000
@@ -82,6 +82,12 @@ class Spans(SetKind):
             f"{self.labels[span['label']]} “{words_of(span['tokens'], subject.tokens)}”" for span in answer
         )
         return "; ".join(marked) or "Nothing to mark"
+
+    def highlights(self, answer: Any) -> list[Highlight]:
+        return [
+            Highlight(tuple(span["tokens"]), self.labels[span["label"]], self.ranks[span["label"]])
+            for span in answer
+        ]
 
 
 def words_of(indices: Sequence[int], tokens: Sequence[str]) -> str:

@@ -1,16 +1,21 @@
 """What follows a member's own answer: seeing the others, explaining, changing one's mind, disputing."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from annotation.actions import answers, standings
+from annotation.actions import standings
+from annotation.actions.answers import lock_lease, store_answer
 from annotation.actions.queue import give_back, move_slot, open_lease
 from annotation.actions.slots import reserve
 from annotation.actions.studies import lock_study
 from annotation.errors import Conflict, InputError, NotAllowed
-from annotation.models import Judgement, Lease, Level, Member, Role, Slot, Study
+from annotation.models import Item, Judgement, Lease, Level, Member, Role, Slot, Study
 from annotation.models.work import COUNTED, CURRENT, RULINGS
+from annotation.protocols import Answers, Confidence, check_answers
 from qc.loop.models import Feedback, Referral, Remark, plan_of
 from qc.loop.review import inspection, referrals
 from qc.loop.review.cases import load_cases
@@ -29,12 +34,21 @@ def compare(member: Member, lease_id: int) -> list[Judgement]:
 
 
 @transaction.atomic
-def conclude(member: Member, lease_id: int, *, adopt: int | None = None, explanation: str = "") -> Judgement:
+def conclude(
+    member: Member,
+    lease_id: int,
+    *,
+    adopt: int | None = None,
+    explanation: str = "",
+    answers: Mapping[str, Any] | None = None,
+) -> Judgement:
     """End an expert's review, and return the judgement that stands. A provisional answer counts from now on.
 
-    If a colleague has ruled meanwhile, theirs stands. Adopting another's answers makes a new ruling, so that
-    the blind answer stays on record.
+    If a colleague has ruled meanwhile, theirs stands. Adopting another's answers, or giving `answers` such as
+    spans from several people, makes a new ruling, so that the blind answer stays on record.
     """
+    if adopt is not None and answers is not None:
+        raise InputError("Adopt a judgement or give answers, but not both.")
     study = member.study
     lock_study(study)
     own = _blind_answer(member, lease_id)
@@ -44,16 +58,20 @@ def conclude(member: Member, lease_id: int, *, adopt: int | None = None, explana
     if own.standing != CURRENT and not standings.conclude(own):
         return current.filter(level=own.level).latest("pk")
     ruling = current.filter(member=member, level__in=RULINGS).latest("pk")
+    given, confidence = ruling.answers, ruling.confidence
     if adopt is not None:
         adopted = current.filter(pk=adopt).first()
         if adopted is None:
             raise InputError("That is no current judgement of this item.")
-        if adopted.answers != ruling.answers:
-            if current.filter(level=Level.ADJUDICATION, pk__gt=ruling.pk).exists():
-                raise Conflict("Someone else has ruled on this item since. A manager can reopen it.")
-            ruling = _rule(member, adopted)
-            if own.standing == CURRENT:  # The gate may have gone by the answer that this one replaces.
-                inspection.reopen_gates(study, own.item_id)
+        given, confidence = adopted.answers, adopted.confidence
+    elif answers is not None:
+        given, confidence = _checked(study, ruling, answers)
+    if given != ruling.answers:
+        if current.filter(level=Level.ADJUDICATION, pk__gt=ruling.pk).exists():
+            raise Conflict("Someone else has ruled on this item since. A manager can reopen it.")
+        ruling = _rule(member, own.item, given, confidence)
+        if own.standing == CURRENT:  # The gate may have gone by the answer that this one replaces.
+            inspection.reopen_gates(study, own.item_id)
     inspection.recount_gates(ruling)
     if explanation:
         Remark.objects.update_or_create(judgement=ruling, defaults={"text": explanation})
@@ -77,19 +95,28 @@ def _tell_those_who_differ(study: Study, ruling: Judgement) -> None:
         Feedback.objects.filter(judgement__item=ruling.item_id).update(read=False)
 
 
-def _rule(member: Member, adopted: Judgement) -> Judgement:
+def _checked(study: Study, ruling: Judgement, answers: Mapping[str, Any]) -> tuple[Answers, Confidence]:
+    """The expert's ratings go only with the answers that they were given for."""
+    item = ruling.item
+    valid, _ = check_answers(
+        study.protocol, item.spans, answers, {}, needs_confidence=False, tokens=item.tokens
+    )
+    kept = {name for name, answer in valid.items() if answer == ruling.answers.get(name)}
+    return valid, {name: rating for name, rating in ruling.confidence.items() if name in kept}
+
+
+def _rule(member: Member, item: Item, answers: Answers, confidence: Confidence) -> Judgement:
     """Imported answers may lack a revision or ratings. They are taken as they are, with nothing made up."""
-    item = adopted.item
     round_ = max(referrals.last_round(item.pk), 1) + 1
     slot = Slot.stored.get(pk=reserve(member, Level.ADJUDICATION, [item.pk], round=round_)[0])
     move_slot(slot, Slot.State.OPEN, Slot.State.LEASED)
-    ruling = answers.store_answer(open_lease(member, slot), adopted.answers, adopted.confidence, {})
+    ruling = store_answer(open_lease(member, slot), answers, confidence, {})
     Judgement.stored.filter(pk=ruling.pk).update(locked=True)
     return ruling
 
 
 def _blind_answer(member: Member, lease_id: int) -> Judgement:
-    lease = answers.lock_lease(member, lease_id)
+    lease = lock_lease(member, lease_id)
     if lease.slot.level not in CHAINS or member.role == Role.ANNOTATOR:
         raise NotAllowed("Only reviewers see other people's answers.")
     if lease.item.withdrawn:
@@ -106,7 +133,7 @@ def dispute(member: Member, lease_id: int, reason: str) -> None:
     """In place of reworking an item, ask for a ruling on it. The annotator's answer stays as it is."""
     study = member.study
     lock_study(study)
-    lease = answers.lock_lease(member, lease_id)
+    lease = lock_lease(member, lease_id)
     if lease.slot.level != Level.REWORK:
         raise NotAllowed("Only an item that came back for rework can be disputed.")
     own = member.judgements.filter(item=lease.item, level=Level.ANNOTATION).latest("pk")

@@ -16,3 +16,7 @@ export const keyButton = (key, label, onclick, style) =>
   h("button", { type: "button", class: style, "aria-keyshortcuts": key, onclick }, kbd(key), " ", label);
 export const primaryButton = (label, onclick) => h("button", { class: "primary", onclick }, label);
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** Add a file in css/ to the page. Resolves once it applies, or has failed. */
+export const loadStyles = (name) => new Promise((done) =>
+  document.head.append(h("link", { rel: "stylesheet", href: new URL(`../css/${name}.css`, import.meta.url), onload: done, onerror: done })));

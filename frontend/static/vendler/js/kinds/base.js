@@ -3,12 +3,20 @@
 import { h, kbd } from "../dom.js";
 import { filled } from "../work/text.js";
 
-/** One question about one item, with one person's answer. Only drawing, `press` and `compared` may use the DOM. */
+/** Whether the options are too many for each to have a key. @param {Question} question */
+export const isLong = ({ options }) => options.some(({ key }) => !key);
+
+/** One question about one item, with one person's answer. Only loading, drawing, `press` and `compared` may use the DOM. */
 export class Widget {
   /** The steps in which the answer is given, in order. The arrow keys stop only at the first. */
   parts = ["value"];
   /** Whether the widget changes its answer in place until Enter confirms it. Otherwise one choice ends a step. */
   editable = false;
+  /** If set, it draws the item's text, in place of the plain one. @type {(() => Node) | undefined} */
+  passage;
+
+  /** Fetch what these questions need beyond the kind's module. */
+  static async load(_questions) {}
 
   /** @param {Protocol} protocol @param {Item} item @param {Question} question @param {Answers} answers */
   constructor(protocol, item, question, answers) {
@@ -47,6 +55,7 @@ export class Widget {
 
   /** The content of the box, drawn anew after each choice or move. `part` is the current step, if it is this widget's.
    * `choose(value)` ends that step, or else the first. An editable widget sets `answer` itself, then calls `edited()`.
+   * `enter()` makes its step the current one. A field with `data-typing` gets the focus, and may hand a key to `press(key)`.
    * @param {Controls} controls @returns {Content} */
   draw({ choose }) {
     return this.options.map((option) => this.button(option, choose, { "aria-pressed": option.value === this.answer }));
@@ -54,10 +63,10 @@ export class Widget {
 
   /** @param {Option} option */
   button({ value, key, label, help }, choose, attributes) {
-    const explained = this.style === "explained";
+    const explained = this.style.includes("explained");
     const title = !explained && (help || null);
     return h("button", { type: "button", "aria-keyshortcuts": key, title, onclick: () => choose(value), ...attributes },
-      h("span", {}, kbd(key), " ", label),
+      h("span", {}, key && [kbd(key), " "], label),
       explained && h("small", {}, filled(this.protocol, this.item, help ?? "")));
   }
 
@@ -71,7 +80,10 @@ export class Widget {
 
   /** The answer as a list item, beside someone's `other` answer. `named` asks for the question's name too. */
   compared(_other, { named, differs }) {
-    const name = named && h("span", { class: "muted" }, `${this.question.name.replaceAll("_", " ")}: `);
-    return h("li", {}, name, h("span", { class: differs && "differs" }, this.inWords()));
+    return h("li", {}, named && this.caption(), h("span", { class: differs && "differs" }, this.inWords()));
+  }
+
+  caption() {
+    return h("span", { class: "muted" }, `${this.question.name.replaceAll("_", " ")}: `);
   }
 }

@@ -1,6 +1,6 @@
 // Striking words from an event, by keys, clicks, dragging or touch. The answer is the indices of the words that stay.
 import { classes, h, kbd, keyButton } from "../dom.js";
-import { gap, markClass, marked, plain } from "../work/text.js";
+import { markClass, marked, plain, runs, writtenWord } from "../work/text.js";
 import { Widget } from "./base.js";
 
 export default class Revision extends Widget {
@@ -110,11 +110,11 @@ export default class Revision extends Widget {
 
   /** The event with its struck words crossed out. Words that `other` treats otherwise are highlighted. */
   compared(other = this.answer) {
-    const words = this.extent.map((index, n) => {
-      const stays = this.answer.includes(index);
-      const differs = stays !== other.includes(index);
-      const word = h(stays ? (differs ? "ins" : "span") : "del", { class: differs && "differs" }, this.item.tokens[index]);
-      return [word, gap(this.item, index, this.extent[n + 1])];
+    const fate = (index) => [this.answer, other].map((kept) => kept.includes(index));
+    const words = runs(this.item, this.extent, (index) => `${writtenWord(this.item, index)[0]} ${fate(index)}`, (_, word) => {
+      const [stays, staysThere] = fate(word[0]);
+      const differs = stays !== staysThere;
+      return h(stays ? (differs ? "ins" : "span") : "del", { class: differs && "differs" }, plain(this.item, word));
     });
     return h("li", { class: "revision-answer", dir: this.item.direction }, words);
   }

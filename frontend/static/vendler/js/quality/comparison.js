@@ -2,6 +2,7 @@
 import { h, kbd } from "../dom.js";
 import { openDialog } from "../work/dialogs.js";
 import { marked } from "../work/text.js";
+import { picker } from "./picking.js";
 import { answerList, quote } from "./sides.js";
 
 const AUTHORS = {
@@ -20,7 +21,7 @@ function authors(group) {
   return [...byName].map(([name, { length }]) => (length > 1 ? `${length} ${name.toLowerCase()}s` : name)).join(" · ");
 }
 
-/** Resolves when the dialog closes: to `{adopt, explanation}` if `ruling` is set and the expert saved one. */
+/** Resolves when the dialog closes: to an `explanation` with `adopt` or `answers`, if `ruling` is set and the expert saved one. */
 export function showComparison(protocol, item, { opinions, referral }, ruling) {
   const groups = columns(protocol, opinions);
   const [[own]] = groups;
@@ -34,15 +35,25 @@ export function showComparison(protocol, item, { opinions, referral }, ruling) {
       group.map(({ remark, yours }) => !(yours && ruling) && quote(remark)));
   };
   const field = h("textarea", { id: "explanation", name: "explanation", rows: 2, maxlength: 2000 }, own.remark);
-  const form = h("form", { method: "dialog" },
+  const picking = picker(protocol, item, ruling ? groups : [], authors);
+  const save = h("button", { class: "primary", value: "save", autofocus: !ruling }, ruling ? "Save " : "Go on ", kbd("Enter"));
+  const outcome = h("small", { role: "status" });
+  const adopted = () => Number(new FormData(form).get("adopt"));
+  const tell = () => {
+    const mixed = picking.answers() && "What is ticked becomes the reference, with the framed answer to any other question.";
+    save.disabled = Boolean(picking.problem());
+    outcome.textContent = picking.problem() ?? mixed ?? "The framed answer becomes the reference. Press another’s number to choose it.";
+  };
+  const frame = () => (picking.startFrom(groups.find(([first]) => first.judgement === adopted())?.[0].answers), tell());
+  const form = h("form", { method: "dialog", onchange: ({ target }) => (target.name === "adopt" ? frame() : tell()) },
     referral && h("p", { class: "notice" }, `${referral}.`),
     h("p", { class: "words large", dir: item.direction }, marked(protocol, item)),
     h("div", { class: "sides" }, groups.map(column)),
+    ruling && picking.node,
     ruling && h("div", { class: "field" },
       h("label", { for: "explanation" }, kbd("e"), " Why? Those who answered otherwise will read this"), field),
-    h("div", { class: "row" },
-      h("button", { class: "primary", value: "save", autofocus: !ruling }, ruling ? "Save " : "Go on ", kbd("Enter")),
-      ruling && h("small", {}, "The framed answer becomes the reference. Press another’s number to choose it.")));
+    h("div", { class: "row" }, save, ruling && outcome));
+  if (ruling) frame();
   const dialog = openDialog(ruling ? "Which answer is right?" : "The answers side by side", null, form);
   dialog.classList.add("comparison");
   dialog.addEventListener("keydown", (event) => {
@@ -50,10 +61,10 @@ export function showComparison(protocol, item, { opinions, referral }, ruling) {
     if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
     const choice = form.querySelectorAll("[name=adopt]")[Number(event.code.match(/^(?:Digit|Numpad)(\d)$/)?.[1]) - 1];
     if (key === "Enter" && event.repeat) event.stopPropagation(); // Still held down from saving the answer.
-    else if (key === "Enter" && !event.shiftKey && !(target instanceof HTMLButtonElement)) dialog.close("save");
+    else if (key === "Enter" && !event.shiftKey && !(target instanceof HTMLButtonElement)) save.click();
     else if (target === field || !ruling) return;
     else if (key === "e") field.focus();
-    else if (choice) (choice.checked = true), choice.focus();
+    else if (choice) (choice.checked = true), choice.focus(), frame();
     else return;
     event.preventDefault();
     event.stopPropagation();
@@ -61,6 +72,7 @@ export function showComparison(protocol, item, { opinions, referral }, ruling) {
   return new Promise((resolve) =>
     dialog.addEventListener("close", () => {
       const saved = ruling && dialog.returnValue === "save";
-      resolve(saved && { adopt: Number(new FormData(form).get("adopt")), explanation: field.value.trim() });
+      const answers = saved && picking.answers();
+      resolve(saved && { ...(answers ? { answers } : { adopt: adopted() }), explanation: field.value.trim() });
     }));
 }

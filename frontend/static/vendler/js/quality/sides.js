@@ -7,7 +7,7 @@ const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 /** One person's answers, marked where they depart from `base`. */
 export function answerList(protocol, item, answers, base, differs = (name) => !same(answers[name], base[name])) {
   const widgets = widgetsOf(protocol, item, answers);
-  const named = widgets.filter(({ editable }) => !editable).length > 1;
+  const named = widgets.filter(({ question }) => !question.revises).length > 1;
   const row = (widget) => widget.compared(base[widget.question.name], { named, differs: differs(widget.question.name) });
   return h("ul", { class: "answers" }, widgets.filter(({ answer }) => answer !== undefined).map(row));
 }

@@ -22,7 +22,7 @@ export function openDialog(title, key, ...content) {
 function keepText(dialog, title) {
   const field = dialog.querySelector("textarea");
   if (!field) return;
-  const about = (dialog.querySelector(".words") ?? byId("sentence")).innerHTML;
+  const about = dialog.querySelector(".words")?.innerHTML ?? byId("sentence").dataset.item;
   const kept = thisTab.get("text");
   if (kept?.title === title && kept.about === about) field.value = kept.text;
   field.addEventListener("input", () => thisTab.set("text", { title, about, text: field.value }));
@@ -32,7 +32,7 @@ function keepText(dialog, title) {
 /** The title of the dialog that holds unsent text about the item on screen, if there is one. */
 export function unsentText() {
   const kept = thisTab.get("text");
-  return kept?.text && kept.about === byId("sentence").innerHTML ? kept.title : undefined;
+  return kept?.text && kept.about === byId("sentence").dataset.item ? kept.title : undefined;
 }
 
 export function showGuidelines(html) {
@@ -63,7 +63,7 @@ export async function showHistory(protocol, load, reopen) {
   const row = (entry, offset) =>
     h("button", { type: "button", disabled: !entry.changeable, onclick: () => (dialog.close(), reopen(entry, offset)) },
       h("span", { class: "words", dir: entry.item.direction }, marked(protocol, entry.item)),
-      h("small", {}, entry.answers ? summary(protocol, entry.item, entry.answers) : "Skipped",
+      h("small", {}, entry.answers ? summary(protocol, entry.item, entry.answers) : entry.faulty ? "Reported as faulty" : "Skipped",
         !entry.changeable && " (can no longer be changed)"));
   const extend = async () => {
     const offset = list.children.length;

@@ -15,7 +15,7 @@ export class Draft {
     this.everyStep = this.widgets.flatMap((widget) => widget.parts.map((part) => ({ widget, part })));
     // With a single thing to choose, the choice needs no Enter to save it.
     const choices = this.everyStep.filter(({ widget }) => !widget.editable);
-    this.oneKey = choices.length === 1 && !(choices[0].widget instanceof Confidence);
+    this.oneKey = choices.length === 1 && choices[0] === this.everyStep[0];
     this.settle();
     // That choice's keys work at every step, so an item that is reopened can start at its editor.
     this.step = this.missing ?? this.steps.at(this.oneKey ? -1 : 0);
@@ -34,6 +34,12 @@ export class Draft {
   /** The first step that has no value yet. Without one, the draft can be saved. */
   get missing() {
     return this.steps.find(isEmpty);
+  }
+
+  /** Whether Enter at an editor leads on to another step. Otherwise it saves. */
+  get goesOn() {
+    const { step, steps } = this;
+    return step?.widget.editable && (this.missing || steps.slice(steps.indexOf(step) + 1).some(({ widget }) => widget.editable));
   }
 
   /** The steps that an option's key may be meant for. Until the next question is current, a key corrects the last. */

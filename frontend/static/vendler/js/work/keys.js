@@ -4,10 +4,10 @@
 // that the person could not have been looking at.
 import { byId, keyButton } from "../dom.js";
 
-const WAITS = /^(.|Enter|Backspace|Escape|Home|End|Arrow\w+)$/;
+const WAITS = /^(.|Enter|Backspace|Delete|Undo|Escape|Home|End|Arrow\w+)$/;
 const tools = new Map();
 const waiting = [];
-let currentSheet, isBusy;
+let currentSheet, isBusy, pressedOn;
 
 /**
  * Add a button with a key to the toolbar, and return the button. A hidden button's key is off.
@@ -41,9 +41,14 @@ function use({ key, shift }) {
 export function listen(sheet, busy = () => false) {
   [currentSheet, isBusy] = [sheet, busy];
   addEventListener("keydown", (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, textarea, select")) return;
+    if (!event.repeat) pressedOn = event.target;
+    // A key that is still held from the step before must not type.
+    if (event.target.closest("input, textarea, select")) return event.target !== pressedOn && event.key !== "Tab" && event.preventDefault();
+    const undoes = (event.ctrlKey || event.metaKey) && event.key === "z";
+    if (!undoes && (event.ctrlKey || event.metaKey || event.altKey)) return;
     // On some layouts, such as the French, the top row gives digits only with Shift.
-    const key = /^Digit\d$/.test(event.code) ? event.code.slice(-1) : event.key.length === 1 ? event.key.toLowerCase() : event.key;
+    const typed = /^Digit\d$/.test(event.code) ? event.code.slice(-1) : event.key;
+    const key = undoes ? "Undo" : typed.length === 1 ? typed.toLowerCase() : typed;
     const control = (key === "Enter" || key === " ") && event.target.closest("a, button, summary");
     // A key that is held down must not label items that nobody has read, nor press whatever gets the focus.
     if (event.repeat && !key.startsWith("Arrow")) return control ? event.preventDefault() : undefined;

@@ -28,7 +28,7 @@ const listeners = { ready: [], item: [], sending: [], answered: [], idle: [] };
 const drafts = store(`${prefix}draft:`);
 const seen = new Set(); // The items that this page has shown.
 
-let lease, sheet, shownAt, idleTimer;
+let lease, sheet, shownAt, idleTimer, context;
 let undone = 0; // How far back in the history repeated undos have walked.
 let busy = false;
 let keysDropped = false;
@@ -72,7 +72,8 @@ async function show(next, undo) {
   try {
     if (!lease) await showIdle();
   } finally {
-    byId("item").hidden = skipTool.hidden = flagTool.hidden = !lease;
+    byId("item").hidden = skipTool.hidden = flagTool.hidden = contextTool.hidden = !lease;
+    faultyTool.hidden = !lease || lease.level === "screening" || Boolean(lease.previous);
     byId("idle").hidden = Boolean(lease);
   }
   const dropped = undo && seen.has(lease.item.id) ? [] : forgetItemKeys();
@@ -83,6 +84,7 @@ async function show(next, undo) {
   byId("level").textContent = LEVELS[lease.level] ?? lease.level[0].toUpperCase() + lease.level.slice(1);
   byId("item").dataset.lease = lease.lease;
   byId("aside").replaceChildren();
+  context?.showAround(lease.item, lease.context);
   shownAt = performance.now();
   const changing = undo && lease.previous;
   sheet = new Sheet(protocol, lease.item, (changing ? undo.draft : drafts.get(lease.lease)) ?? lease.previous, {
@@ -130,7 +132,7 @@ async function ended(id, sending) {
   return reply;
 }
 
-/** Answer or skip the item on screen. */
+/** Answer, skip or report the item on screen. */
 function end(action, body) {
   warn("");
   thisTab.delete("undo"); // From here on a reload finishes the request, and must not reopen the item.
@@ -150,12 +152,12 @@ async function submit(given) {
   await show(reply.next);
 }
 
-async function skip() {
+async function decline(action, done) {
   const kept = lease.previous;
-  const reply = await end("skip");
+  const reply = await end(action);
   if (!reply) return next();
   await show(reply.next);
-  say(kept ? "Your earlier answer stands." : "Skipped. Press u to go back to it.");
+  say(kept ? "Your earlier answer stands." : `${done}. Press u to go back to it.`);
   if (lease) progress.recountSoon();
 }
 
@@ -164,13 +166,14 @@ const history = (offset) => request("GET", `${study}/history/?offset=${offset}`)
 
 async function openUndo(undo) {
   await show(await request("POST", `leases/${undo.of}/undo/`), undo);
-  say(lease.previous ? "Your earlier answer stands until you give another. Press s to keep it." : "You had skipped this item.");
+  const declined = undo.faulty ? "Your report is taken back." : "You had skipped this item.";
+  say(lease.previous ? "Your earlier answer stands until you give another. Press s to keep it." : declined);
 }
 
 async function reopen(entry, offset) {
   warn("");
   // An undone skip drops out of the history, so the entry before it moves into its place.
-  await openUndo({ of: entry.lease, undone: entry.answers ? offset + 1 : offset });
+  await openUndo({ of: entry.lease, undone: entry.answers ? offset + 1 : offset, faulty: entry.faulty });
   if (!entry.answers) progress.recountSoon();
 }
 
@@ -195,6 +198,15 @@ async function flag() {
   say("Flagged. You can still answer the item, or skip it.");
 }
 
+async function loadContext() {
+  if (!context) await (context = await import("./context.js")).load();
+}
+
+async function toggleContext() {
+  await loadContext();
+  say(await context.toggle(lease, () => request("GET", `leases/${lease.lease}/context/`)));
+}
+
 async function readGuidelines() {
   const { version, html } = await request("GET", `${study}/guidelines/`);
   guidelinesRead(version);
@@ -203,13 +215,14 @@ async function readGuidelines() {
 
 async function sendLeftOver() {
   for (const { lease: id, action, resend } of leftOver()) {
-    const sending = ["answer", "skip"].includes(action) ? ended(id, resend()) : resend();
+    const sending = ["answer", "skip", "faulty"].includes(action) ? ended(id, resend()) : resend();
     await sending.catch((error) => error.status === 404 || explain(error));
   }
 }
 
 async function start() {
-  const [extensions] = await Promise.all([Promise.all(config.extensions.map((url) => import(url))), loadKinds(config.kinds)]);
+  const needed = [loadKinds(config.kinds, protocol.questions), (protocol.context || protocol.show) && loadContext()];
+  const [extensions] = await Promise.all([Promise.all(config.extensions.map((url) => import(url))), ...needed]);
   for (const extension of extensions) await extension.default(page);
   await sendLeftOver();
   await emit("ready").catch(explain);
@@ -222,7 +235,10 @@ async function start() {
 addTool("g", "Guidelines", () => act(readGuidelines), { anyItem: true });
 addTool("u", "Undo", () => act(undo), { anyItem: true });
 addTool("h", "History", () => act(() => showHistory(protocol, history, (...chosen) => act(() => reopen(...chosen)))), { anyItem: true });
-const skipTool = addTool("s", "Skip", () => act(skip));
+// An option may have any other letter or digit as its key.
+const contextTool = addTool(".", "Context", () => act(toggleContext));
+const skipTool = addTool("s", "Skip", () => act(() => decline("skip", "Skipped")));
+const faultyTool = addTool("?", "Faulty", () => act(() => decline("faulty", "Reported as faulty")));
 const flagTool = addTool("f", "Flag", () => act(flag));
 listen(() => sheet, () => busy);
 guardPointer();

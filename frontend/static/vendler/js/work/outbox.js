@@ -3,8 +3,8 @@ import { store } from "../store.js";
 import { send } from "./api.js";
 import { prefix } from "./config.js";
 
-const KEPT = /^leases\/(\d+)\/(answer|skip|dispute|flag|conclude)\/$/;
-const ENDINGS = ["answer", "skip", "dispute"]; // A lease takes one of these, so the latest replaces the others.
+const KEPT = /^leases\/(\d+)\/(answer|skip|faulty|dispute|flag|conclude)\/$/;
+const ENDINGS = ["answer", "skip", "faulty", "dispute"]; // A lease takes one of these, so the latest replaces the others.
 // Refusals after which a later try may succeed: the person is signed out (401) or has lost access (403), the lease
 // belongs to another of a paid worker's lists, whose own page can send it (404), or the server has a fault (500).
 const UNDECIDED = [401, 403, 404, 500];

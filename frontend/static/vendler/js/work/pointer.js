@@ -3,7 +3,7 @@
 const DOUBLE_MS = 500; // The usual setting of desktop systems.
 const REACTION_MS = 300;
 const REACH = { mouse: 8, other: 32 }; // In pixels. A finger wobbles.
-const CONTROLS = "a, button, label, summary";
+const CONTROLS = "a, button, label, summary, [role=option], [data-word]";
 
 let last; // The latest press: its place, what it hit, and until when a press at that place is a repeat of it.
 let echo = false; // Whether the current press is such a repeat, and so is ignored.

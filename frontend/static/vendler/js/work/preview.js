@@ -19,7 +19,12 @@ function start() {
   });
 }
 
-await loadKinds(config.kinds);
+await loadKinds(config.kinds, protocol.questions);
+if (protocol.context || protocol.show) {
+  const context = await import("./context.js");
+  await context.load();
+  context.showAround(item, config.context);
+}
 byId("level").textContent = "Preview";
 byId("progress").textContent = `${protocol.title}, on a sample sentence`;
 byId("bar").hidden = true;

@@ -12,6 +12,7 @@ export class Sheet {
     this.item = item;
     this.listeners = listeners;
     this.draft = new Draft(protocol, item, earlier);
+    this.boxes = new Map();
     showPassage(protocol, item);
     this.draw({ scroll: false });
   }
@@ -28,6 +29,8 @@ export class Sheet {
   }
 
   submit() {
+    // Keys that are pressed from here on must wait for the next item, and not land in this one's field.
+    byId("questions").querySelector("[data-typing]:focus")?.blur();
     if (!this.draft.missing) return this.listeners.onSubmit(this.body);
     this.draft.step = this.draft.missing;
     this.draw();
@@ -35,9 +38,9 @@ export class Sheet {
 
   /** Return whether the key was used. */
   press(key, shift) {
-    const { step, missing, listening } = this.draft;
+    const { step, goesOn, listening } = this.draft;
     if (step?.widget.press(key, shift)) return true;
-    if (key === "Enter" && step?.widget.editable && missing) this.choose(step, step.widget.valueAt(step.part));
+    if (key === "Enter" && step && goesOn) this.choose(step, step.widget.valueAt(step.part));
     else if (key === "Enter") this.submit();
     else if (MOVES[key]) {
       this.draft.move(MOVES[key]);
@@ -54,10 +57,35 @@ export class Sheet {
   draw({ scroll = true } = {}) {
     const root = byId("questions");
     const asked = this.protocol.questions.filter((question) => this.draft.isAsked(question));
+    this.boxes.clear();
     root.replaceChildren(...asked.flatMap((question) => this.question(question)), this.finish());
+    this.lendPassage();
     const active = root.querySelector(".step.active") ?? root.querySelector(".finish button");
-    if (!document.querySelector("dialog[open]")) active?.focus({ preventScroll: true });
+    // On a touch screen, a field with the focus would bring up a keyboard over the text.
+    const field = !matchMedia("(pointer: coarse)").matches && active?.querySelector("[data-typing]");
+    if (!document.querySelector("dialog[open]")) (field || active)?.focus({ preventScroll: true });
     if (scroll) active?.scrollIntoView({ block: "nearest" });
+  }
+
+  /** Draw all but one widget anew. That one is in use, and must keep its caret or its drag. */
+  drawAround(kept) {
+    const current = this.draft.step?.widget;
+    for (const [widget, box] of this.boxes) {
+      box.parentElement.classList.toggle("active", widget.question === current?.question);
+      if (widget === kept) box.classList.toggle("active", widget === current);
+      else box.replaceWith(this.box(widget));
+    }
+    byId("questions").lastElementChild?.replaceWith(this.finish());
+    this.lendPassage();
+  }
+
+  /** Of the widgets that draw the text, the one that was last current has it. */
+  lendPassage() {
+    const holder = [this.draft.step?.widget, this.holder, ...this.boxes.keys()].find((one) => one?.passage && this.boxes.has(one));
+    if (holder === this.holder) return;
+    this.holder = holder;
+    if (holder) byId("sentence").replaceChildren(holder.passage());
+    else showPassage(this.protocol, this.item);
   }
 
   /** @param {Question} question */
@@ -72,17 +100,32 @@ export class Sheet {
       h("div", { class: "prompt" },
         h("h2", { id }, filled(protocol, item, question.prompt)),
         question.help && h("small", {}, filled(protocol, item, question.help))),
-      widgets.map((widget) => this.box(widget, id)));
+      widgets.map((widget) => this.box(widget)));
   }
 
   /** @param {Step["widget"]} widget */
-  box(widget, promptId) {
+  box(widget) {
     const { step, steps } = this.draft;
     const part = step?.widget === widget ? step.part : undefined;
-    const choose = (value) => this.choose(part ? step : steps.find((first) => first.widget === widget), value);
-    const name = "label" in widget ? { "aria-label": widget.label } : { "aria-labelledby": promptId };
-    return h("div", { class: classes("step", widget.style, part && "active"), role: "group", tabindex: -1, ...name },
-      widget.draw({ part, choose, edited: () => this.listeners.onChange?.(this.body) }));
+    const first = steps.find((one) => one.widget === widget);
+    const choose = (value) => this.choose(part ? step : first, value);
+    const enter = () => {
+      if (this.draft.step?.widget === widget) return;
+      this.draft.step = first;
+      this.drawAround(widget);
+    };
+    let before = JSON.stringify(widget.answer);
+    const edited = () => {
+      if (before === (before = JSON.stringify(widget.answer))) return;
+      delete this.draft.confidence[widget.question.name];
+      this.drawAround(widget);
+      this.listeners.onChange?.(this.body);
+    };
+    const name = "label" in widget ? { "aria-label": widget.label } : { "aria-labelledby": `prompt-${widget.question.name}` };
+    const box = h("div", { class: classes("step", widget.style, part && "active"), role: "group", tabindex: -1, ...name },
+      widget.draw({ part, choose, enter, edited, press: (key) => this.press(key) }));
+    this.boxes.set(widget, box);
+    return box;
   }
 
   finish() {

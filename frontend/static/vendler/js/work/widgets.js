@@ -3,9 +3,12 @@
 /** @type {Record<string, typeof import("../kinds/base.js").Widget>} */
 const kinds = {};
 
-/** `urls` has the address of each kind's module, by the kind's name. */
-export const loadKinds = (urls) =>
-  Promise.all(Object.entries(urls).map(async ([kind, url]) => (kinds[kind] = (await import(url)).default)));
+/** `urls` has the address of each kind's module, by the kind's name. @param {Question[]} questions */
+export const loadKinds = (urls, questions = []) =>
+  Promise.all(Object.entries(urls).map(async ([name, url]) => {
+    kinds[name] = (await import(url)).default;
+    await kinds[name].load(questions.filter(({ kind }) => kind === name));
+  }));
 
 /** @param {Protocol} protocol @param {Item} item @param {Answers} answers */
 export const widgetsOf = (protocol, item, answers) =>
