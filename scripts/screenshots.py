@@ -54,7 +54,8 @@ def create_study(page: Page, folder: Path) -> None:
     photograph(page.locator("form.new-study"), folder / "tutorial/new-study.png")
     click(page, "Create study")
     page.get_by_label("Files", exact=True).set_input_files(DOCS / "tutorial/pairs.csv")
-    click(page, "Upload and import")
+    click(page, "Upload and preview")
+    click(page, "Add to the study")
     expect(page.get_by_text("Added 8 items and 8 judgements")).to_be_visible()
 
 

@@ -1,37 +1,36 @@
 """Importing files: read and check everything first, then store it so that it appears at once."""
 
-import pickle
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from annotation import hooks
 from annotation.actions.slots import balance_slots
 from annotation.actions.studies import check_certainty, check_replicas, check_slug, create_study, update_study
 from annotation.errors import InputError
-from annotation.formats.jsonl_schema import Checker
-from annotation.formats.options import Reading
-from annotation.formats.records import GoldRecord, ItemRecord, Record, Report
-from annotation.formats.registry import READERS, Reader, serves, sort_by_format
+from annotation.formats.options import Progress, Reading
+from annotation.formats.records import Report
+from annotation.formats.registry import EVERY_SELECTOR, READERS, Reader, serves, sort_by_format
 from annotation.formats.sources import Source, open_sources
-from annotation.importing.copies import create_copy, warn_of_differences
+from annotation.importing.copies import create_copy
+from annotation.importing.findings import findings_of
 from annotation.importing.intake import store_portions
-from annotation.importing.preparing import Portion, portions
-from annotation.importing.repeats import match_restated
+from annotation.importing.reading import Files, known_texts
+from annotation.importing.spool import Spool, begin_kept, open_kept
 from annotation.importing.storing import KNOWN_ITEMS, KNOWN_JUDGEMENTS
 from annotation.models import Study
 from annotation.models.studies import ADAPTIVE_REPLICAS
-from annotation.protocols import Protocol, load_protocol, voting
+from annotation.protocols import Protocol, load_protocol
 from annotation.protocols.selectors import BY_NAME
 
 LABEL_USES = ("judgements", "gold", "ignore")
 # The options that are settings of the study.
 SETTINGS = ("replicas", "plan", "certainty", "in_order")
-
-Progress = Callable[[float, str], None]
 
 
 @dataclass
@@ -53,6 +52,9 @@ class ImportOptions:
     encoding: str | None = None
     certainty: float | None = None
     in_order: bool | None = None
+    # For running text: a spaCy pipeline's name or folder, or else the language whose rules split it.
+    parser: str | None = None
+    language: str | None = None
 
 
 @dataclass(frozen=True)
@@ -79,8 +81,9 @@ def import_files(
     paths: Sequence[Path],
     options: ImportOptions | None = None,
     progress: Progress = lambda share, step: None,
+    kept: Path | None = None,
 ) -> Imported:
-    """Add what the files hold to a study, which is created if need be."""
+    """Add what the files hold to a study, which is created if need be. `kept` is a preview's folder."""
     options = options or ImportOptions()
     check_slug(slug)
     check_replicas(1 if options.replicas is None else options.replicas)
@@ -89,10 +92,51 @@ def import_files(
         options = replace(options, replicas=ADAPTIVE_REPLICAS)
     certainty = study.certainty if study and options.certainty is None else options.certainty
     check_certainty(certainty, options.replicas or (study.replicas if study else 1))
+    with _opened(study, paths, options) as files, ExitStack() as stack:
+        spool = open_kept(kept, files.basis()) if kept else None
+        reading_share = 0 if spool else 0.9 if options.parser else 0.5
+        if spool:
+            stack.enter_context(spool.file)
+        else:
+            spool = Spool(stack.enter_context(tempfile.TemporaryFile()), files.reading.report)
+            deque(files.read_into(spool, _within(progress, 0, reading_share)), maxlen=0)
+        created = study is None
+        study = study or _start_study(slug, files.reading.protocol, options, files.groups)
+        try:
+            portions = spool.replay(_within(progress, reading_share, 1))
+            intake = store_portions(study, [Path(path).name for path in paths], portions, spool.report)
+        except BaseException:
+            if created and not study.intakes.exists():
+                study.delete()
+            raise
+    if not created:
+        _apply_settings(study, options)
+    for hook in hooks.after_import:
+        hook(study)
+    return Imported(study, intake.items, intake.judgements, spool.report)
+
+
+def preview_files(
+    study: Study, paths: Sequence[Path], options: ImportOptions, progress: Progress, kept: Path
+) -> dict[str, Any]:
+    """Say what importing the files would bring, and keep their rows in a folder for `import_files`."""
+    with _opened(study, paths, options) as files:
+        basis, spool = files.basis(), begin_kept(kept, report := files.reading.report)
+        with spool.file:
+            findings = findings_of(study, files.read_into(spool, progress))
+            spool.seal(kept, basis)
+    return findings | {"warnings": report.warnings, "counts": list(report.counts.items())}
+
+
+@contextmanager
+def _opened(study: Study | None, paths: Sequence[Path], options: ImportOptions) -> Iterator[Files]:
     report = Report()
     with ExitStack() as stack:
         sources = stack.enter_context(open_sources(paths, options.encoding))
-        groups = sort_by_format(sources, options.format, report)
+        is_text = bool(options.parser or options.language)
+        groups = sort_by_format(sources, options.format, report, texts_first=is_text and not options.columns)
+        if is_text and not groups.keys() & {"text", "table"}:
+            report.warn("parser or language was not used: the files have their own tokens")
         protocol = _choose_protocol(study, options.protocol, groups, report)
         layers = {
             name: stack.enter_context(open_sources(getattr(options, name), options.encoding))
@@ -107,26 +151,16 @@ def import_files(
             columns=options.columns,
             labels=options.labels != "ignore",
             annotators=list(study.members.order_by("pk").values_list("name", flat=True)) if study else [],
+            parser=options.parser,
+            language=options.language,
+            known_texts=partial(known_texts, study),
             **layers,
         )
-        spool = stack.enter_context(tempfile.TemporaryFile())
-        count = _spool(_read(study, groups, reading, options.labels), spool, progress)
-        if study and "jsonl" in groups:
-            warn_of_differences(study, groups["jsonl"][0], report)
-        created = study is None
-        study = study or _start_study(slug, protocol, options, groups)
-        try:
-            names = [Path(path).name for path in paths]
-            intake = store_portions(study, names, _replay(spool, count, progress), report)
-        except BaseException:
-            if created and not study.intakes.exists():
-                study.delete()
-            raise
-    if not created:
-        _apply_settings(study, options)
-    for hook in hooks.after_import:
-        hook(study)
-    return Imported(study, intake.items, intake.judgements, report)
+        yield Files(study, groups, reading, options.labels)
+
+
+def _within(progress: Progress, start: float, end: float) -> Progress:
+    return lambda share, step: progress(start + share * (end - start), step)
 
 
 def _choose_protocol(
@@ -158,94 +192,10 @@ def _choose_protocol(
 
 
 def _fits(protocol: Protocol, reader: Reader, implied: Protocol | None) -> bool:
-    if implied is None:
+    if implied is None or reader.selectors == EVERY_SELECTOR:
         return serves(reader, protocol)
-    # A corpus serves any protocol about its kind of item, and an export only the one that it was made for.
+    # A release serves any protocol about its kind of item, and an export only the one that it was made for.
     return protocol.items == implied.items if reader.selectors else protocol.name == implied.name
-
-
-def _read(
-    study: Study | None, groups: dict[str, list[Source]], reading: Reading, labels: str
-) -> Iterator[Record]:
-    taken: set[str] = set()
-    # EDeR files come last, so that an export's rows can be checked against the keys of the other files.
-    for name, sources in sorted(groups.items(), key=lambda group: group[0] == "eder"):
-        reader = READERS[name]
-        records = reader.module.read(sources, reading)
-        if labels != "judgements":
-            records = _relabelled(records, labels, reading.report)
-        if name == "eder":
-            records = match_restated(study, records, reading.report, taken)
-        if reader.selectors or reader.protocols:
-            records = _fitting(records, reading.protocol, reader)
-        for record in records:
-            if name != "eder" and "eder" in groups and isinstance(record, ItemRecord):
-                taken.add(record.key)
-            yield record
-
-
-def _relabelled(records: Iterable[Record], labels: str, report: Report) -> Iterator[Record]:
-    for record in records:
-        if isinstance(record, ItemRecord):
-            gold = record.gold or _as_gold(record, report) if labels == "gold" else None
-            record = replace(record, judgements=[], flags=[], gold=gold)
-        yield record
-
-
-def _fitting(records: Iterable[Record], protocol: Protocol, reader: Reader) -> Iterator[Record]:
-    """Some readers give a built-in protocol's marks and answers, which one's own protocol may lack."""
-    check, spans = Checker(protocol), set(protocol.span_names)
-    what = f"This {reader.label} does not fit the study's protocol"
-    for record in records:
-        if isinstance(record, ItemRecord):
-            if missing := spans - record.spans.keys():
-                raise InputError(f"{what}: its items have no mark {min(missing)!r}.")
-            try:
-                for judgement in record.judgements:
-                    check.answers(judgement.answers, record.spans, record.tokens)
-                if record.gold:
-                    check.answers(record.gold.answers, record.spans, record.tokens)
-            except ValueError as error:
-                raise InputError(
-                    f"{what}: {error} (item {record.key}). "
-                    "To take only the items, leave the labels out (--labels ignore)."
-                ) from error
-        yield record
-
-
-def _as_gold(item: ItemRecord, report: Report) -> GoldRecord | None:
-    if item.final and not item.final.ties:
-        return GoldRecord(item.final.answers)
-    current = [judgement for judgement in item.judgements if judgement.standing in ("current", "withdrawn")]
-    if not current:
-        return None
-    (answers, _), *tied = voting.leaders(voting.shares([judgement.answers for judgement in current]))
-    if tied:
-        report.warn("items got no gold answer, because their labels are tied", item.key)
-        return None
-    winner = next(judgement for judgement in current if judgement.answers == answers)
-    return GoldRecord(winner.answers, str(winner.notes.get("explanation", "")))
-
-
-def _spool(records: Iterable[Record], spool: IO[bytes], progress: Progress) -> int:
-    """Keep the records on disk, so that a fault in the last line is found before anything is stored."""
-    count = items = 0
-    for portion in portions(records):
-        pickle.dump(portion, spool)
-        count += 1
-        items += len(portion.items)
-        # The total is unknown until the end, so this only approaches a half.
-        progress(0.5 * count / (count + 10), f"Reading: {items:,} items so far")
-    if not count:
-        raise InputError("The files hold nothing to import.")
-    return count
-
-
-def _replay(spool: IO[bytes], count: int, progress: Progress) -> Iterator[Portion]:
-    spool.seek(0)
-    for number in range(count):
-        progress(0.5 + 0.5 * number / count, "Storing")
-        yield pickle.load(spool)
 
 
 def _start_study(

@@ -1,11 +1,15 @@
 """What readers and writers are told beside their input."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from annotation.formats.records import Report
 from annotation.formats.sources import Source
 from annotation.protocols import Protocol
+
+# Takes a share from 0 to 1, and the name of the step.
+Progress = Callable[[float, str], None]
 
 
 @dataclass
@@ -27,6 +31,18 @@ class Reading:
     labels: bool = True
     # The names that the study's members already have.
     annotators: list[str] = field(default_factory=list)
+    # For running text: a spaCy pipeline's name or folder, or else the language whose rules split it.
+    parser: str | None = None
+    language: str | None = None
+    # Gives the study's documents, each with the digest of its text if it came from a text file.
+    known_texts: Callable[[], dict[str, str | None]] = dict
+    # For readers that are slow, and know how far they are.
+    progress: Progress = lambda share, step: None
+
+    @property
+    def splits_text(self) -> bool:
+        """Whether a table's text column is running text, and not one item to a row."""
+        return bool(self.parser or self.language)
 
 
 @dataclass

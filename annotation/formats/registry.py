@@ -10,13 +10,14 @@ and a writer is a function `(records: Iterable[Record], out: TextIO, writing: Wr
 Both are named here by their paths and imported on use, so that commands start fast.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from importlib import import_module
 from pkgutil import resolve_name
 from types import ModuleType
-from typing import TextIO
+from typing import TextIO, get_args
 
 from annotation.errors import InputError
 from annotation.formats.options import Writing
@@ -29,11 +30,15 @@ from annotation.protocols.selectors import TREE_MARKS, Selector
 
 _NESTED: tuple[Selector, ...] = ("nested pairs",)
 _TREES = tuple(TREE_MARKS)
+# For a corpus, which gives sentences: the protocol's selector finds the items, or says what is lacking.
+EVERY_SELECTOR: tuple[Selector, ...] = get_args(Selector)
+_ABOUT_A_FOLDER = re.compile(r"(^|/)(read_?me|licen[cs]e|copying)\.txt$", re.IGNORECASE)
 
 
 class Sureness(IntEnum):
     """How sure a reader is of a file that it recognises. The surest one reads the file."""
 
+    LAST_RESORT = 0  # Any text at all would do.
     GUESS = 1  # It takes whole families of files, such as every CSV.
     POSSIBLE = 2
     LIKELY = 3  # It saw words or columns that another format may happen to hold.
@@ -79,10 +84,11 @@ READERS = {
         ("jsonl", "Vendler JSONL export", "jsonl", (), Sureness.CERTAIN),
         ("eder", "EDeR JSON", "eder.reader", _NESTED, Sureness.SURE),
         ("uds-raw", "raw UDS annotations", "uds.reader", _TREES, Sureness.SURE),
-        ("conllu", "CoNLL-U", "ud.reader", _TREES, Sureness.SURE),
-        ("conll", "CoNLL-2012", "conll.reader", _NESTED, Sureness.LIKELY),
+        ("conllu", "CoNLL-U", "ud.reader", EVERY_SELECTOR, Sureness.SURE),
+        ("conll", "CoNLL-2012", "conll.reader", EVERY_SELECTOR, Sureness.LIKELY),
         ("answers", "Vendler CSV or Excel export", "answer_reader", (), Sureness.SURE),
         ("table", "CSV, TSV, Excel or JSON table", "table.reader", (), Sureness.GUESS),
+        ("text", "plain text", "text.reader", EVERY_SELECTOR, Sureness.LAST_RESORT),
     )
 }
 
@@ -149,11 +155,17 @@ def writers_for(protocol: Protocol | str, *, binary: bool = False) -> dict[str, 
     return {name: w for name, w in WRITERS.items() if serves(w, protocol) and (binary or not w.binary)}
 
 
-def sort_by_format(sources: Sequence[Source], wanted: str | None, report: Report) -> dict[str, list[Source]]:
-    """Group the sources by reader. Stray files in a folder or zip are passed over with a warning."""
+def sort_by_format(
+    sources: Sequence[Source], wanted: str | None, report: Report, *, texts_first: bool = False
+) -> dict[str, list[Source]]:
+    """Group the sources by reader. Stray files in a folder or zip are passed over with a warning.
+
+    There, plain text beside another format is taken for notes on it. With `texts_first` it is read, and
+    the strays are the tables that have no text.
+    """
     if wanted and wanted not in READERS:
         raise InputError(f"{wanted!r} is no import format. Choose from {', '.join(READERS)}.")
-    groups: dict[str, list[Source]] = {}
+    formats: list[tuple[Source, str | None]] = []
     for source in sources:
         try:
             head = table_head(source)
@@ -164,12 +176,21 @@ def sort_by_format(sources: Sequence[Source], wanted: str | None, report: Report
             continue
         if source.named and not head.strip():
             source.fail("the file is empty.")
-        if found := _format_of(source, head, wanted):
-            groups.setdefault(found, []).append(source)
-        elif source.named and "\0" in head:
+        found = _format_of(source, head, wanted)
+        if not found and source.named and "\0" in head:
             raise source.not_text()
-        elif source.named:
+        if not found and source.named:
             source.fail(f"the format is none that Vendler reads ({_labels()}).")
+        is_textless = (
+            texts_first and found == "table" and not READERS[found].module.has_text_column(source.name, head)
+        )
+        is_about = found == "text" and _ABOUT_A_FOLDER.search(source.name)
+        formats.append((source, None if (is_textless or is_about) and not source.named else found))
+    texts_are_notes = not texts_first and any(found not in (None, "text") for _, found in formats)
+    groups: dict[str, list[Source]] = {}
+    for source, found in formats:
+        if found and (source.named or found != "text" or not texts_are_notes):
+            groups.setdefault(found, []).append(source)
         else:
             report.warn("files in another format were passed over", source.name)
     if not groups:
@@ -181,10 +202,10 @@ def _format_of(source: Source, head: str, wanted: str | None) -> str | None:
     found = {name: r.sureness for name, r in READERS.items() if r.module.recognises(source.name, head)}
     # A workbook or JSON array may have any headers if the user chose it, but is a stray in a corpus's folder.
     chosen = source.named or wanted == "table"
-    if chosen and not found and (is_workbook(source.name) or is_json_array(head)):
+    if chosen and not any(found.values()) and (is_workbook(source.name) or is_json_array(head)):
         found["table"] = Sureness.GUESS
     surest = sorted(name for name in found if found[name] == max(found.values()))
-    if wanted in found or (wanted and source.named and set(found.values()) <= {Sureness.GUESS}):
+    if wanted in found or (wanted and source.named and max(found.values(), default=0) <= Sureness.GUESS):
         return wanted
     if not found or (wanted and not source.named):
         return None

@@ -6,20 +6,26 @@ from django.templatetags.static import static
 from django.utils.html import format_html
 
 from annotation.actions.studies import MAX_TITLE, check_certainty
+from annotation.actions.uploads import pasted_file
 from annotation.errors import InputError
 from annotation.formats import jsonl
 from annotation.formats.options import Reading
-from annotation.formats.registry import READERS, serves
-from annotation.formats.sources import Source, check_encoding
+from annotation.formats.records import Report
+from annotation.formats.registry import READERS, serves, sort_by_format
+from annotation.formats.sources import UTF8, Source, check_encoding
+from annotation.formats.text.installed import check_language, how_to_install, installed_parsers
+from annotation.formats.text.pipelines import check_parser_given
 from annotation.models import Role, Study
 from annotation.models.studies import MAX_REPLICAS
-from annotation.protocols import builtin_names, load_protocol, parse_protocol
+from annotation.protocols import Protocol, builtin_names, load_protocol, parse_protocol
 from annotation.protocols.loading import MAX_BYTES
 from frontend.forms import SeveralFilesField
 from frontend.posted import shown_at
 from qc.loop.actions.managing import PLANS
 
 OWN = "own"
+# At four bytes each, they still fit the 1 MB that a form may have.
+MAX_PASTED = 200_000
 
 
 def _protocol_choices() -> list[tuple[str, str]]:
@@ -106,16 +112,64 @@ class ProtocolForm(forms.Form):
         return data
 
 
-class NewStudyForm(ProtocolForm):
+def _parser_choices() -> list[tuple[str, str]]:
+    return [("", "None"), *((name, name) for name in installed_parsers())]
+
+
+class CorpusForm(forms.Form):
+    """What a study's items come from, and how running text is read."""
+
+    corpus = SeveralFilesField(label="Files", required=False, allow_empty_file=True)
+    pasted = forms.CharField(
+        label="Or paste text",
+        required=False,
+        max_length=MAX_PASTED,
+        widget=forms.Textarea({"rows": 3, "dir": "auto"}),
+    )
+    parser = forms.ChoiceField(required=False, choices=_parser_choices)
+    language = forms.CharField(
+        required=False,
+        max_length=20,
+        widget=forms.TextInput({"autocapitalize": "none"}),
+        help_text="For text without a parser: a code such as de or zh. A table’s text is split into "
+        "sentences only if you give a parser or a language.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        none = f"None is installed: for English, run “{how_to_install()}” on the server."
+        rest = "Marked corpora and tables need none." if installed_parsers() else none
+        self.fields["parser"].help_text = f"Finds the events in plain text. {rest}"
+
+    def clean_language(self) -> str:
+        with shown_at(self, "language"):
+            return (code := self.cleaned_data["language"]) and check_language(code)
+        return ""
+
+    def gather_corpus(self, protocol: Protocol) -> None:
+        """Pasted text becomes one more file. If it lacks its parser, say so while it is still in the form."""
+        if pasted := self.cleaned_data.pop("pasted", ""):
+            if self.cleaned_data.get("encoding", UTF8) != UTF8:
+                self.add_error("encoding", "An encoding is for files. Leave it empty for pasted text.")
+            file = pasted_file(pasted)
+            self.cleaned_data.setdefault("corpus", []).append(file)
+            with shown_at(self, "parser"):
+                if "text" in sort_by_format([Source.of(file.name or "", pasted)], None, Report()):
+                    check_parser_given(protocol, self.cleaned_data.get("parser"))
+
+
+class NewStudyForm(ProtocolForm, CorpusForm):
     title = forms.CharField(max_length=MAX_TITLE, widget=forms.TextInput({"autofocus": True}))
     replicas = _replicas_field()
     certainty = _certainty_field()
     plan = forms.ChoiceField(label="Quality plan", choices=PLANS, help_text="You can add one later.")
-    field_order = ["title"]
 
     def clean(self) -> dict[str, Any]:
         _check_certainty(self)
-        return super().clean()
+        data = super().clean()
+        if isinstance(protocol := data.get("protocol"), Protocol):
+            self.gather_corpus(protocol)
+        return data
 
 
 class SettingsForm(forms.Form):
@@ -178,10 +232,11 @@ class InviteForm(forms.Form):
         return list(dict.fromkeys(name for name in names if name))
 
 
-class UploadForm(forms.Form):
+class UploadForm(CorpusForm):
     SIDE_FILES = ("text", "documents", "time", "wordsense")
 
-    corpus = SeveralFilesField(label="Files", allow_empty_file=True)
+    # The page sends it. A script that leaves it out imports at once.
+    preview = forms.BooleanField(required=False, widget=forms.HiddenInput)
     labels = forms.ChoiceField(
         label="Labels in the files",
         choices=[
@@ -220,11 +275,23 @@ class UploadForm(forms.Form):
 
     def __init__(self, study: Study, *args: Any) -> None:
         super().__init__(*args)
+        self.protocol = study.protocol
         self.formats = {key: r.label for key, r in READERS.items() if serves(r, study.protocol)}
         self.fields["format"].choices = [("", "Tell from the file"), *self.formats.items()]  # type: ignore[attr-defined]
         unused = () if study.protocol.items == "pairs" else ("time", "wordsense", "pairs_per_sentence")
-        for field in unused + (() if "conllu" in self.formats else ("documents",)):
+        for field in unused + (() if "uds-raw" in self.formats else ("documents",)):
             del self.fields[field]
+
+    def clean(self) -> dict[str, Any]:
+        self.gather_corpus(self.protocol)
+        if not self.errors and not self.cleaned_data["corpus"]:
+            self.add_error("corpus", "Choose a file, or paste some text.")
+        return self.cleaned_data
+
+    def further_fields(self) -> list[forms.BoundField]:
+        return [
+            field for field in self.visible_fields() if field.name not in (*CorpusForm.base_fields, "labels")
+        ]
 
     def clean_encoding(self) -> str:
         try:

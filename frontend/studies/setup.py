@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from annotation.actions import founding, studies
+from annotation.actions import founding, studies, uploads
 from annotation.models import Member, User
 from frontend.access import manager_view, study_view
 from frontend.middleware import error_page
@@ -28,6 +28,9 @@ def new_study(request: HttpRequest) -> HttpResponse:
         with transaction.atomic():
             study = founding.start_study(user, form.cleaned_data["title"], **chosen)
             choose_plan(study, form.cleaned_data["plan"])
+            if corpus := form.cleaned_data["corpus"]:
+                reading = {name: form.cleaned_data[name] for name in ("parser", "language")}
+                uploads.start_preview(study.members.get(user=user), {"corpus": corpus}, **reading)
         return redirect("studies:import", study.slug)
     return render(request, "studies/new.html", {"form": form})
 

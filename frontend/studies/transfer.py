@@ -1,15 +1,23 @@
 """Uploads, exports, and the progress of their jobs."""
 
+from typing import Any
+
 from django.conf import settings
+from django.contrib import messages
+from django.db.models import Q
 from django.http import FileResponse, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from annotation.actions.uploads import start_import
+from annotation.actions.uploads import accept_preview, discard_preview, start_import, start_preview
+from annotation.api.payloads import item_payload
 from annotation.errors import NotFound
 from annotation.formats.registry import writers_for
+from annotation.importing.findings import as_item
 from annotation.jobs import lacks_worker
 from annotation.models import Job, Member
+from annotation.protocols import Protocol
 from frontend.access import manager_view
+from frontend.posted import posted_ids
 from frontend.studies.forms import UploadForm
 from qc.exports import export_path, start_export
 
@@ -19,18 +27,40 @@ LISTED = 10
 @manager_view
 def imports(request: HttpRequest, member: Member) -> HttpResponse:
     study = member.study
+    if request.POST.keys() & {"accept", "discard"}:
+        return _decide(request, member)
     form = UploadForm(study, request.POST or None, request.FILES or None)
     if form.is_valid():
         options = dict(form.cleaned_data)
         files = {name: options.pop(name) for name in ("corpus", *form.SIDE_FILES) if name in options}
-        start_import(member, files, **options)
+        start = start_preview if options.pop("preview") else start_import
+        start(member, files, **options)
         return redirect("studies:import", study.slug)
+    previews = study.jobs.filter(kind="preview").exclude(state=Job.State.FAILED).order_by("-pk")
+    others = study.jobs.filter(Q(kind="import") | Q(kind="preview", state=Job.State.FAILED))
     context = {
         "form": form,
-        "jobs": study.jobs.filter(kind="import").order_by("-pk")[:LISTED],
+        "previews": [(job, _samples(study.protocol, job)) for job in previews[:LISTED]],
+        "jobs": others.order_by("-due", "-pk")[:LISTED],
         "limit": settings.MAX_UPLOAD_BYTES,
     }
     return render(request, "studies/import.html", context, status=400 if form.errors else 200)
+
+
+def _decide(request: HttpRequest, member: Member) -> HttpResponse:
+    for job_id in posted_ids(request, "accept"):
+        accept_preview(member, job_id)
+    for job_id in posted_ids(request, "discard"):
+        discard_preview(member.study, job_id)
+        messages.success(request, "The files are discarded. Nothing was stored.")
+    return redirect("studies:import", member.study.slug)
+
+
+def _samples(protocol: Protocol, job: Job) -> list[dict[str, Any]]:
+    items = map(as_item, job.result.get("samples", ()))
+    return [
+        {"item": item, "columns": protocol.show and item_payload(protocol, item)["columns"]} for item in items
+    ]
 
 
 @manager_view

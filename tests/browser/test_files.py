@@ -16,7 +16,10 @@ from tests.support.transfer import Desk
 def upload(page, name, content):
     page.get_by_label("Files", exact=True).set_input_files({"name": name, "mimeType": "", "buffer": content})
     with page.expect_navigation():
-        page.get_by_role("button", name="Upload and import").click()
+        page.get_by_role("button", name="Upload and preview").click()
+    if (agree := finished(page).get_by_role("button", name="Add to the study")).count():
+        with page.expect_navigation():
+            agree.click()
     return finished(page)
 
 
@@ -33,7 +36,7 @@ def test_a_manager_names_an_encoding_imports_a_workbook_and_exports_one(visit, m
     page.get_by_text("Side files and options").click()
     page.get_by_label("Files", exact=True).set_input_files({"name": "a.csv", "mimeType": "", "buffer": table})
     page.get_by_label("Encoding").fill("ansi-ish")
-    page.get_by_role("button", name="Upload and import").click()
+    page.get_by_role("button", name="Upload and preview").click()
     expect(page.locator("form [role=alert]")).to_contain_text("is no text encoding")
     page.get_by_label("Encoding").fill("Windows-1252")
     assert_accessible(page)

@@ -20,7 +20,7 @@ def upload(page, name, text):
     page.get_by_label("Files", exact=True).set_input_files(
         {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
     )
-    page.get_by_role("button", name="Upload and import").click()
+    page.get_by_role("button", name="Upload and preview").click()
 
 
 def go(page, name):
@@ -41,6 +41,7 @@ def test_a_manager_uploads_an_annotator_labels_by_keyboard_and_the_manager_downl
     upload(manager, "bad.gold_conll", CONLL.replace("*) -", "* -", 1))
     expect(manager.locator("section .notice.bad")).to_contain_text("bracket")
     upload(manager, "dev.gold_conll", CONLL)
+    manager.get_by_role("button", name="Add to the study").click()
     expect(manager.get_by_text("Added 4 items")).to_be_visible()
     assert_accessible(manager)
 
@@ -84,4 +85,4 @@ def test_an_upload_over_the_limit_is_refused_before_it_is_sent(transactional_db,
     page = visit(manager, "/studies/study/import/")
     upload(page, "large.gold_conll", " " * 2**21)
     expect(page.get_by_role("alert")).to_contain_text("the limit is 1 MB")
-    assert not manager.study.jobs.filter(kind="import").exists()
+    assert not manager.study.jobs.filter(kind="preview").exists()

@@ -83,6 +83,7 @@ def every_form(client):
 def filled(form):
     samples = {"file": lambda: SimpleUploadedFile("a.csv", b"id,text\n1,It rains.\n"), "number": lambda: "1"}
     empty = {name: kind for name, kind in form.required.items() if not any(form.values.get(name, []))}
+    empty |= {"corpus": "file"} if form.button == "Upload and preview" else {}  # Or pasted text.
     return {name: samples.get(kind, lambda: WORDS)() for name, kind in empty.items()}
 
 
@@ -115,7 +116,7 @@ def test_a_form_sent_twice_acts_once_and_gets_the_same_reply(client):
             wrong.append((name, "acts twice, or replies differently"))
     assert not wrong
     known = {"Create study", "Make links", "New link", "New token", "Set password", "Sign out", "Export"}
-    known |= {"Upload and import", "Ask the experts", "Make the ticked ones gold", "Bring back", "Pause"}
+    known |= {"Upload and preview", "Ask the experts", "Make the ticked ones gold", "Bring back", "Pause"}
     assert known <= acted
 
 

@@ -97,10 +97,10 @@ def test_a_form_acts_again_from_a_new_page_or_with_other_values(manager):
 
 def test_another_file_of_the_same_name_is_another_upload(manager):
     client = browser(manager)
-    form = read(client, "/studies/study/import/").form("Upload and import")
+    form = read(client, "/studies/study/import/").form("Upload and preview")
     for content in (b"one", b"one", b"two"):
         form.send(client, corpus=SimpleUploadedFile("a.conll", content))
-    assert Job.objects.filter(kind="import").count() == 2
+    assert Job.objects.filter(kind="preview").count() == 2
 
 
 def test_pause_resume_pause_acts_each_time_even_from_one_page(manager):

@@ -9,7 +9,14 @@ from annotation.formats.records import ItemRecord, Record
 from annotation.formats.sources import Source
 from annotation.formats.table.annotators import Annotators
 from annotation.formats.table.items import TEXT_FIELDS, RowItems
-from annotation.formats.table.rows import HEADER_WITHIN, OTHER_WORKBOOKS, is_json_array, read_rows
+from annotation.formats.table.rows import (
+    HEADER_WITHIN,
+    OTHER_WORKBOOKS,
+    is_json_array,
+    no_text_column,
+    read_rows,
+)
+from annotation.formats.table.running_text import FIELDS, read_running_text
 from annotation.formats.table.workbooks import is_workbook
 from annotation.protocols import Protocol
 from annotation.words import column_key
@@ -24,6 +31,10 @@ _TEXT_KEY = re.compile(r'"(text|sentence|tokens)"\s*:', re.IGNORECASE)
 def recognises(name: str, head: str) -> bool:
     if name.lower().endswith(SUFFIXES + OTHER_WORKBOOKS):
         return True
+    return has_text_column(name, head)
+
+
+def has_text_column(name: str, head: str) -> bool:
     if is_json_array(head):
         return bool(_TEXT_KEY.search(head))
     lines = head.splitlines()
@@ -37,12 +48,21 @@ def protocol_of(source: Source) -> Protocol | None:
 def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
     maker = RowItems(reading.protocol, labels=reading.labels)
     headers = {column_key(field): header for field, header in reading.columns.items()}
-    if unknown := sorted(headers.keys() - set(maker.fields)):
-        raise InputError(f"{unknown[0]!r} is no field of a table. The fields are {', '.join(maker.fields)}.")
+    fields = FIELDS if reading.splits_text else maker.fields
+    if unknown := sorted(headers.keys() - set(fields)):
+        raise InputError(f"{unknown[0]!r} is no field of a table. The fields are {', '.join(fields)}.")
+    if reading.splits_text:
+        yield from read_running_text(list(_readable(sources, reading)), headers, reading)
+        return
     annotators = Annotators(reading.report, reading.annotators)
+    for source in _readable(sources, reading):
+        yield from _items(source, maker, annotators, headers, reading)
+
+
+def _readable(sources: Sequence[Source], reading: Reading) -> Iterator[Source]:
     for source in sources:
         if source.named or not source.name.lower().endswith(OTHER_WORKBOOKS):
-            yield from _items(source, maker, annotators, headers, reading)
+            yield source
         else:
             reading.report.warn("workbooks were passed over; save them as .xlsx or CSV", source.name)
 
@@ -58,12 +78,7 @@ def _items(
     for line, row in read_rows(source, (), maker.fields, headers, report):
         where = f"{source.name}, line {line}"
         if not row.keys() & TEXT_FIELDS:
-            found = ", ".join(repr(name[:40]) for name in list(row)[:20])
-            source.fail(
-                f"there is no column 'text'. Found: {found}. Rename one, or write text=HEADER under "
-                "Column names in the page's options, or after --column.",
-                line if seen else None,
-            )
+            source.fail(no_text_column(row), line if seen else None)
         item = maker.item(row, source.name, line)
         if others := {name: cell for name, cell in row.items() if name not in fields and cell}:
             item.meta["columns"] = others

@@ -69,6 +69,14 @@ def read_rows(
     return _separated_rows(source, columns, report)
 
 
+def no_text_column(row: Row) -> str:
+    found = ", ".join(repr(name[:40]) for name in list(row)[:20])
+    return (
+        f"there is no column 'text'. Found: {found}. Rename one, or write text=HEADER under "
+        "Column names in the page's options, or after --column."
+    )
+
+
 def is_json_array(head: str) -> bool:
     return bool(_JSON_ARRAY.match(head))
 

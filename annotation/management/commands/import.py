@@ -26,7 +26,7 @@ def whole_number(text: str) -> int:
 
 
 class Command(base.Command):
-    help = "Add a corpus, a table or released annotations to a study, which is created if need be."
+    help = "Add text, a corpus, a table or released annotations to a study, which is created if need be."
 
     def add_arguments(self, parser: CommandParser) -> None:
         add = parser.add_argument
@@ -35,6 +35,9 @@ class Command(base.Command):
         protocols = ", ".join(builtin_names())
         add("--protocol", help=f"{protocols} or a protocol file; default: what the files imply")
         add("--format", choices=list(READERS), help="default: told from each file's start")
+        parser_help = "an installed spaCy pipeline or its folder, to parse text files or a table's text"
+        add("--parser", metavar="NAME_OR_FOLDER", help=parser_help)
+        add("--language", metavar="CODE", help="split such text by this language's rules, with no parser")
         add("--replicas", type=int, metavar="N", help="judgements per item; default 1")
         certainty_help = (
             "ask for 2 judgements, then more until the label is this certain, up to --replicas (10)"
