@@ -17,6 +17,10 @@ RUN if [ -n "$EXTRAS" ]; then \
         pip install --constraint /src/requirements.txt --requirement "/src/requirements-$EXTRAS.txt"; \
     fi
 
+# spaCy's pipelines, for studies that start from plain text.
+ARG PARSERS=""
+RUN for parser in $PARSERS; do python -m spacy download "$parser" || exit 1; done
+
 COPY . /src/
 RUN pip install "/src${EXTRAS:+[$EXTRAS]}"
 

@@ -6,6 +6,7 @@ x-vendler: &vendler
     context: .
     args:
       EXTRAS: ${VENDLER_EXTRAS:-}
+      PARSERS: ${VENDLER_PARSERS:-}
   env_file:
     - path: .env
       required: false

@@ -51,7 +51,7 @@ def documents_of(sources: Sequence[Source], reading: Reading) -> list[Document]:
         elif known.get(document.name, document.digest) != document.digest:
             source.fail(
                 f"the study already has a document {document.name!r}, with other words. A document cannot "
-                "change once it is imported: give the changed file another name, or import it into another study."
+                "change once it is imported: rename the changed file, or import it into another study."
             )
         if documents.setdefault(document.name, document) is not document:
             report.warn("files repeat an earlier one, and were passed over", source.name)

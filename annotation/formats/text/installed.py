@@ -20,8 +20,8 @@ def installed_parsers() -> list[str]:
 @cache
 def languages() -> list[str]:
     spec = find_spec("spacy")
-    assert spec and spec.origin
-    modules = pkgutil.iter_modules([str(Path(spec.origin).with_name("lang"))])
+    folders = (spec.submodule_search_locations or []) if spec else []
+    modules = pkgutil.iter_modules([str(Path(folder, "lang")) for folder in folders])
     return sorted(module.name for module in modules if module.ispkg)
 
 

@@ -105,7 +105,7 @@ def load_pipeline(reading: Reading) -> Pipeline:
     try:
         if not relations:
             raise InputError(
-                f"The pipeline {reading.parser} has no dependency parser, which {reading.protocol.name} needs. "
+                f"The pipeline {reading.parser} has no dependency parser, which this protocol needs. "
                 "Choose another, or import CoNLL-U from Stanza or UDPipe."
             )
         scheme_of(relations)

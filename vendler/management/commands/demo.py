@@ -5,7 +5,7 @@ from django.db import transaction
 from annotation.actions.people import sign_in_link
 from annotation.links import join_url, site_url
 from annotation.models import Role, Study
-from vendler.demo import cast, crowd, eder, quality, uds
+from vendler.demo import cast, crowd, eder, quality, text, uds
 from vendler.management.commands import serve
 
 STUDIES: dict[str, Any] = {
@@ -14,6 +14,7 @@ STUDIES: dict[str, Any] = {
     "demo-subevent": uds.prepare_subevent,
     "demo-event-event": uds.prepare_event_event,
     "demo-event-entity": uds.prepare_event_entity,
+    "demo-text": text.prepare,
     "demo-crowd": crowd.prepare,
 }
 
