@@ -66,7 +66,9 @@ def main() -> None:
             write_texts(options.treebanks, words, folder)
             command = ("import", f"s{words}", folder, "--protocol", "eder", "--parser", PARSER, "--json")
             output, seconds, peak = measure("manage.py", *command, data=data)
-            print(f"{words:,} words: {json.loads(output)['items']:,} items, {seconds:.1f} s of CPU, {peak} MB")
+            print(
+                f"{words:,} words: {json.loads(output)['items']:,} items, {seconds:.1f} s of CPU, {peak} MB"
+            )
             if words <= options.bare:
                 output, whole, peak = measure("-c", BARE, folder, PARSER, data=data)
                 print(f"  nlp.pipe alone: {float(output):.1f} s; with loading {whole:.1f} s, {peak} MB")

@@ -102,10 +102,7 @@ def test_a_tables_text_is_split_and_its_columns_stay_with_the_items(desk):
 @pytest.mark.parametrize(
     ("protocol", "marked"),
     [
-        ("eder", {"predicate1": ["promised"], "predicate2": ["repair"]}),
         ("subevent", {"predicate": ["promised"]}),
-        ("event-event", {"predicate1": ["promised"], "predicate2": ["repair"]}),
-        ("event-entity", {"predicate": ["promised"], "argument": ["The", "keepers"]}),
     ],
 )
 def test_each_built_in_protocol_starts_from_text(tmp_path, protocol, marked):

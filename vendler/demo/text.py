@@ -12,7 +12,9 @@ FOLDER = Path(__file__).with_name("articles")
 
 
 def prepare(slug: str) -> None:
-    study = cast.start_study(slug, "Demo: from plain text", str(FOLDER / "time.toml"), replicas=2, in_order=True)
+    study = cast.start_study(
+        slug, "Demo: from plain text", str(FOLDER / "time.toml"), replicas=2, in_order=True
+    )
     files = [SimpleUploadedFile(path.name, path.read_bytes()) for path in sorted(FOLDER.glob("*.txt"))]
     # As a job, like any upload: the process that starts the server must not load spaCy.
     start_import(study.members.get(role=Role.MANAGER), {"corpus": files}, language="en")

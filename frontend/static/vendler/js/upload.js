@@ -26,7 +26,8 @@ form.addEventListener("submit", (event) => {
   request.onerror = () => fail("The upload was interrupted, and nothing was stored. Try again.");
   request.onload = () => {
     if (request.status === 200) return location.assign(request.responseURL);
-    const reason = request.response?.querySelector(".errorlist, [role=alert]:not([hidden])");
+    // The form's own error comes first: its page may also show why an earlier import failed.
+    const reason = request.response?.querySelector(".errorlist") ?? request.response?.querySelector("[role=alert]:not([hidden])");
     fail(reason?.textContent ?? `The server refused the upload (status ${request.status}).`);
   };
   request.send(body);
