@@ -135,6 +135,11 @@ def _opened(study: Study | None, paths: Sequence[Path], options: ImportOptions) 
         sources = stack.enter_context(open_sources(paths, options.encoding))
         is_text = bool(options.parser or options.language)
         groups = sort_by_format(sources, options.format, report, texts_first=is_text and not options.columns)
+        if options.columns and groups.keys() == {"text"}:
+            groups["text"][0].fail(
+                "this looks like plain text, which has no columns. If it is a table, name that as its "
+                "format, on the page or with --format table."
+            )
         if is_text and not groups.keys() & {"text", "table"}:
             report.warn("parser or language was not used: the files have their own tokens")
         protocol = _choose_protocol(study, options.protocol, groups, report)

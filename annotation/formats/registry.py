@@ -81,6 +81,7 @@ class Writer:
 READERS = {
     name: Reader(label, f"annotation.formats.{module}", (), selectors, sureness)
     for name, label, module, selectors, sureness in (
+        ("text", "plain text", "text.reader", EVERY_SELECTOR, Sureness.LAST_RESORT),
         ("jsonl", "Vendler JSONL export", "jsonl", (), Sureness.CERTAIN),
         ("eder", "EDeR JSON", "eder.reader", _NESTED, Sureness.SURE),
         ("uds-raw", "raw UDS annotations", "uds.reader", _TREES, Sureness.SURE),
@@ -88,7 +89,6 @@ READERS = {
         ("conll", "CoNLL-2012", "conll.reader", EVERY_SELECTOR, Sureness.LIKELY),
         ("answers", "Vendler CSV or Excel export", "answer_reader", (), Sureness.SURE),
         ("table", "CSV, TSV, Excel or JSON table", "table.reader", (), Sureness.GUESS),
-        ("text", "plain text", "text.reader", EVERY_SELECTOR, Sureness.LAST_RESORT),
     )
 }
 

@@ -172,7 +172,8 @@ class Storer:
         if tokens != known_tokens:
             raise InputError(
                 f"Sentence {place[1]} of the document {place[0]!r} is already there with "
-                "other words. Give the document another name, or import it into another study."
+                "other words, or split in another way. Give the document another name, or import it into "
+                "another study."
             )
 
     def _items(self, items: dict[str, ItemRow], places: dict[Place, int]) -> dict[str, int]:

@@ -169,6 +169,10 @@ class NewStudyForm(ProtocolForm, CorpusForm):
         data = super().clean()
         if isinstance(protocol := data.get("protocol"), Protocol):
             self.gather_corpus(protocol)
+        if wrong := next((name for name in self.errors if name in self.fields), None):
+            # The form is longer than the window, and the focus brings its error into view.
+            self.fields["title"].widget.attrs["autofocus"] = False
+            self.fields[wrong].widget.attrs["autofocus"] = True
         return data
 
 

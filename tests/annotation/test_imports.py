@@ -103,7 +103,7 @@ def test_a_bad_file_is_named_with_its_cause_and_stores_nothing(tmp_path, corpus,
 
 def test_a_corpus_for_another_protocol_is_refused(corpus):
     make_study(protocol="subevent")
-    with pytest.raises(InputError, match="subevent|no mark 'predicate'"):
+    with pytest.raises(InputError, match=r"subevent|no mark 'predicate'"):
         import_files("study", [corpus])
 
 

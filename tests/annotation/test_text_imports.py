@@ -66,10 +66,11 @@ def test_a_folder_its_zip_its_files_and_its_export_are_the_same_documents(desk):
 def test_text_beside_a_corpus_is_a_note_and_a_table_beside_text_is_one_too(desk):
     corpus = folder(desk, "corpus", {"dev.txt": conll(BAKER), "notes.txt": "We made this."})
     imported = desk.load("pairs", corpus)
-    assert imported.items and "files in another format were passed over (corpus/notes.txt)" in str(
-        imported.report.warnings
-    )
+    assert imported.items
+    assert "files in another format were passed over (corpus/notes.txt)" in str(imported.report.warnings)
     assert desk.load("news", desk.save("rows.txt", "id\ttext\n1\tOne. Two.\n")).items == 1
+    with pytest.raises(InputError, match="--format table"):
+        desk.load("news", desk.save("said.txt", "id\tsaid\n1\tOne.\n"), columns={"text": "said"})
     articles = folder(desk, "articles", {"a.txt": "One. Two.", "index.csv": "file,year\na.txt,2020\n"})
     assert desk.load("news", articles, language="en").items == 2
 

@@ -17,6 +17,7 @@ def test_a_manager_pastes_text_looks_discards_and_then_agrees(visit, manager, se
     page.get_by_label("Or paste text").fill("Frost struck the orchards. Growers lit fires.")
     page.get_by_role("button", name="Create study").click()
     expect(page.locator(".errorlist")).to_contain_text("Choose a parser")
+    expect(page.get_by_label("Parser")).to_be_focused()
     page.get_by_label("Parser").select_option(PARSER)
     page.get_by_role("button", name="Create study").click()
     preview = page.get_by_role("region", name="Preview")

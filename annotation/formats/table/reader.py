@@ -101,6 +101,6 @@ def _items(
         yield item
     if not seen:
         source.fail("the table has no rows below a header with the column 'text'.")
-    if unread:
+    if unread := unread - set(map(column_key, reading.protocol.show)):
         names = ", ".join(name[:40] for name in sorted(unread)[:20])
         report.warn(f"columns are no field of this protocol and were only stored: {names}", "", len(unread))
