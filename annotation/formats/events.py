@@ -22,12 +22,14 @@ class Event:
     verb: int
     # In sentence order, the predicate's own `V` span among them.
     roles: list[Role]
+    # Those that stand apart from the verb and are marked with it, as in "fängt morgen an".
+    particles: tuple[int, ...] = ()
 
     @property
     def predicate(self) -> list[int]:
-        """The verb with the particles that share its span."""
+        """The verb with the particles that share its span, and those that are marked with it."""
         spans = (role.indices for role in self.roles if role.label == "V" and self.verb in role.indices)
-        return list(next(spans, [self.verb]))
+        return sorted({*next(spans, [self.verb]), *self.particles})
 
     @property
     def extent(self) -> list[int]:

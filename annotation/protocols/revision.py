@@ -1,13 +1,15 @@
 """Suggested revisions: what is left of Event 1 once the clause of Event 2 is cut.
 
-The rules see words and role spans only, since items from the EDeR release have no tags or trees.
+An item from a tree brings its cut along. The rules here are for the others, and see English words and role
+spans only, since items from the EDeR release have no tags or trees.
 """
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from annotation.protocols.parts import Spans
-from annotation.protocols.roles import UNLABELLED, Role, roles_in, stretches
+from annotation.protocols.roles import PLACES, UNLABELLED, Role, roles_in, stretches, subtree_in
+from annotation.protocols.selectors import EXTENTS, FILLED
 
 
 def _words(text: str) -> frozenset[str]:
@@ -60,7 +62,6 @@ _PAST = _words(
 _SUBJECTS = _words("i you he she it we they there")
 _DETERMINERS = _words("the a an its their his our my your")
 _NO_NOUNS = _DETERMINERS | _LINKS | _words("this these those me him them us it you up out")
-_PLACES = ("ARGM-LOC", "ARGM-DIR", "ARGM-GOL")
 _BRACKETS = {"(": ")", "-lrb-": "-rrb-", "[": "]", "-lsb-": "-rsb-"}
 
 
@@ -71,7 +72,9 @@ class Suggestion(NamedTuple):
 
 
 def suggest_revisions(tokens: Sequence[str], spans: Spans, meta: Mapping[str, Any]) -> dict[str, Suggestion]:
-    """A valid revision for each of the labels "independent" and "condition"."""
+    """A valid revision for each of the labels "independent" and "condition", given a nested pair."""
+    if not spans.keys() >= {*FILLED["nested pairs"], *EXTENTS}:
+        return {}
     pair = _Pair(tokens, spans, meta)
 
     def without(cut: range, automatic: bool = False) -> Suggestion:
@@ -80,6 +83,10 @@ def suggest_revisions(tokens: Sequence[str], spans: Spans, meta: Mapping[str, An
     if pair.verb not in pair.span:
         return {"independent": without(range(0)), "condition": without(range(0))}
     signalled = pair.signalled_condition()
+    if subtree := subtree_in(meta, pair.verb):
+        # Nobody confirms a signalled condition, so its cut must not leave the signal behind.
+        condition = subtree if not signalled or signalled.start in subtree else signalled
+        return {"independent": without(subtree), "condition": without(condition, automatic=bool(signalled))}
     return {
         "independent": without(pair.independent_clause()),
         "condition": without(signalled or pair.unsignalled_condition(), automatic=bool(signalled)),
@@ -123,7 +130,7 @@ class _Pair:
     def independent_clause(self) -> range:
         pronoun = self._relative_pronoun()
         start = self._own_start() if pronoun is None else pronoun
-        is_adverbial = self.label.startswith("ARGM") and self.label not in _PLACES
+        is_adverbial = self.label.startswith("ARGM") and self.label not in PLACES
         if pronoun is None and self._stands_before_noun(start, is_adverbial):
             return range(start, self.verb + 1)
         if is_adverbial and self._fills_adverbial(start, pronoun is not None):

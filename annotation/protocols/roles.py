@@ -1,11 +1,15 @@
 """The labelled spans of an event, as EDeR items keep them in their meta."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
+# The key under which an item from a tree has the start and end of the subtree that holds Event 2.
+SUBTREE = "subtree"
 PREDICATE_LABELS = ("V", "C-V")
 UNLABELLED = "ARG"
+# Modifiers that name a place, which stays when a clause about it is cut.
+PLACES = ("ARGM-LOC", "ARGM-DIR", "ARGM-GOL")
 
 
 class Role(NamedTuple):
@@ -26,13 +30,26 @@ def roles_in(meta: Mapping[str, Any], name: str, length: int) -> list[Role]:
     return []
 
 
+def subtree_in(meta: Mapping[str, Any], verb: int) -> range | None:
+    """None where the item has no tree, or its source put something else there."""
+    match meta.get(SUBTREE):
+        case [int(start), int(end)] if start <= verb < end:
+            return range(start, end)
+    return None
+
+
+def runs(indices: Iterable[int]) -> list[range]:
+    """The unbroken stretches among these numbers, in order."""
+    groups = groupby(enumerate(sorted(indices)), lambda pair: pair[1] - pair[0])
+    return [range(run[0][1], run[-1][1] + 1) for run in (list(group) for _, group in groups)]
+
+
 def stretches(event: Sequence[int], predicate: Sequence[int]) -> list[Role]:
     """Stand-in roles for an item that came without any: V, and ARG for each other stretch of words."""
     verb = Role("V", predicate[0], predicate[-1] + 1)
-    others = enumerate(index for index in event if index not in verb.indices)
-    runs = ([index for _, index in run] for _, run in groupby(others, lambda pair: pair[1] - pair[0]))
+    others = runs(index for index in event if index not in verb.indices)
     return sorted(
-        [verb, *(Role(UNLABELLED, run[0], run[-1] + 1) for run in runs)], key=lambda role: role.start
+        [verb, *(Role(UNLABELLED, run.start, run.stop) for run in others)], key=lambda role: role.start
     )
 
 

@@ -1,28 +1,33 @@
-"""Dependency labels for a corpus, from CoNLL-U files that have the same sentences."""
+"""Trees for a corpus that has roles, from CoNLL-U files with the same sentences."""
 
 import sys
 from collections.abc import Sequence
 
 from annotation.formats.sources import Source
-from annotation.formats.ud.parsing import parse_conllu
+from annotation.formats.ud.parsing import Tree, Word, parse_conllu
 
 
 class Trees:
     def __init__(self, sources: Sequence[Source]) -> None:
-        self._heads = {
-            "\t".join(tree.forms): [(word.head - 1, sys.intern(word.deprel)) for word in tree.words]
+        # A whole treebank is held, so each word keeps only shared strings.
+        self._rows = {
+            "\t".join(tree.forms): [
+                (*map(sys.intern, (w.lemma, w.upos, w.xpos, w.feats)), w.head, sys.intern(w.deprel))
+                for w in tree.words
+            ]
             for source in sources
             for tree in parse_conllu(source)
             if any(word.head for word in tree.words)
         }
 
-    def label(self, words: Sequence[str], first: int, second: int) -> str | None:
-        """The edge between two words in either direction, as in the EDeR release.
-
-        That is "none" if no edge joins them, and None if no sentence has these words.
-        """
-        heads = self._heads.get("\t".join(words))
-        if heads is None:
+    def tree(self, words: Sequence[str]) -> Tree | None:
+        rows = self._rows.get("\t".join(words))
+        if rows is None:
             return None
-        edges = ((second, first), (first, second))
-        return next((heads[child][1] for child, head in edges if heads[child][0] == head), "none")
+        numbered = enumerate(zip(words, rows, strict=True), 1)
+        return Tree(1, 0, [Word._make((number, form, *row, "_", "_")) for number, (form, row) in numbered])
+
+    def label(self, words: Sequence[str], first: int, second: int) -> str | None:
+        """The edge between two words, as in the EDeR release. None if no sentence has these words."""
+        tree = self.tree(words)
+        return tree.words[first].edge_with(tree.words[second]) if tree else None

@@ -1,4 +1,4 @@
-"""CoNLL-2012 and PropBank files to sentences and candidate event pairs."""
+"""CoNLL-2012 and PropBank files to sentences, and the items that a selector finds in their roles."""
 
 import re
 from collections import Counter
@@ -7,11 +7,14 @@ from collections.abc import Iterator, Sequence
 from annotation.formats.conll.candidates import candidate_pairs
 from annotation.formats.conll.dependencies import Trees
 from annotation.formats.conll.parsing import Sentence, read_sentences
+from annotation.formats.conll.selecting import RoleSelecting
 from annotation.formats.conll.stored import to_source
-from annotation.formats.events import pair_item, split_of, treebank_glue
+from annotation.formats.events import split_of, treebank_glue
 from annotation.formats.options import Reading
-from annotation.formats.records import Record, Report, SentenceRecord
+from annotation.formats.records import ItemRecord, Record, Report, SentenceRecord
+from annotation.formats.selected import check_marks, nested_item, sentence_item
 from annotation.formats.sources import Source
+from annotation.formats.ud.cuts import cut_from_other_source
 from annotation.protocols import Protocol, load_protocol
 
 MAX_DOCUMENT_ID = 300
@@ -31,19 +34,35 @@ def protocol_of(source: Source) -> Protocol:
 
 
 def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
-    trees = Trees(reading.text)
-    report = reading.report
+    check_marks(reading.protocol)
+    selector, trees, selecting = reading.protocol.items, Trees(reading.text), RoleSelecting(reading)
     for source in _without_doubles(sources, reading):
-        for sentence, record in _sentences(source, report):
-            report.counts["Sentences"] += 1
+        for sentence, record in _sentences(source, reading.report):
+            reading.report.counts["Sentences"] += 1
             yield record
-            pairs = candidate_pairs(list(sentence.events.values()), sentence.tags, report.counts)
-            for first, second in pairs:
-                key = f"{record.document}:{record.position}:{first.verb}-{second.verb}"
-                dependency = trees.label(sentence.words, first.verb, second.verb)
-                if reading.text and dependency is None:
-                    report.warn("pairs have no dependency label: no CoNLL-U sentence has their words", key)
-                yield pair_item(key, record, first, second, dependency)
+            if selector == "sentences":
+                yield sentence_item(record)
+            elif selector == "nested pairs":
+                yield from _nested_pairs(sentence, record, trees, reading)
+            else:
+                yield from selecting.items_of(sentence, record)
+
+
+def _nested_pairs(
+    sentence: Sentence, record: SentenceRecord, trees: Trees, reading: Reading
+) -> Iterator[ItemRecord]:
+    pairs = candidate_pairs(list(sentence.events.values()), sentence.tags, reading.report.counts)
+    tree = trees.tree(sentence.words) if pairs else None
+    for first, second in pairs:
+        dependency = tree.words[first.verb].edge_with(tree.words[second.verb]) if tree else None
+        item = nested_item(reading.protocol, record, first, second, dependency)
+        if tree:
+            item.meta |= cut_from_other_source(tree, first, second)
+        elif reading.text:
+            reading.report.warn(
+                "pairs have no dependency label: no CoNLL-U sentence has their words", item.key
+            )
+        yield item
 
 
 def _without_doubles(sources: Sequence[Source], reading: Reading) -> Iterator[Source]:

@@ -4,21 +4,36 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 from annotation.errors import InputError
 from annotation.formats.conll.parsing import Block, parse_block
 from annotation.formats.conll.stored import block_of
 from annotation.formats.options import Writing
 from annotation.formats.records import ItemRecord, Record, Report, SentenceRecord
+from annotation.protocols import Protocol
 from annotation.protocols.roles import PREDICATE_LABELS, Role
 
 # Words to cut, by the predicate of the event that loses them.
 Cuts = dict[tuple[int, ...], set[int]]
 
 
+class _Names(NamedTuple):
+    """Of the question that revises an event, and of the spans that it revises."""
+
+    revision: str = "revision"
+    predicate: str = "predicate1"
+    event: str = "event1"
+
+    @classmethod
+    def of(cls, protocol: Protocol) -> "_Names":
+        revised = ((q, mark) for q in protocol.questions for mark in protocol.marks if q.revises == mark.name)
+        return next((cls(q.name, mark.name, mark.extent or mark.name) for q, mark in revised), cls())
+
+
 def write(records: Iterable[Record], out: TextIO, writing: Writing) -> None:
     written = False
+    names = _Names.of(writing.protocol)
     for sentence, items in _by_sentence(records):
         block = block_of(sentence)
         if block is None:
@@ -26,14 +41,15 @@ def write(records: Iterable[Record], out: TextIO, writing: Writing) -> None:
                 "sentences did not come from a CoNLL file and are left out", sentence.document
             )
             continue
-        if cuts := _cuts(items, writing.report):
+        if cuts := _cuts(items, names, writing.report):
             _refine(block, cuts)
             writing.report.counts["Events refined"] += len(cuts)
         out.writelines(f"{line}\n" for line in (*block.before, *block.rows, *(block.after or [""])))
         written = True
     if not written:
         raise InputError(
-            "The conll export writes an imported CoNLL-2012 corpus back, and this study has none. "
+            "The conll export writes an imported CoNLL-2012 corpus back, and this study has none: "
+            "items from CoNLL-U or plain text have no role columns to refine. "
             "Export it as eder, jsonl or csv."
         )
 
@@ -51,19 +67,19 @@ def _by_sentence(records: Iterable[Record]) -> Iterator[tuple[SentenceRecord, li
         yield sentence, items
 
 
-def _cuts(items: Sequence[ItemRecord], report: Report) -> Cuts:
+def _cuts(items: Sequence[ItemRecord], names: _Names, report: Report) -> Cuts:
     cuts: Cuts = defaultdict(set)
     for item in items:
         if item.final is None:
             continue
-        if "revision" in item.final.answers:
-            revisions = [item.final.answers["revision"]]
-        elif revisions := item.final.ties.get("revision", []):
+        if names.revision in item.final.answers:
+            revisions = [item.final.answers[names.revision]]
+        elif revisions := item.final.ties.get(names.revision, []):
             report.warn("pairs have tied revisions; only the words that all of them cut are gone", item.key)
         elif item.final.ties:
             report.warn("pairs have tied labels and cut nothing", item.key)
-        if revisions and (cut := set(item.spans["event1"]).difference(*revisions)):
-            cuts[tuple(item.spans["predicate1"])] |= cut
+        if revisions and (cut := set(item.spans[names.event]).difference(*revisions)):
+            cuts[tuple(item.spans[names.predicate])] |= cut
     return cuts
 
 

@@ -11,11 +11,13 @@ from typing import Any
 
 from annotation.errors import InputError
 from annotation.formats.eder.alignment import align_revision, place_roles
+from annotation.formats.eder.trees import TreeFinder, tree_finder
 from annotation.formats.events import MAX_WORDS, Event, pair_item, split_of, treebank_glue
 from annotation.formats.json_array import read_rows
 from annotation.formats.options import Reading
 from annotation.formats.records import FlagRecord, ItemRecord, JudgementRecord, Record, Report, SentenceRecord
 from annotation.formats.sources import Source
+from annotation.formats.ud.cuts import cut_from_other_source
 from annotation.protocols import Protocol, load_protocol
 
 # The release does not say who labelled what.
@@ -39,13 +41,14 @@ def protocol_of(source: Source) -> Protocol:
 def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
     report = reading.report
     documents: set[str] = set()
+    tree_of = tree_finder(reading)
     for source in sources:
         split = split_of(source.name)
         seen: Counter[str] = Counter()
         for number, row in enumerate(read_rows(source), 1):
             place = f"{source.name}, row {number}"
             try:
-                item = _item(row, split)
+                item = _item(row, split, tree_of)
                 _add_label(item, row, report, place)
             except ValueError as error:
                 raise InputError(str(error), place) from error
@@ -63,7 +66,7 @@ def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
             yield item
 
 
-def _item(row: Any, split: str) -> ItemRecord:
+def _item(row: Any, split: str, tree_of: TreeFinder) -> ItemRecord:
     if not isinstance(row, dict):
         raise ValueError("a row is an object with fields such as 'Event 1' and 'label'.")
     tokens = _literal(row, "sentence")
@@ -79,6 +82,8 @@ def _item(row: Any, split: str) -> ItemRecord:
     sentence.split, sentence.genre = _text(row, "split")[:40] or split, _text(row, "genre")[:40]
     key = f"{sentence.document}:{first.verb}-{second.verb}:{_digest([first.roles, second.roles], 2)}"
     item = pair_item(key, sentence, first, second, _text(row, "Event-Event-SRL-DEP").partition("[DEP]")[2])
+    if tree := tree_of(tokens):
+        item.meta |= cut_from_other_source(tree, first, second)
     if "level" in row and isinstance(row.get("item"), str):  # Only Vendler's export has these.
         item.restates = _text(row, "item")[:400]
     return item

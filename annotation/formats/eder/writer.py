@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from typing import Any, TextIO
 
 from annotation.errors import InputError
-from annotation.formats.eder.inputs import event_text, model_inputs
+from annotation.formats.eder.inputs import event_text, model_inputs, without_loose_particles
 from annotation.formats.options import Writing
 from annotation.formats.records import FinalLabel, ItemRecord, Record
+from annotation.protocols import Spans
 from annotation.protocols.roles import roles_in, stretches
 
 _NEEDED = {"predicate1", "event1", "predicate2", "event2", "relation"}
@@ -39,7 +40,8 @@ def write(records: Iterable[Record], out: TextIO, writing: Writing) -> None:
 
 
 def _row(item: ItemRecord, final: FinalLabel) -> dict[str, Any]:
-    tokens, spans, sentence = item.tokens, item.spans, item.sentences[0]
+    tokens, sentence = item.tokens, item.sentences[0]
+    spans = without_loose_particles(item.spans, item.meta, len(tokens))
 
     def first_event(kept: list[int]) -> str:
         return event_text(tokens, kept, spans["predicate1"])
@@ -54,8 +56,8 @@ def _row(item: ItemRecord, final: FinalLabel) -> dict[str, Any]:
         "refined Event 1": first_event(revision) if revision else typed,
         "label": final.answers.get("relation"),
         # Python literals in strings, as code written for the release expects.
-        "Event 1 SRL": repr(_role_table(item, "1")),
-        "Event 2 SRL": repr(_role_table(item, "2")),
+        "Event 1 SRL": repr(_role_table(item, spans, "1")),
+        "Event 2 SRL": repr(_role_table(item, spans, "2")),
         "sentence": repr(tokens),
         **model_inputs(tokens, spans, item.meta),
         "item": item.key,
@@ -67,13 +69,13 @@ def _row(item: ItemRecord, final: FinalLabel) -> dict[str, Any]:
     }
 
 
-def _role_table(item: ItemRecord, number: str) -> dict[str, list[str]]:
+def _role_table(item: ItemRecord, spans: Spans, number: str) -> dict[str, list[str]]:
     """The table cannot hold a label twice, so a second ARGM-TMP is ARGM-TMP#2."""
     tokens = item.tokens
     roles = roles_in(item.meta, f"roles{number}", len(tokens))
-    predicate = item.spans[f"predicate{number}"]
+    predicate = spans[f"predicate{number}"]
     if ("V", predicate[0], predicate[-1] + 1) not in roles:
-        roles = stretches(item.spans[f"event{number}"], predicate)
+        roles = stretches(spans[f"event{number}"], predicate)
     table, end = {}, 0
     seen = Counter({"V": 1})
     for role in roles:

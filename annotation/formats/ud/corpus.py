@@ -9,7 +9,8 @@ from pathlib import PurePosixPath
 
 from annotation.formats.records import Report, SentenceRecord
 from annotation.formats.sources import Source
-from annotation.formats.ud.parsing import Tree, parse_conllu, split_of
+from annotation.formats.ud.parsing import Tree, Word, parse_conllu, split_of
+from annotation.formats.ud.schemes import in_ud_shape
 from annotation.formats.uds.entries import json_members
 from annotation.formats.uds.ids import Node
 
@@ -41,13 +42,23 @@ class Sentence:
         return Node(self.corpus, self.tree.number, kind, head)
 
     @cached_property
+    def ud(self) -> Tree:
+        """The tree as the selectors read it. The record keeps it as it came."""
+        return in_ud_shape(self.tree)
+
+    @cached_property
     def record(self) -> SentenceRecord:
         tree = self.tree
         source = {"graph": self.graph} | {c: [getattr(word, c) for word in tree.words] for c in _COLUMNS}
         for column in _SPARSE_COLUMNS:
             if set(cells := [getattr(word, column) for word in tree.words]) != {"_"}:
                 source[column] = cells
-        extras = {"sent_id": self.sent_id, "text": tree.text, "other_lines": tree.other_lines}
+        extras = {
+            "sent_id": self.sent_id,
+            "text": tree.text,
+            "other_lines": tree.other_lines,
+            "joined": tree.joined,
+        }
         genre = self.document.partition("-")[0]
         return SentenceRecord(
             self.document,
@@ -59,6 +70,14 @@ class Sentence:
             genre=genre if genre in EWT_GENRES else "",
             source=source | {key: value for key, value in extras.items() if value},
         )
+
+
+def tree_in(record: SentenceRecord) -> Tree | None:
+    """The tree that a sentence has in its `source`."""
+    if not record.source.keys() >= set(_COLUMNS):
+        return None
+    rows = zip(record.tokens, *(record.source[column] for column in _COLUMNS), strict=True)
+    return Tree(record.position, 0, [Word._make((n, *row, "_", "_")) for n, row in enumerate(rows, 1)])
 
 
 def corpus_name(source: Source, known: Collection[str] = ()) -> str:

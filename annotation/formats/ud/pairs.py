@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator
 from itertools import combinations, product
+from typing import TypeVar
 
 from annotation.errors import InputError
 from annotation.formats.options import Reading
@@ -12,12 +13,27 @@ from annotation.formats.uds.ids import Node
 from annotation.formats.uds.layers import containing_pairs, eventive_arguments
 
 Pair = tuple[Node, Node]
+T = TypeVar("T")
+
+
+def check_cap(reading: Reading) -> None:
+    if reading.pairs_per_sentence < 1:
+        raise InputError("The number of pairs per sentence must be at least 1.")
+
+
+def draw_pairs(pairs: list[T], place: str, reading: Reading) -> list[T]:
+    """Seeded by place, so that more text in the file leaves earlier choices as they are."""
+    drawn = random.Random(f"{reading.seed}:{place}").sample(
+        pairs, min(len(pairs), reading.pairs_per_sentence)
+    )
+    if left := len(pairs) - len(drawn):
+        reading.report.counts["Pairs over the cap per sentence"] += left
+    return drawn
 
 
 class PairChooser:
     def __init__(self, reading: Reading) -> None:
-        if reading.pairs_per_sentence < 1:
-            raise InputError("The number of pairs per sentence must be at least 1.")
+        check_cap(reading)
         self.reading = reading
         self.timed = containing_pairs(reading.time)
         self.eventive = eventive_arguments(reading.wordsense)
@@ -34,13 +50,8 @@ class PairChooser:
         free = [*product(earlier, events), *combinations(events, 2)]
         if self.reading.time:
             free = [pair for pair in free if any(node.kind == "arg" for node in pair)]
-        # Seeded by place, so that more text in the file leaves earlier choices as they are.
         place = f"{sentence.document}-{sentence.position}" if sentence.self_placed else sentence.graph
-        chance = random.Random(f"{self.reading.seed}:{place}")
-        chosen = chance.sample(free, min(len(free), self.reading.pairs_per_sentence))
-        if left := len(free) - len(chosen):
-            self.reading.report.counts["Pairs over the cap per sentence"] += left
-        return sorted({*chosen, *self._timed(sentence, before)})
+        return sorted({*draw_pairs(free, place, self.reading), *self._timed(sentence, before)})
 
     def longer_event(self, pair: Pair) -> int | None:
         """1 or 2: the event whose time contains the other's, if UDS-Time says."""
@@ -49,7 +60,7 @@ class PairChooser:
 
     def _events(self, sentence: Sentence) -> list[Node]:
         nodes = {node.head: _resolved(node, sentence) for node in self.eventive.get(sentence.graph, [])}
-        nodes |= {word.id: sentence.node("pred", word.id) for word in predicates(sentence.tree)}
+        nodes |= {word.id: sentence.node("pred", word.id) for word in predicates(sentence.ud)}
         return [nodes[head] for head in sorted(nodes)]
 
     def _timed(self, sentence: Sentence, before: Sentence | None) -> Iterator[Pair]:

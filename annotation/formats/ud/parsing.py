@@ -44,6 +44,10 @@ class Word(NamedTuple):
         """Whether a feature such as "Number=Plur" is among the word's."""
         return feature in self.feats.split("|")
 
+    def edge_with(self, other: "Word") -> str:
+        """The label of the edge between the two in either direction, or "none"."""
+        return other.deprel if other.head == self.id else self.deprel if self.head == other.id else "none"
+
 
 class Multiword(NamedTuple):
     first: int
@@ -81,6 +85,13 @@ class Tree:
         found = self._children.get(word.id, [])
         return [child for child in found if child.relation in relations] if relations else found
 
+    def subtree(self, word: Word) -> set[int]:
+        """The ids of the word and of all below it."""
+        found = [word]
+        for above in found:
+            found += self.children(above)
+        return {below.id for below in found}
+
     @cached_property
     def _children(self) -> dict[int, list[Word]]:
         children: dict[int, list[Word]] = {}
@@ -89,13 +100,23 @@ class Tree:
         return children
 
     @property
+    def joined(self) -> list[list[int | str]]:
+        """The multiword tokens that their words do not spell, each with its range of token indices."""
+        return [
+            [token.first - 1, token.last, token.form] for token in self.multiwords if not self._spells(token)
+        ]
+
+    def _spells(self, token: Multiword) -> bool:
+        """ "don't" is "do" + "n't", but "du" is not spelled by "de" + "le"."""
+        return "".join(word.form for word in self.words[token.first - 1 : token.last]) == token.form
+
+    @property
     def glued(self) -> list[int]:
         """Indices of the words that no space follows, by `# text` where it fits, else by `SpaceAfter`."""
         tokens = {word.id: Multiword(word.id, word.id, word.form, word.misc) for word in self.words}
         inside: list[int] = []
         for token in self.multiwords:
-            # "don't" is "do" + "n't", but "du" is not spelled by "de" + "le", which stay apart.
-            if "".join(word.form for word in self.words[token.first - 1 : token.last]) == token.form:
+            if self._spells(token):
                 inside += range(token.first, token.last)
             for word_id in range(token.first + 1, token.last + 1):
                 del tokens[word_id]

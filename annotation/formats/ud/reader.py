@@ -1,15 +1,14 @@
-"""Items for the three UDS-E subprotocols, chosen from CoNLL-U files."""
+"""Sentences from CoNLL-U files, and the items that a protocol's selector finds in them."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from annotation.formats.options import Reading
 from annotation.formats.records import ItemRecord, Record
 from annotation.formats.sources import Source
 from annotation.formats.ud.corpus import Sentence, corpora_of, corpus_name, read_documents, read_sentences
-from annotation.formats.ud.items import check_marks, make_item
-from annotation.formats.ud.pairs import PairChooser
-from annotation.formats.ud.selection import edges, predicates
+from annotation.formats.ud.schemes import strange_relations
+from annotation.formats.ud.selecting import Selecting
 from annotation.protocols import Protocol
 
 _FIRST_WORD = re.compile(r"^1\t(?:[^\t\n]*\t){5}(?:[0-9]+|_)(?:\t[^\t\n]*){3}$", re.MULTILINE)
@@ -27,13 +26,32 @@ def protocol_of(source: Source) -> Protocol | None:
 
 
 def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
-    check_marks(reading.protocol)
+    """Items alone, as in release 0.1."""
+    return (record for record in read_whole(sources, reading) if isinstance(record, ItemRecord))
+
+
+def read_whole(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
+    """Every sentence, since one without an item is still the context of others, and then its items."""
+    selecting, items = Selecting(reading), 0
+    layered = corpora_of(selecting.chooser.graphs if selecting.chooser else ())
+    for source, sentence in _sentences(sources, layered, reading):
+        _note_oddities(source, sentence, reading)
+        yield sentence.record
+        for item in selecting.items_of(sentence):
+            items += 1
+            yield item
+    if not items:
+        sources[0].fail(
+            f"no item for {reading.protocol.name} was found. The text needs UD tags and dependencies."
+        )
+
+
+def _sentences(
+    sources: Sequence[Source], layered: set[str], reading: Reading
+) -> Iterator[tuple[Source, Sentence]]:
     documents = read_documents(reading.documents)
-    chooser = PairChooser(reading) if reading.protocol.items == "pairs" else None
-    layered = corpora_of(chooser.graphs if chooser else ())
     known = corpora_of(documents) | layered
     taken: dict[str, str] = {}
-    items = 0
     for source in sources:
         corpus = corpus_name(source, known)
         if corpus in taken:
@@ -43,45 +61,19 @@ def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
             source.fail(
                 f"the UDS layers are about {', '.join(sorted(layered))}. Put the split in this file's name."
             )
-        sentences = read_sentences(source, corpus, documents, reading.report)
-        for item in _pairs(sentences, chooser, source) if chooser else _within(sentences, reading):
-            items += 1
-            yield item
-    if not items:
-        sources[0].fail(
-            f"no item for {reading.protocol.name} was found. The text needs UD tags and dependencies."
+        for sentence in read_sentences(source, corpus, documents, reading.report):
+            yield source, sentence
+
+
+def _note_oddities(source: Source, sentence: Sentence, reading: Reading) -> None:
+    selector, report = reading.protocol.items, reading.report
+    if selector == "pairs" and sentence.document == sentence.corpus and not sentence.self_placed:
+        report.warn(
+            "sentences have no `# newdoc` and count as one document; --documents gives boundaries",
+            source.name,
         )
-
-
-def _within(sentences: Iterable[Sentence], reading: Reading) -> Iterator[ItemRecord]:
-    protocol = reading.protocol
-    for sentence in sentences:
-        reading.report.counts["Sentences read"] += 1
-        if protocol.items == "predicates":
-            chosen = [[sentence.node("pred", word.id)] for word in predicates(sentence.tree)]
-        else:
-            chosen = [
-                [sentence.node("pred", p.id), sentence.node("arg", a.id)] for p, a in edges(sentence.tree)
-            ]
-        for nodes in chosen:
-            yield make_item(protocol, nodes, [sentence])
-
-
-def _pairs(sentences: Iterable[Sentence], chooser: PairChooser, source: Source) -> Iterator[ItemRecord]:
-    report = chooser.reading.report
-    before = None
-    for sentence in sentences:
-        report.counts["Sentences read"] += 1
-        if before and before.document != sentence.document:
-            before = None
-        if sentence.document == sentence.corpus and not sentence.self_placed:
-            report.warn(
-                "sentences have no `# newdoc` and count as one document; --documents gives boundaries",
-                source.name,
-            )
-        for pair in chooser.choose(sentence, before):
-            item = make_item(chooser.reading.protocol, pair, [before, sentence] if before else [sentence])
-            if longer := chooser.longer_event(pair):
-                item.meta["longer_event"] = longer
-            yield item
-        before = sentence
+    if selector != "sentences" and strange_relations({word.deprel for word in sentence.tree.words}):
+        report.warn(
+            "sentences have relation names that are not UD's, so items may be missing",
+            f"{source.name}, line {sentence.tree.line}",
+        )

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from annotation.errors import InputError
 from annotation.formats.options import Reading
 from annotation.formats.records import ItemRecord, JudgementRecord, Record, Report
+from annotation.formats.selected import check_marks
 from annotation.formats.sources import Source
 from annotation.formats.ud import reader as conllu
 from annotation.formats.ud.corpus import Sentence, corpus_name, read_documents, read_sentences
-from annotation.formats.ud.items import check_marks, make_item
+from annotation.formats.ud.items import make_item
 from annotation.formats.ud.selection import OBJECTS, SUBJECTS
 from annotation.formats.uds.entries import read_entries
 from annotation.formats.uds.ids import Node, split_nodes
@@ -22,6 +23,10 @@ from annotation.protocols.selectors import TREE_MARKS
 # Each is a question of one built-in protocol only.
 _TELLING = ("natural_parts", "pred1_contains_pred2", "distributive")
 OTHER_TEXT = "UDS ids fit release 1.2 of EWT only, or the file that the items were made from."
+
+NO_TREEBANK = (
+    "If the items came from another source, import the study's jsonl export, which holds their text."
+)
 
 
 class Annotated(NamedTuple):
@@ -45,7 +50,7 @@ def protocol_of(source: Source) -> Protocol | None:
 def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
     check_marks(reading.protocol)
     if not reading.text:
-        sources[0].fail("UDS files hold no text. Give the CoNLL-U files with --text.")
+        sources[0].fail(f"UDS files hold no text. Give the CoNLL-U files with --text. {NO_TREEBANK}")
     # By corpus, then by the number of the sentence in which the item ends.
     waiting: dict[str, dict[int, list[Annotated]]] = defaultdict(lambda: defaultdict(list))
     for source in sources:
@@ -95,6 +100,8 @@ def match_texts(sources: Sequence[Source], corpora: Collection[str]) -> dict[str
     for source in sources:
         if not source.named and not conllu.recognises(source.name, source.head()):
             continue
+        if source.name.lower().endswith(".txt") and not conllu.recognises(source.name, source.head()):
+            source.fail(f"UDS ids point into CoNLL-U, and this is none. {NO_TREEBANK}")
         corpus = corpus_name(source, corpora)
         if corpus in texts:
             source.fail(f"both this file and {texts[corpus].name} could be the text of {corpus}.")
@@ -103,7 +110,7 @@ def match_texts(sources: Sequence[Source], corpora: Collection[str]) -> dict[str
     if not texts:
         raise InputError(
             f"None of the text files is for {' or '.join(sorted(corpora)[:5]) or 'a UDS file'}. "
-            "A text file needs that name, or the same split (train, dev or test) in its name."
+            f"A text file needs that name, or the same split (train, dev or test) in its name. {NO_TREEBANK}"
         )
     return texts
 
@@ -134,7 +141,7 @@ def _items(
 
 def _count_oddities(protocol: Protocol, annotated: Annotated, sentence: Sentence, report: Report) -> None:
     if protocol.items == "arguments":
-        if sentence.tree.word(annotated.nodes[1].head).relation not in SUBJECTS + OBJECTS:
+        if sentence.ud.word(annotated.nodes[1].head).relation not in SUBJECTS + OBJECTS:
             report.warn("arguments have a relation other than subject or object", annotated.id)
     elif protocol.items == "pairs":
         arguments = sum(node.kind == "arg" for node in annotated.nodes)
