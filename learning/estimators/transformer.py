@@ -21,6 +21,7 @@ from learning.estimators.examples import Progress
 from learning.estimators.settings import INPUT_FORMS, LABELS, Tuning
 from learning.estimators.splits import Unit, folds_of
 
+# A model stored by release 0.1 has a token for each of these, which its own tokenizer keeps.
 MARKS = ["[V1]", "[\\V1]", "[V2]", "[\\V2]", "[SEP]", "[SRL]", "[DEP]"]
 MAX_TOKENS = 256
 # A fresh layer needs far larger steps than a pretrained one.
@@ -180,9 +181,8 @@ def _fresh(name: str, form: str, seed: int) -> Transformer:
     encoder, tokenizer = _pretrained(name)
     if encoder.config.is_encoder_decoder or not tokenizer.is_fast:
         raise InputError("choose an encoder or GPT-2 that has a fast tokenizer.", name)
-    tokenizer.add_tokens([transformers.AddedToken(mark, lstrip=True) for mark in MARKS], special_tokens=True)
-    if len(tokenizer) > encoder.get_input_embeddings().num_embeddings:
-        encoder.resize_token_embeddings(len(tokenizer), mean_resizing=False)
+    # Markers such as "[V1]" are spelt in pieces that the model knows. As tokens of their own they would
+    # have random vectors, which a few hundred steps cannot train.
     return Transformer(Network(encoder).to(_device()), tokenizer, form)
 
 

@@ -1,6 +1,7 @@
 """The real training path, on models so small that they are made here. Nothing is downloaded."""
 
 import json
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -11,9 +12,10 @@ from learning.estimators.examples import Examples
 from learning.estimators.settings import INPUT_FORMS, Tuning
 from tests.support.classifiers import EDER, SHAPES, pairs
 
-pytest.importorskip("torch", reason="the transformers extra is not installed")
-transformers = pytest.importorskip("transformers", reason="the transformers extra is not installed")
-tokenizers = pytest.importorskip("tokenizers")
+# PyTorch takes seconds to load, so only the worker that runs these tests imports it.
+pytestmark = pytest.mark.skipif(
+    not (find_spec("torch") and find_spec("transformers")), reason="the transformers extra is not installed"
+)
 
 SIZES = {
     "bert": {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16},
@@ -24,8 +26,11 @@ EXAMPLES = Examples.of(EDER, pairs(120))
 
 
 def tiny_model(folder, kind):
+    import tokenizers
+    import transformers
+
     words = sorted({word for shape in SHAPES for word in shape[0].split()})
-    vocabulary = {word: number for number, word in enumerate(["[UNK]", *words])}
+    vocabulary = {word: number for number, word in enumerate(["[UNK]", "[", "]", "V1", "V2", *words])}
     tokenizer = tokenizers.Tokenizer(tokenizers.models.WordLevel(vocabulary, "[UNK]"))
     tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
     transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer).save_pretrained(folder)
@@ -59,6 +64,31 @@ def test_a_stored_transformer_predicts_the_same_from_safetensors_and_json(traine
         loaded.probabilities(items)["relation"], trained.model.probabilities(items)["relation"], atol=1e-6
     )
     np.testing.assert_array_equal(loaded.held_out(EXAMPLES.items)["relation"], trained.held_out["relation"])
+
+
+def test_the_encoder_reads_only_vectors_that_it_was_pretrained_with(tmp_path):
+    from learning.estimators.transformer import _fresh, _pretrained
+
+    name = tiny_model(tmp_path, "bert")
+    known = _pretrained(name)[0].get_input_embeddings().num_embeddings
+    for form in INPUT_FORMS:
+        model = _fresh(name, form, seed=0)
+        [row] = model.encode(pairs(1))
+        assert max(row.ids) < known
+        assert model.tokenizer.decode([row.ids[place] for place in row.predicates]) == "said rose"
+
+
+def test_a_model_stored_with_a_token_for_each_marker_still_reads_them(tmp_path):
+    from learning.estimators.transformer import MARKS, Transformer, _fresh
+
+    old = _fresh(tiny_model(tmp_path / "pretrained", "bert"), "marked", seed=0)
+    old.tokenizer.add_tokens(MARKS, special_tokens=True)
+    old.network.encoder.resize_token_embeddings(len(old.tokenizer), mean_resizing=False)
+    old.network.head.reset_parameters()
+    old.save(tmp_path / "stored")
+    loaded, items = Transformer.load(tmp_path / "stored"), pairs(4)
+    assert "[V1]" in loaded.tokenizer.convert_ids_to_tokens(loaded.encode(items)[0].ids)
+    np.testing.assert_allclose(loaded.probabilities(items), old.probabilities(items), atol=1e-6)
 
 
 def test_gpt2_learns_without_a_padding_token_and_cuts_a_long_sentence_short(tmp_path):
