@@ -72,9 +72,9 @@ def walk(client):
                     waiting.append(link)
 
 
-def every_form(client):
+def every_form(pages):
     found = {}
-    for page in walk(client):
+    for page in pages:
         for form in page.forms:
             found.setdefault((resolve(urlsplit(form.address).path).view_name, kind_of(form.button)), form)
     return found
@@ -98,7 +98,7 @@ def outcome(reply):
 
 
 def test_a_form_sent_twice_acts_once_and_gets_the_same_reply(client):
-    forms, acted, wrong = every_form(client), set(), []
+    forms, acted, wrong = every_form(walk(client)), set(), []
     cookies, before = deepcopy(client.cookies), stored()
     for name, form in forms.items():
         with transaction.atomic():
@@ -132,7 +132,8 @@ def test_every_form_has_the_tag_that_draws_the_pages_id():
 
 def test_no_number_is_too_large_for_an_address_or_a_field(client):
     client.raise_request_exception = False
-    forms, pages, cookies = every_form(client), list(walk(client)), deepcopy(client.cookies)
+    pages = list(walk(client))
+    forms, cookies = every_form(pages), deepcopy(client.cookies)
     addresses = {re.sub(r"\d+", HUGE, page.address) for page in pages}
     by_view = {resolve(urlsplit(page.address).path).view_name: urlsplit(page.address).path for page in pages}
     query = "&".join(f"{name}={HUGE}" for name in ("page", "after", "member", "version", "state", "shown"))

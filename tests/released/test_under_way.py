@@ -27,7 +27,8 @@ def exports(tmp_path):
     return tmp_path / "exports"
 
 
-@pytest.fixture(params=["data folder", "backup"])
+# A data folder holds SQLite, whichever database is under test.
+@pytest.fixture(params=["data folder", pytest.param("backup", marks=pytest.mark.database)])
 def old_site(request, tmp_path):
     if request.param == "backup":
         site = request.getfixturevalue("site")
@@ -46,9 +47,12 @@ def inside(site, step):
     return json.loads(done.stdout)
 
 
-@pytest.mark.database
-def test_the_site_opens_whole(old_site, exports):
-    found = inside(old_site, "look")
+def test_the_site_opens_whole_and_its_work_goes_on_to_the_end(old_site, exports):
+    assert_whole(inside(old_site, "look"), exports)
+    assert_finished(inside(old_site, "finish"))
+
+
+def assert_whole(found, exports):
     assert found["broken"] == {}
     assert_holds(found["exports"], {study: records(exports / f"{study}.jsonl") for study in STUDIES})
     assert_holds(found["plan"], stored("plan.json"))
@@ -81,9 +85,7 @@ def test_the_site_opens_whole(old_site, exports):
     assert "States" in found["induction"]["report.html"]
 
 
-@pytest.mark.database
-def test_the_loop_and_the_batch_go_on_to_their_ends(old_site):
-    found = inside(old_site, "finish")
+def assert_finished(found):
     loop, report = found["loop"], found["loop"]["report"]
     assert (report["finished"], report["open_lots"], report["labelled"], report["tied"]) == (True, 0, 100, 0)
     assert set(loop["undone"]) == {True}

@@ -21,7 +21,8 @@ PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobil
 
 @pytest.fixture(scope="session")
 def chromium():
-    path = program("chromium", "chromium-browser", "google-chrome")
+    # The shell is the same engine without the browser's own window, which costs over a second a page.
+    path = program("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
         # Nothing but loopback resolves.
         rules = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"
