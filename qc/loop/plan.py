@@ -1,5 +1,6 @@
 """A quality plan's settings, and what counts as agreeing under it. Imports no Django."""
 
+import math
 from collections.abc import Mapping
 from datetime import date
 from typing import Any, Literal, Self
@@ -9,6 +10,11 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from annotation.protocols import Protocol, Question
 
 MAX_STAGES = 10
+
+
+def share_of(count: int, share: float) -> int:
+    """That share of the count, rounded, and at least one."""
+    return max(math.floor(count * share + 0.5), 1) if count and share else 0
 
 
 class Plan(BaseModel):
@@ -69,6 +75,9 @@ class Plan(BaseModel):
     def released_by(self, today: date) -> int:
         """How many stages are due. Without dates, the first opens at once and the rest by hand."""
         return sum(day <= today for day in self.release_dates) if self.release_dates else 1
+
+    def audit_size(self, population: int) -> int:
+        return max(share_of(population, self.audit), self.audit_minimum) if self.audit else 0
 
     def same(self, question: Question, one: Any, other: Any) -> bool:
         return question.rules.same(one, other, self)

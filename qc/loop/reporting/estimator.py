@@ -39,9 +39,16 @@ def estimate(
     total = unknown + known_right + known_wrong + in_doubt
     if not unknown:
         return Estimate(known_right / total, known_right / total, (known_right + in_doubt) / total, checked)
-    share = sum(s.unchecked * s.right / s.checked for s in strata) / unknown
-    # `1 / s.unchecked` is there because, even at a known error rate, the number of mistakes varies.
-    size = 1 / sum((s.unchecked / unknown) ** 2 * (1 / s.checked + 1 / s.unchecked) for s in strata)
+    share, size = pooled(strata)
     low, high = interval(share * size, size)
     point, low, high = ((known_right + unknown * rate) / total for rate in (share, low, high))
     return Estimate(point, low, high + in_doubt / total, checked)
+
+
+def pooled(strata: Iterable[Stratum]) -> tuple[float, float]:
+    """The share that is right among the unchecked labels, and the effective size of the sample."""
+    strata = [stratum for stratum in strata if stratum.unchecked]
+    unknown = sum(stratum.unchecked for stratum in strata)
+    share = sum(s.unchecked * s.right / s.checked for s in strata) / unknown
+    # `1 / s.unchecked` is there because, even at a known error rate, the number of mistakes varies.
+    return share, 1 / sum((s.unchecked / unknown) ** 2 * (1 / s.checked + 1 / s.unchecked) for s in strata)

@@ -35,11 +35,12 @@ def quality_figures(study: Study) -> dict[str, Any]:
             people[str(member)][name] = _record(found)
     for member, pace in _pace(study).items():
         people[str(member)] |= pace
-    estimates = {
-        "first_pass": accuracy.first_pass(study, lots),
-        "final": accuracy.final_accuracy(study, lots),
+    first, final = accuracy.first_pass(study, lots), accuracy.final_accuracy(study, lots)
+    return {
+        "first_pass": first and first._asdict() | {"single": sum(lot.single for lot in lots.values())},
+        "final": final and final._asdict(),
+        "people": dict(people),
     }
-    return {name: found and found._asdict() for name, found in estimates.items()} | {"people": dict(people)}
 
 
 def _record(outcomes: list[bool]) -> dict[str, float]:

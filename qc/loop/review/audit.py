@@ -3,21 +3,16 @@
 from annotation.models import Judgement, Level
 from qc.final_labels import REVIEWS
 from qc.loop.models import Lot, Verdict
-from qc.loop.plan import Plan
 from qc.loop.review import ties
 from qc.loop.review.bounds import audit_outcome, upper_bound
-from qc.loop.review.run import Run, drawn, lock_answers, send_feedback, share_of, unsampled
+from qc.loop.review.run import Run, drawn, lock_answers, send_feedback, unsampled
 
 Phase, Decision = Lot.Phase, Verdict.Decision
 
 
-def size_for(plan: Plan, population: int) -> int:
-    return max(share_of(population, plan.audit), plan.audit_minimum) if plan.audit else 0
-
-
 def begin(run: Run, lot: Lot) -> None:
     population = _once_only(lot)
-    run.draw(Level.AUDIT, population, size_for(run.plan, len(population)), lot=lot)
+    run.draw(Level.AUDIT, population, run.plan.audit_size(len(population)), lot=lot)
 
 
 def audit(run: Run, lot: Lot) -> None:

@@ -1,4 +1,4 @@
-"""Exact binomial (Clopper-Pearson) bounds, and the audit's rule. Imports no Django."""
+"""Binomial bounds, most of them exact (Clopper-Pearson), and the audit's rule. Imports no Django."""
 
 from scipy.special import betaincinv
 
@@ -11,6 +11,21 @@ def upper_bound(right: float, checked: float, confidence: float = 0.95) -> float
 def interval(right: float, checked: float) -> tuple[float, float]:
     """Two-sided, at 95%."""
     return 1 - upper_bound(checked - right, checked, 0.975), upper_bound(right, checked, 0.975)
+
+
+def close_interval(right: float, checked: float) -> tuple[float, float]:
+    """Jeffreys' interval, which covers 95% on average where the exact one covers at least that.
+
+    It falls short for a record with next to no misses or hits, so there the rule of three holds it open.
+    """
+
+    def low(hits: float) -> float:
+        if hits < 1e-9:
+            return 0
+        jeffreys = float(betaincinv(hits + 0.5, max(checked - hits, 0) + 0.5, 0.025))
+        return min(jeffreys, 0.05 ** (1 / checked), hits / checked)
+
+    return low(right), 1 - low(checked - right)
 
 
 def audit_outcome(here: tuple[int, int], overall: tuple[int, int], mark: float, *, strict: bool) -> str:

@@ -31,6 +31,10 @@ class Case:
     def at(self, *levels: str) -> list[Given]:
         return [given for given in self.judgements if given.level in levels]
 
+    def only(self, *levels: str) -> "Case":
+        """The item as it would be with these levels alone."""
+        return Case(self.protocol, self.plan, self.at(*levels), self.gold)
+
     def work_of(self, member_id: int) -> list[Given]:
         """The member's annotation, then each rework of it."""
         return [given for given in self.at(*OWN_WORK) if given.member == member_id]

@@ -13,8 +13,9 @@ from annotation.records import StudyRecords
 from annotation.sql import bulk
 from qc.final_labels import settler
 from qc.loop.models import Draw, Referral, plan_of
+from qc.loop.plan import share_of
 from qc.loop.review.referrals import refer_again, unruled
-from qc.loop.review.run import Run, lock_answers, share_of
+from qc.loop.review.run import Run, lock_answers
 
 
 def final_draws(study: Study) -> QuerySet[Draw]:
@@ -55,8 +56,6 @@ class Outcome(NamedTuple):
     # Whether the label that was checked met the ruling that followed or, without one, the check.
     agreed: bool
     ruled: bool
-    # The label rested on one annotation and nothing else.
-    alone: bool
 
 
 def outcomes(study: Study, item_ids: list[int]) -> dict[int, Outcome]:
@@ -75,6 +74,5 @@ def outcomes(study: Study, item_ids: list[int]) -> dict[int, Outcome]:
         if label := settle(replace(record, judgements=checked)):
             truth = (rulings or [given[at]])[-1].answers
             agreed = not label.ties and plan.agree(study.protocol, label.answers, truth)
-            levels = [j.level for j in checked if j.level != Level.SCREENING]
-            found[item] = Outcome(agreed, bool(rulings), levels == [Level.ANNOTATION])
+            found[item] = Outcome(agreed, bool(rulings))
     return found

@@ -9,10 +9,11 @@ from annotation.actions.slots import cancel, reserve, withdraw
 from annotation.models import Judgement, Level, Member, Slot, Study
 from annotation.models.work import DECLINED, UNFILLED
 from qc.loop.models import Lot, Referral, Sample, Verdict
+from qc.loop.plan import share_of
 from qc.loop.review import audit
 from qc.loop.review.cases import OWN_WORK, Case
 from qc.loop.review.referrals import refer
-from qc.loop.review.run import Run, drawn, lock_answers, send_feedback, share_of, store, unsampled
+from qc.loop.review.run import Run, drawn, lock_answers, send_feedback, store, unsampled
 from qc.stats.stopping import inspections_wanted
 
 Phase, Decision, Reason = Lot.Phase, Verdict.Decision, Referral.Reason
@@ -94,7 +95,7 @@ def rework(run: Run, lot: Lot) -> None:
     lock_answers(Level.REWORK, items)
     rest = unsampled(lot) if run.plan.fresh_samples and lot.round < run.plan.rounds else []
     # Only an audit can remove someone, so fresh samples leave enough for one.
-    spare = len(rest) - audit.size_for(run.plan, len(rest))
+    spare = len(rest) - run.plan.audit_size(len(rest))
     if spare <= 0:
         _gate(run, lot, lot.round + 1)
         return

@@ -1,6 +1,5 @@
 """What the steps of one advance share."""
 
-import math
 import random
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -49,11 +48,6 @@ class Run:
         """Whether any of these items waits for a ruling."""
         referred = self.study.referrals.filter(item__in=item_ids).values_list("item", flat=True)
         return bool(self.staff.ask(Level.ADJUDICATION, list(referred)))
-
-
-def share_of(count: int, share: float) -> int:
-    """That share of the count, rounded, and at least one."""
-    return max(math.floor(count * share + 0.5), 1) if count and share else 0
 
 
 def store(sample: Sample, item_ids: Iterable[int]) -> Sample:

@@ -13,6 +13,20 @@ from qc.loop.plan import Plan
 
 # Under confusable errors the longest fifth of the items draws three fifths of the mistakes.
 HARD, EASY = 3.0, 0.5
+# Reviewers' rates of error, as shares of an annotator's.
+INSPECTOR_ERRORS, EXPERT_ERRORS = 0.4, 0.2
+# The share of those who were right after all that dispute the reference.
+DISPUTING = 0.5
+
+
+def reviewers(accuracy: float) -> tuple[float, float]:
+    """How often an inspector and the expert are right, beside annotators who are right this often."""
+    return 1 - (1 - accuracy) * INSPECTOR_ERRORS, 1 - (1 - accuracy) * EXPERT_ERRORS
+
+
+def appeal(count: float, gap: int) -> float:
+    """Of a wrong label. Similar ones stand close together among the options, and common ones come to mind."""
+    return (count + 1) / max(gap, 1) ** 2
 
 
 @dataclass(frozen=True)
@@ -60,11 +74,11 @@ class World:
     def rework(
         self, person: Person, key: str, own: Answers, reference: Answers, round_: int
     ) -> Answers | None:
-        """Mostly the reference. Half of those who were right after all dispute it, which is None."""
+        """Mostly the reference. None is a dispute."""
         chance = random.Random(f"{self.seed}:{person.name}:{key}:{round_}")
         if person.accuracy is None:
             return self._complete(key, {}, chance)
-        if self.is_right(key, own) and chance.random() < 0.5:
+        if self.is_right(key, own) and chance.random() < DISPUTING:
             return None
         return reference if chance.random() < person.accuracy else own
 
@@ -75,11 +89,9 @@ class World:
         ] or [right]
         if not self.confusable:
             return chance.choice(wrong)
-        # Similar labels stand close together among the options, and common ones come to mind first.
         gaps = [sum(abs(a - b) for a, b in zip(places(one), places(right), strict=True)) for one in wrong]
-        familiar = [self._frequency[question.name, str(one)] + 1 for one in wrong]
-        weights = [count / max(gap, 1) ** 2 for count, gap in zip(familiar, gaps, strict=True)]
-        return chance.choices(wrong, weights)[0]
+        counts = [self._frequency[question.name, str(one)] for one in wrong]
+        return chance.choices(wrong, list(map(appeal, counts, gaps)))[0]
 
     def _label(self, item: ItemRecord) -> Answers:
         """The final label, with a tie broken and a gap filled, so that it is a valid answer."""

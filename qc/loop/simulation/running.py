@@ -9,24 +9,23 @@ from django.db import transaction
 from django.db.models import Count
 
 from annotation.actions import answers, people, queue
-from annotation.actions.studies import create_study
+from annotation.actions.studies import QUOTA_SETTINGS, create_study
 from annotation.errors import InputError
 from annotation.formats.records import ItemRecord, Report
 from annotation.importing.intake import store_records
 from annotation.models import Judgement, Level, Member, Role, Study
 from annotation.sql import bulk
 from qc.exports import labelled_records
+from qc.loop import replication
 from qc.loop.actions import managing, reviewing
 from qc.loop.models import Verdict, plan_of
 from qc.loop.plan import Plan
 from qc.loop.reporting import accuracy
 from qc.loop.review.feedback import lease_extras
 from qc.loop.scheduling.advance import advance
-from qc.loop.simulation.people import Person, World
+from qc.loop.simulation.people import Person, World, reviewers
 from qc.loop.simulation.scratch import scratch_site
 
-# Reviewers' rates of error, as shares of an annotator's.
-INSPECTOR_ERRORS, EXPERT_ERRORS = 0.4, 0.2
 MOST_PEOPLE = 1000
 LEVELS = [level for level in Level.values if level not in (Level.SCREENING, Level.CHECK)]
 
@@ -41,6 +40,8 @@ class Scenario:
     guided: bool = False
     errors: str = "uniform"
     seed: int = 0
+    # None keeps the plan's way.
+    sequential: bool | None = None
 
     def __post_init__(self) -> None:
         if not 1 <= self.annotators <= MOST_PEOPLE:
@@ -54,7 +55,7 @@ class Scenario:
             raise InputError(f"The seed is a whole number from 0 to {2**31 - 1}.")
 
     def cast(self, plan: Plan) -> list[Person]:
-        inspector, expert = (1 - (1 - self.accuracy) * share for share in (INSPECTOR_ERRORS, EXPERT_ERRORS))
+        inspector, expert = reviewers(self.accuracy)
         groups = [
             ("annotator", Role.ANNOTATOR, self.annotators, self.accuracy),
             ("careless", Role.ANNOTATOR, self.careless, None),
@@ -78,15 +79,15 @@ def simulate(
         )
     changes: dict[str, Any] = {"test_items": 0, "release_dates": [], "gold_checks": 0}
     changes |= {"guided": True} if scenario.guided else {}
-    changes |= {} if scenario.inspect is None else {"inspect": scenario.inspect}
+    chosen = {"inspect": scenario.inspect, "sequential": scenario.sequential}
+    changes |= {name: value for name, value in chosen.items() if value is not None}
     plan = plan_of(source, Study.Plan.EDER).model_copy(update=changes)
     world = World(
         source.protocol, plan, items, confusable=scenario.errors == "confusable", seed=scenario.seed
     )
     with scratch_site():
-        study = create_study(
-            source.slug, source.protocol, plan=Study.Plan.EDER, replicas=source.replicas, seed=scenario.seed
-        )
+        quota = {name: getattr(source, name) for name in QUOTA_SETTINGS}
+        study = create_study(source.slug, source.protocol, plan=Study.Plan.EDER, seed=scenario.seed, **quota)
         managing.change_plan(study, **plan.model_dump())
         store_records(study, [], bulk.chunks(map(_unlabelled, items)), Report())
         simulation = _Simulation(study, world, scenario.cast(plan), progress)
@@ -110,20 +111,28 @@ class _Simulation:
         self.cast = [(person, people.invite(study, person.name, person.role).member) for person in cast]
         self.removed: list[Person] = []
         self.first_answers: dict[str, bool] = {}
+        self.annotations = self.fitted_on = 0
 
     def work(self, step: str) -> None:
         """Everyone takes turns until nobody has anything to do, however often the loop advances."""
         while True:
+            self._refit(growth=1)
             advance(self.study)
             decided = self._confirm_removals()
             working, turns = [pair for pair in self.cast if pair[0] not in self.removed], 0
-            while working:
-                with transaction.atomic():
-                    working = [pair for pair in working if self._answer(*pair)]
-                turns += len(working)
-                self.progress(len(self.first_answers) / len(self.world.items), step)
+            with transaction.atomic():
+                while working := [pair for pair in working if self._answer(*pair)]:
+                    turns += len(working)
+                    self._refit(growth=2)
+                    self.progress(len(self.first_answers) / len(self.world.items), step)
             if not turns and not decided:
                 return
+
+    def _refit(self, growth: int) -> None:
+        """Do the job of adaptive replication, if the annotations have grown by more than this factor."""
+        if self.annotations > growth * self.fitted_on:
+            self.fitted_on = self.annotations
+            replication.decide_all(self.study)
 
     def _confirm_removals(self) -> bool:
         removed = len(self.removed)
@@ -147,17 +156,23 @@ class _Simulation:
         rated = [q.name for q in self.world.protocol.questions if q.confidence and q.name in given]
         answers.answer(member, lease.pk, given, dict.fromkeys(rated, 3))
         if lease.slot.level == Level.ANNOTATION:
+            self.annotations += 1
             self.first_answers.setdefault(key, self.world.is_right(key, given))
         return True
 
     def results(self) -> dict[str, Any]:
-        spent = Counter(dict(Judgement.objects.values_list("level").annotate(Count("pk"))))
+        spent, by_role = (
+            Counter(dict(Judgement.objects.values_list(column).annotate(Count("pk"))))
+            for column in ("level", "member__role")
+        )
         items = (record for record in labelled_records(self.study) if isinstance(record, ItemRecord))
         right = sum(bool(item.final and self.world.is_right(item.key, item.final.answers)) for item in items)
         found = accuracy.final_accuracy(self.study, accuracy.inspected_lots(self.study))
         return {
             "items": len(self.world.items),
             "judgements": {level: spent[level] for level in LEVELS},
+            "by_role": {role: by_role[role] for role in Role.values},
+            "total": spent.total(),
             "accuracy": {
                 "first_pass": sum(self.first_answers.values()) / len(self.first_answers),
                 "final": right / len(self.world.items),

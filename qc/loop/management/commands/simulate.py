@@ -1,3 +1,4 @@
+from argparse import BooleanOptionalAction
 from dataclasses import fields
 from typing import Any
 
@@ -6,7 +7,7 @@ from django.core.management import CommandParser
 from annotation.actions.studies import find_study
 from annotation.errors import InputError
 from annotation.management import base
-from annotation.models import Level
+from annotation.models import Level, Role
 from qc.loop.review import guidance
 from qc.loop.simulation.running import Scenario, simulate
 
@@ -22,6 +23,11 @@ class Command(base.Command):
         add("--careless", type=int, default=0, metavar="N", help="more annotators, who answer at random")
         add(
             "--inspect", type=float, metavar="SHARE", help="the share that is inspected (default: the plan's)"
+        )
+        add(
+            "--sequential",
+            action=BooleanOptionalAction,
+            help="ask one inspector, and more only after a disagreement (default: as the plan says)",
         )
         add("--guided", action="store_true", help="aim part of the inspection at likely mistakes")
         add(
@@ -49,6 +55,8 @@ class Command(base.Command):
             f"Judgements for {result['items']:,} items",
             *(f"  {Level(level).label:<14}{count:7,}" for level, count in spent.items()),
             f"  {'All':<14}{sum(spent.values()):7,}  ({sum(spent.values()) / result['items']:.2f} an item)",
+            "Given by",
+            *(f"  {Role(role).label + 's':<14}{count:7,}" for role, count in result["by_role"].items()),
             "Accuracy",
             f"  {'First pass':<14}{found['first_pass']:7.1%}",
             f"  {'Final labels':<14}{found['final']:7.1%}",
