@@ -16,6 +16,7 @@ from annotation.jobs import lacks_worker
 from annotation.models import Job, Judgement, Level, Member, Role, Study
 from annotation.queue.counts import member_progress
 from frontend.access import manager_view
+from frontend.quality import planner
 from qc.loop import screening
 from qc.loop.actions import managing
 from qc.loop.models import Loop, Verdict, plan_of
@@ -32,7 +33,7 @@ PEOPLE_PER_PAGE = 50
 def dashboard(request: HttpRequest, member: Member) -> HttpResponse:
     study, plan = member.study, plan_of(member.study)
     funnel = Funnel(study, plan)
-    context: dict[str, Any] = {"plan": plan, "waits": funnel.waits()}
+    context: dict[str, Any] = {"plan": plan, "waits": funnel.waits(), **planner.context(study)}
     context["unowned"] = referrals.unowned(study).count()
     if study.plan == Study.Plan.NONE:
         return render(request, "quality/choose.html", context)

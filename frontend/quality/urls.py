@@ -1,6 +1,6 @@
 from django.urls import include, path, re_path
 
-from frontend.quality import dashboard, gold, inbox, items, plan
+from frontend.quality import dashboard, gold, inbox, items, plan, planner
 from qc.loop import api
 
 app_name = "quality"
@@ -18,6 +18,8 @@ pages = [
     ),
     path("plan/", plan.settings, name="plan"),
     path("plan/switch/", plan.switch, name="switch"),
+    path("planner/", planner.compare, name="compare"),
+    path("planner/adopt/", planner.adopt, name="adopt"),
     path("report/", plan.report, name="report"),
     re_path(r"^report\.(?P<suffix>md|json)$", plan.report, name="report-file"),
     path("gold/", gold.gold, name="gold"),

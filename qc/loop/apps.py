@@ -15,6 +15,7 @@ class LoopConfig(AppConfig):
         final_labels.tolerances.append(plan_of)
         jobs.handlers["advance"] = jobs.Handler("qc.loop.scheduling.advance:advance_in_job")
         jobs.handlers[replication.KEY] = jobs.Handler("qc.loop.replication:decide_in_job", "bulk")
+        jobs.handlers["planner"] = jobs.Handler("qc.loop.simulation.planner:compare_in_job", "bulk")
         summaries.recipes["quality"] = summaries.Recipe("qc.loop.reporting.figures:quality_figures", 10_000)
         summaries.recipes["report"] = summaries.Recipe("qc.loop.reporting.report:report", 20_000)
         hooks.answer_checks.append(screening.check_training)

@@ -100,3 +100,5 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 # What a new study is offered on top of the `eder` plan: its accuracy for about half its inspections.
 RECOMMENDED = {"sequential": True, "inspect": 0.5}
+# The same settings, as the paper has them.
+PAPERS = {setting: Plan.model_fields[setting].default for setting in RECOMMENDED}

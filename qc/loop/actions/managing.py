@@ -19,7 +19,7 @@ from annotation.models.work import CURRENT, UNFILLED
 from annotation.sql import bulk
 from qc.loop import screening
 from qc.loop.models import Loop, Lot, Referral, Sighting, Verdict, plan_of
-from qc.loop.plan import RECOMMENDED, Plan
+from qc.loop.plan import PAPERS, RECOMMENDED, Plan
 from qc.loop.review import inspection, lots, referrals
 from qc.loop.review.cases import OWN_WORK
 from qc.loop.review.referrals import refer
@@ -76,8 +76,7 @@ def choose_plan(study: Study, name: str) -> None:
     sequential = name == SEQUENTIAL
     update_study(study, plan=Study.Plan.EDER if sequential else name)
     if study.plan == Study.Plan.EDER and plan_of(study).sequential != sequential:
-        papers = {setting: Plan.model_fields[setting].default for setting in RECOMMENDED}
-        change_plan(study, **(RECOMMENDED if sequential else papers))
+        change_plan(study, **(RECOMMENDED if sequential else PAPERS))
 
 
 @transaction.atomic

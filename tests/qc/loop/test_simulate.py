@@ -4,6 +4,7 @@ import pytest
 from django.apps import apps
 from django.core.management import CommandError, call_command
 
+from annotation.actions.studies import update_study
 from annotation.formats.records import JudgementRecord
 from annotation.models import Gold, Judgement
 from qc.loop.actions.managing import change_plan
@@ -48,6 +49,14 @@ def test_a_seed_repeats_itself_with_any_protocol():
     result = simulate(study, scenario)
     assert result == simulate(study, scenario)
     assert result["accuracy"]["first_pass"] < 1
+
+
+def test_sequential_inspection_and_the_studys_adaptive_replication_ask_only_until_sure():
+    update_study(labelled(10), replicas=4, certainty=0.5)
+    options = "--annotators=4", "--accuracy=1", "--inspect=1", "--sequential", "--json"
+    result = json.loads(call_command("simulate", "study", *options))
+    assert (result["judgements"]["annotation"], result["judgements"]["inspection"]) == (20, 10)
+    assert result["total"] == sum(result["judgements"].values()) == sum(result["by_role"].values())
 
 
 def test_the_ranker_sees_only_simulated_answers(monkeypatch):
