@@ -8,19 +8,25 @@ import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
+from types import SimpleNamespace
 from typing import Any
+
+from django.db.models import Q
 
 from annotation import summaries
 from annotation.formats.records import ItemRecord, JudgementRecord
 from annotation.models import Study
 from annotation.protocols import Protocol, Question
+from annotation.protocols.kinds.sets import SetKind
 from annotation.protocols.voting import TIE, Scores
-from qc.stats.certainty import posterior
+from qc.stats.certainty import Model, Votes, chances, part_votes, posterior, whole_votes
 from qc.stats.ridit import UNRATED, RiditScale, judgement_ridits
 
 # Scores the answers that an item's annotators gave to a question.
 Weigher = Callable[[ItemRecord, Question, Sequence[JudgementRecord]], Scores]
 
+# The annotations that were asked for because their item was still open. They have a vote, but no part in alpha.
+FURTHER = Q(notes__has_key="further")
 
 METHODS = {
     "majority": ("Majority", "Everyone has one vote. A split vote is flagged as a tie."),
@@ -83,8 +89,15 @@ def _by_dawid_skene(
     models: dict[str, Any], item: ItemRecord, question: Question, judgements: Sequence[JudgementRecord]
 ) -> Scores:
     votes, places = by_majority(item, question, judgements), question.rules.places
-    if not question.values or not all(name in models for name in question.column_names):
+    if not all(name in models for name in question.column_names):
         return votes
+    rules, model = question.rules, models[question.column_names[0]]
+    answers = [(j.annotator, j.answers[question.name]) for j in judgements]
+    if isinstance(rules, SetKind):
+        return _part_by_part(rules, model, answers)
+    if "prior" not in model:
+        found = chances(model, whole_votes(rules, SimpleNamespace(**model["tolerance"]), answers))
+        return [(answers[place][1], chance) for place, chance in found.items()]
     given = [(j.annotator, places(j.answers[question.name])) for j in judgements]
     posteriors = [
         posterior(models[name], [(person, codes[column]) for person, codes in given])
@@ -94,3 +107,12 @@ def _by_dawid_skene(
         (answer, math.prod(p[code] for p, code in zip(posteriors, places(answer), strict=True)))
         for answer, _ in votes
     ]
+
+
+def _part_by_part(rules: SetKind, model: Model, answers: Votes) -> Scores:
+    if len(answers) == 1:  # A rare part is unlikely beforehand, but nobody has spoken against this one.
+        return rules.combine([answers[0][1]])
+    shares = {part: posterior(model, given)[1] for part, given in part_votes(rules, answers).items()}
+    closest = min(max(share, 1 - share) for share in shares.values())
+    del shares[None]
+    return [(rules.whole(part for part, share in shares.items() if share > 0.5), closest)]

@@ -18,10 +18,11 @@ COLUMNS = (
     *("item", "annotator", "question", "value", "confidence", "level", "round", "current"),
     *("standing", "role", "seconds", "created", "guidelines", "final_value", "final_level", "tie"),
     *("measurement", "rank"),
-    *("split", "genre", "document", "position", "marked", "sentence", "layout"),
+    *("split", "genre", "document", "position", "marked", "sentence", "further", "disputed", "layout"),
 )
 
 Escape = Callable[[Any], Any]
+Cells = tuple[Any, ...]
 
 _NUMBER = re.compile(r"-\d+(\.\d+)?([eE][-+]?\d+)?")
 _TRUTH = {True: "true", False: "false"}
@@ -42,8 +43,8 @@ def write(records: Iterable[Record], out: TextIO, writing: Writing) -> None:
             # The item's long cells are quoted once, not for each of its rows.
             about = ",".join(_quoted(str(escape_cell(cell))) for cell in item_cells(item, writing.protocol))
             last = _quoted(layout(item))
-            for row in answer_rows(item, writing.protocol, escape_cell):
-                out.write(f"{line_of(row)[:-2]},{about},{last}\r\n")
+            for row, (further, disputed) in answer_rows(item, writing.protocol, escape_cell):
+                out.write(f"{line_of(row)[:-2]},{about},{further},{disputed},{last}\r\n")
                 last = ""
 
 
@@ -51,25 +52,27 @@ def _quoted(cell: str) -> str:
     return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell
 
 
-def answer_rows(item: ItemRecord, protocol: Protocol, escape: Escape) -> Iterator[tuple[Any, ...]]:
-    """For each answer, the cells from `item` to `rank`. `item_cells` and `layout` give the rest."""
+def answer_rows(item: ItemRecord, protocol: Protocol, escape: Escape) -> Iterator[tuple[Cells, Cells]]:
+    """For each answer, the cells before those of `item_cells`, and the cells between those and `layout`."""
     key, final = escape(item.key), item.final
     settled = {c.column: _value(c.value, escape) for c in cells(protocol, final.answers)} if final else {}
     level, ties = (final.level, final.ties) if final else ("", {})
+    disputed = _TRUTH[bool(final and final.notes.get("disputed"))]
     for j in item.judgements:
+        asking = (_TRUTH["further" in j.notes], disputed)
         annotator = escape(j.annotator)
         facts = (j.level, j.round, _TRUTH[j.standing == "current"], j.standing, j.role)
         timing = (j.seconds, j.created, j.guidelines)
         for column, question, value, confidence in cells(protocol, j.answers, j.confidence):
             outcome = (settled.get(column), level, _TRUTH[question.name in ties])
             answer = (column, _value(value, escape), confidence)
-            yield (key, annotator, *answer, *facts, *timing, *outcome, *_scale(question, value))
+            yield (key, annotator, *answer, *facts, *timing, *outcome, *_scale(question, value)), asking
 
 
 def _scale(question: Question, value: Any) -> tuple[str | None, int | None]:
     """What agreement statistics need of the protocol, so that the table can stand alone."""
     if not question.values:
-        return "revision", None
+        return question.rules.measurement, None
     return question.level, question.values.index(value) + 1
 
 

@@ -20,7 +20,7 @@ from annotation.protocols import Protocol
 _REQUIRED = ("item", "annotator", "question", "value", "level", "round", "standing")
 # Of a judgement. Rows that agree in these are one judgement.
 _FACTS = ("annotator", "level", "round", "standing", "role", "seconds", "created", "guidelines")
-_OPTIONAL = ("confidence", "role", "seconds", "created", "guidelines", "split", "genre", "layout")
+_OPTIONAL = ("confidence", "role", "seconds", "created", "guidelines", "split", "genre", "further", "layout")
 # Headers that only an export has together. Four of them are enough, since someone may have removed the rest.
 _TELLING = {"annotator", "standing", "finalvalue", "finallevel", "measurement", "marked"}
 _PSEUDONYM = re.compile("anon-[0-9a-f]{10}")
@@ -116,6 +116,8 @@ def _add_answer(rows: _Rows, row: Row, protocol: Protocol) -> None:
         given = msgspec.convert(facts | {"answers": {}}, schema.Judgement, strict=False)
         alike.append(judgement := JudgementRecord(*astuple(given)))
         judgement.pseudonymous = bool(_PSEUDONYM.fullmatch(judgement.annotator))
+    if msgspec.convert(row.get("further") or False, bool, strict=False):
+        judgement.notes["further"] = True
     judgement.answers[column.name] = value
     if rating := row.get("confidence"):
         judgement.confidence[question.name] = msgspec.convert(rating, int, strict=False)

@@ -46,8 +46,8 @@ def _rows(records: Iterable[Record], writing: Writing) -> Iterator[tuple[Any, ..
     for item in records:
         if isinstance(item, ItemRecord) and item.judgements:
             about = item_cells(item, writing.protocol)
-            for number, row in enumerate(answer_rows(item, writing.protocol, lambda value: value)):
-                yield (*row, *about, "" if number else layout(item))
+            for number, (row, asking) in enumerate(answer_rows(item, writing.protocol, lambda value: value)):
+                yield (*row, *about, *asking, "" if number else layout(item))
 
 
 def _put(sheet: Any, row: int, column: int, value: Any, report: Report) -> None:

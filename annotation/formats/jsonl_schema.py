@@ -48,12 +48,21 @@ class Header(Part, tag="header"):
     study: dict[str, Any] = {}
 
 
+class Stopping(Struct):
+    """The rule of a study that asks until sure, by the names of its settings."""
+
+    certainty: Annotated[float, Meta(gt=0, le=1)]
+    least_replicas: Annotated[int, Meta(ge=1)]
+    replicas: Annotated[int, Meta(ge=2)]
+
+
 class Settings(Struct):
     """What a copy takes from the header's `study`. Release 0.1 wrote only the current guidelines."""
 
     guidelines: str | None = None
     earlier_guidelines: Annotated[list[str], Meta(max_length=10_000)] = []
     aggregation: Aggregation | None = None
+    stopping: Stopping | None = None
 
 
 class Sentence(Part):

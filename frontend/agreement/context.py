@@ -11,6 +11,7 @@ from annotation.models import Item, Job, Judgement, Level, Member, Study
 from annotation.models.work import CURRENT
 from qc.blindness import hidden_items
 from qc.stats.sheets import Json
+from qc.weighing import FURTHER
 
 # Krippendorff's customary limits for alpha, each with its word and the colour of its badge.
 BANDS = ((0.8, "Reliable", "good"), (0.667, "Tentative", "warn"))
@@ -70,9 +71,11 @@ def disputes(member: Member, column: str, keys: Sequence[str], *, rework: bool) 
     ]
     counted = Q(level__in=[Level.ANNOTATION, Level.REWORK]) if rework else Q(level=Level.ANNOTATION, round=1)
     judgements = Judgement.objects.filter(counted, item__in=items.values(), standing=CURRENT)
+    further = set(judgements.filter(FURTHER).values_list("item", "member"))
     last: dict[int, dict[int, Judgement]] = {item.pk: {} for item in items.values()}
     for judgement in judgements.select_related("member").order_by("pk"):
-        last[judgement.item_id][judgement.member_id] = judgement
+        if (judgement.item_id, judgement.member_id) not in further:
+            last[judgement.item_id][judgement.member_id] = judgement
 
     def answers(item: Item) -> list[tuple[Judgement, dict[str, Any]]]:
         given = (

@@ -1,17 +1,26 @@
 """What summaries and jobs compute for a study."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
+from msgspec.json import decode
 
-from annotation.models import Job, Study
+from annotation.models import Job, Judgement, Study
+from annotation.models.work import CURRENT, FIRST_ROUND
+from annotation.sql import bulk
 from qc.agreement.tables import study_table
+from qc.final_labels import tolerances
 from qc.ridits import study_scales
 from qc.stats.alpha import DRAWS
+from qc.stats.certainty import Votes
 from qc.stats.dawid_skene import dawid_skene
 from qc.stats.report import report
 from qc.stats.table import Floats
+from qc.stats.track_records import fit_records
+from qc.weighing import FURTHER
 
 
 def study_report(study: Study, rework: bool) -> dict[str, Any]:
@@ -22,7 +31,25 @@ def fit(study: Study, method: str) -> dict[str, Any]:
     """The parameters that `qc.weighing` needs for an aggregation method."""
     if method == "ridit":
         return {person: list(map(list, scale.items())) for person, scale in study_scales(study).items()}
+    # A study that has asked until sure keeps its labels when the rule is turned off, or left out of a copy.
+    if study.certainty is not None or study.judgements.filter(FURTHER).exists():
+        return track_records(study)
     return annotator_models(study)
+
+
+def track_records(study: Study) -> dict[str, Any]:
+    """From blind answers only: rework follows feedback, and would flatter its author."""
+    names = dict(study.members.values_list("pk", "pseudonym"))
+
+    def items() -> Iterator[Votes]:
+        for ids in bulk.chunks(list(study.items.order_by("pk").values_list("pk", flat=True)), 5000):
+            blind = Judgement.objects.filter(FIRST_ROUND, item__in=bulk.ids(ids), standing=CURRENT)
+            rows = bulk.fetch(blind.order_by("item", "pk").values_list("item", "member", "answers"))
+            for _, own in groupby(rows, key=itemgetter(0)):
+                # Whoever has joined since the names were read waits for the next fit.
+                yield [(names[member], decode(answers)) for _, member, answers in own if member in names]
+
+    return fit_records(study.protocol, tolerances[-1](study), items())
 
 
 def annotator_models(study: Study) -> dict[str, Any]:

@@ -21,12 +21,16 @@ def study_table(
     person = "member__name" if names else "member__pseudonym"
     judgements = Judgement.objects.filter(study=study, standing=CURRENT).order_by("pk")
     rows = judgements.exclude(level="check", member__role=Role.MANAGER).values_list(
-        "item__key", person, "member__role", "level", "round", "answers", "confidence"
+        "item__key", person, "member__role", "level", "round", "answers", "confidence", "notes"
     )
-    for key, name, role, stage, number, answers, confidence in rows.iterator(5000):
+    held = {scale.name for scale in scales}
+    for key, name, role, stage, number, answers, confidence, notes in rows.iterator(5000):
+        if "further" in notes:
+            collector.mark_further(key, name)
         for column, _, value, rating in cells(protocol, answers, confidence):
-            value = tuple(value) if isinstance(value, list) else value
-            collector.add(key, name, column, value, rating, stage, number, role == Role.EXPERT)
+            if column in held:
+                value = tuple(value) if isinstance(value, list) else value
+                collector.add(key, name, column, value, rating, stage, number, role == Role.EXPERT)
     # Only imported gold counts: gold made in the study repeats judgements that are in the table.
     imported = Gold.objects.filter(item__study=study, intake__isnull=False)
     for key, answers in imported.values_list("item__key", "answers").iterator(5000):

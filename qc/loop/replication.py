@@ -10,6 +10,7 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import Max, QuerySet
+from msgspec.json import decode
 
 from annotation import jobs, summaries
 from annotation.actions.slots import balance_slots
@@ -22,10 +23,12 @@ from annotation.versions import version
 from qc.loop.models import Loop, Referral, plan_of
 from qc.loop.review.referrals import refer
 from qc.stats import stopping
-from qc.stats.certainty import Models, certainty
+from qc.stats.certainty import Certainty, Models
 
 # The Summary that holds the last judgement decided on and, as its fingerprint, the last refit's version.
 KEY = "certainty"
+# The Summary with the annotators' records, which final labels read too.
+FIT = "annotator-weights"
 # A refit reads every answer, so a large study rests between two.
 REST, ITEMS_PER_SECOND_OF_REST = 5, 1000
 # The most judgements that a request waits for.
@@ -47,7 +50,7 @@ def decide_all(study: Study) -> None:
     if study.certainty is None:
         return
     fingerprint, latest = version(study), Judgement.stored.filter(study=study).aggregate(pk=Max("pk"))["pk"]
-    models = summaries.refresh(study, "annotator-weights", method=ADAPTIVE_AGGREGATION)
+    models = summaries.refresh(study, FIT, method=ADAPTIVE_AGGREGATION)
     annotated = Judgement.objects.filter(FIRST_ROUND, study=study).values_list("item", flat=True)
     with long_write() as give_way:
         _decide(study, models, sorted(set(annotated)), give_way)
@@ -64,13 +67,23 @@ def decide_recent(study: Study) -> bool:
     if study.certainty is None:
         return False
     last = study.summaries.filter(key=KEY).values_list("data", flat=True).first() or {"through": 0}
-    since = Judgement.objects.filter(study=study, pk__gt=last["through"]).order_by("pk")
-    if not (items := dict(since.values_list("pk", "item")[:QUICK_LOOK])):
-        return False
-    models = summaries.figures(study, "annotator-weights", method=ADAPTIVE_AGGREGATION).data or {}
-    changed = _decide(study, models, sorted(set(items.values())))
-    _note(study, data={"through": max(items)})
-    return changed or (len(items) == QUICK_LOOK and decide_recent(study))
+    through, changed, models = last["through"], False, None
+    judgements = Judgement.objects.filter(study=study).order_by("pk").values_list("pk", "item")
+    while not changed and (items := dict(judgements.filter(pk__gt=through)[:QUICK_LOOK])):
+        models = _models_at_hand(study) if models is None else models
+        changed, through = _decide(study, models, sorted(set(items.values()))), max(items)
+        _note(study, data={"through": through})
+        if len(items) < QUICK_LOOK:
+            break
+    return changed
+
+
+def _models_at_hand(study: Study) -> Models:
+    """A large study makes do with its last fit. Asking for a new one would cut short the job's rest."""
+    if study.item_count() > QUICK_LOOK or Judgement.stored.filter(study=study)[QUICK_LOOK:].exists():
+        stored = study.summaries.filter(key=f"{FIT}?method={ADAPTIVE_AGGREGATION}")
+        return stored.values_list("data", flat=True).first() or {}
+    return summaries.figures(study, FIT, method=ADAPTIVE_AGGREGATION).data or {}
 
 
 def tick() -> None:
@@ -86,19 +99,19 @@ def _note(study: Study, **fields: Any) -> None:
 
 
 def _decide(study: Study, models: Models, item_ids: Iterable[int], give_way: GiveWay = go_on) -> bool:
-    changed = False
+    changed, certainty = False, Certainty(study.protocol, plan_of(study), models)
     for chunk in bulk.chunks(item_ids):
         # Most chunks need no change, and the lock would outdate the study's figures.
-        if _changes(study, models, chunk):
+        if due := list(_changes(study, certainty, chunk)):
             with transaction.atomic():
-                changed |= _apply(lock_study(study), models, chunk)
+                changed |= _apply(lock_study(study), certainty, due)
             give_way()
     _refer_disputed(study)
     return changed
 
 
-def _apply(study: Study, models: Models, item_ids: list[int]) -> bool:
-    if study.certainty is None or not (changes := _changes(study, models, item_ids)):
+def _apply(study: Study, certainty: Certainty, item_ids: list[int]) -> bool:
+    if study.certainty is None or not (changes := _changes(study, certainty, item_ids)):
         return False
     Quota.objects.filter(item__in=changes).delete()
     Quota.objects.bulk_create(
@@ -110,20 +123,19 @@ def _apply(study: Study, models: Models, item_ids: list[int]) -> bool:
     return True
 
 
-def _changes(study: Study, models: Models, item_ids: list[int]) -> dict[int, tuple[int, bool]]:
+def _changes(study: Study, certainty: Certainty, item_ids: list[int]) -> dict[int, tuple[int, bool]]:
     """By item whose stored decision no longer holds: its quota, and whether it is disputed."""
-    ids, rule, plan = bulk.ids(item_ids), rule_of(study), plan_of(study)
+    ids, rule = bulk.ids(item_ids), rule_of(study)
     votes, unconfirmed = defaultdict(list), set()
     settled = set(Gold.objects.filter(item__in=ids).values_list("item", flat=True))
     # Nobody loses the item in their hands. Read first, so that an answer arriving meanwhile is not missed.
     leased = Slot.stored.filter(FIRST_ROUND, item__in=ids, state=Slot.State.LEASED)
     in_hand = Counter(leased.values_list("item", flat=True))
     counted = Judgement.objects.filter(item__in=ids, standing__in=COUNTED).order_by("pk")
-    for item, person, level, standing, answers in counted.values_list(
-        "item", "member__pseudonym", "level", "standing", "answers"
-    ):
+    given_rows = counted.values_list("item", "member__pseudonym", "level", "standing", "answers")
+    for item, person, level, standing, answers in bulk.fetch(given_rows):
         if level == Level.ANNOTATION:
-            votes[item].append((person, answers))
+            votes[item].append((person, decode(answers)))
             if standing != CURRENT:
                 unconfirmed.add(item)
         elif level in RULINGS and standing == CURRENT:
@@ -133,7 +145,7 @@ def _changes(study: Study, models: Models, item_ids: list[int]) -> dict[int, tup
     for item in item_ids:
         given, before = len(votes[item]), stored.get(item, (rule.least, False))
         undecided = given >= rule.least and item not in settled
-        sure = certainty(study.protocol, plan, models, votes[item]) if undecided else 1
+        sure = certainty(votes[item]) if undecided else 1
         wanted = max(stopping.wanted(rule, given, sure), min(given + in_hand[item], before[0]))
         decision = (
             min(wanted, rule.most),

@@ -76,7 +76,7 @@ def label_rows(table: Table) -> Iterator[tuple[Any, ...]]:
         if not (responses.scale.categorical and len(responses)):
             continue
         for method, aggregate in METHODS.items():
-            columns = (array.tolist() for array in vars(aggregate(responses)).values())
+            columns = (array.tolist() for array in vars(aggregate(table.votes(responses))).values())
             for item, code, probability, tied in zip(*columns, strict=True):
                 value = None if tied else responses.scale.values[code]
                 yield table.items[item], name, method, value, round(probability, 6), int(tied)

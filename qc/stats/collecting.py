@@ -58,6 +58,7 @@ class Collector:
         self.blank = 0
         self._left_out: Counter[Hashable] = Counter()
         self._items, self._annotators, self._questions, self._stages = (numbering() for _ in range(4))
+        self._further: set[tuple[Hashable, Hashable]] = set()
         self._codes = array("i")
         self._ratings = array("d")
 
@@ -90,6 +91,10 @@ class Collector:
         )
         self._ratings.append(np.nan if confidence is None else confidence)
 
+    def mark_further(self, item: Hashable, annotator: Hashable) -> None:
+        """This person was asked only because the item was still open, so agreement leaves them out there."""
+        self._further.add((item, annotator))
+
     def rename(self, names: dict[str, str]) -> None:
         """Give every question a new name, once all rows are in."""
         self.values = {names[name]: values for name, values in self.values.items()}
@@ -108,6 +113,7 @@ class Collector:
         """
         rows = self._rows()
         pair = rows["item"].astype(np.int64) * len(self._annotators) + rows["annotator"]
+        further = np.isin(pair, self._further_pairs())
         pair = np.unique(pair, return_inverse=True)[1]
         judgement = np.unique(pair * len(self._stages) + rows["stage"], return_inverse=True)[1]
         self._refuse_repeats(rows, judgement)
@@ -125,13 +131,27 @@ class Collector:
 
         ridits = _ridits(scales, places, rows["annotator"], np.frombuffer(self._ratings), judgement)
         counted, experts, others = self._uses(rows, pair, rework)
+        left_out = counted & further & (values >= 0)
+        if left_out.any():
+            table.further = int(left_out.sum())
+            table.warnings.append(
+                f"Left out of agreement, as asked for only because their item was still open: "
+                f"{table.further:,} of the answers. Final labels use them."
+            )
         for scale in scales:
             own = places[scale.name]
             responses = Responses(scale, rows["item"][own], rows["annotator"][own], values[own], ridits[own])
-            table.questions[scale.name] = responses.where(counted[own])
+            table.questions[scale.name] = responses.where(counted[own] & ~further[own])
+            if left_out[own].any():
+                table.with_further[scale.name] = responses.where(counted[own])
             if experts[own].any():
-                table.experts[scale.name] = responses.where(experts[own]), responses.where(others[own])
+                blind = responses.where(others[own] & ~left_out[own])
+                table.experts[scale.name] = responses.where(experts[own]), blind
         return table
+
+    def _further_pairs(self) -> list[int]:
+        items, people = self._items, self._annotators
+        return [items[i] * len(people) + people[a] for i, a in self._further if i in items and a in people]
 
     def _rows(self) -> dict[str, Ints]:
         columns = np.frombuffer(self._codes, np.intc).reshape(-1, len(_FIELDS)).T

@@ -20,7 +20,7 @@ MAX_ROWS = 10_000_000
 
 _REQUIRED = ("item", "annotator", "value")
 _STANDING = ("level", "round", "current")
-_OPTIONAL = ("question", "confidence", *_STANDING, "role", "measurement", "rank")
+_OPTIONAL = ("question", "confidence", *_STANDING, "role", "measurement", "rank", "further")
 _KEYS = (*ITEM_HEADERS, *PERSON_HEADERS)
 _OTHER_HEADERS = (
     "Point to other headers with --column, as in annotator=WorkerId, "
@@ -75,7 +75,7 @@ class Layout:
             yield line, row
 
     def _long(self, first: Row) -> Rows:
-        foreign = set() if self._is_export(first) else set(_STANDING)
+        foreign = set() if self._is_export(first) else {*_STANDING, "further"}
         if foreign and first.get("measurement", "").casefold() not in get_args(Level):
             foreign |= {"measurement", "rank"}
         if unread := [name for name in _STANDING if name in foreign and name in first]:

@@ -9,6 +9,7 @@ from annotation.formats.sources import Source
 from annotation.formats.table.annotators import Annotators
 from annotation.formats.table.rows import Row, read_rows
 from annotation.protocols import Protocol
+from annotation.protocols.kinds.base import KINDS
 from qc.stats.collecting import Collector
 from qc.stats.inferring import Declared, Inference
 from qc.stats.layout import LEVELS, MAX_ROWS, Layout, level_name
@@ -96,6 +97,10 @@ class _Reader:
         )
         if not current:
             return
+        if row.get("measurement", "").casefold() in KINDS.keys() - get_args(Level):
+            self._report.warn("rows were left out, since their kind of answer has no alpha", f"line {line}")
+            self.rows -= 1
+            return
         question = _spelling(self._questions, row.get("question", "value"))
         if question not in self.declared:
             self.declared[question] = Declared(line)
@@ -104,6 +109,8 @@ class _Reader:
             if rank := row.get("rank"):
                 self.declared[question].ranks.setdefault((rank, row["value"]), line)
         annotator = self._annotators.name(row["annotator"], self.source, line)
+        if _is_further(row.get("further", "")):
+            self.collector.mark_further(row["item"], annotator)
         expert = row.get("role", "").casefold() == "expert"
         confidence = _confidence(row.get("confidence", ""), self._missing)
         self.collector.add(
@@ -121,7 +128,7 @@ class _Reader:
     def add_warnings(self, table: Table) -> None:
         table.warnings += self._report.warnings
         counted = sum(map(len, table.questions.values()))
-        if others := self.rows - counted - self.collector.blank:
+        if others := self.rows - counted - table.further - self.collector.blank:
             table.warnings.append(
                 f"Left out of alpha, as not current or from another level or round: {others:,} of the rows."
             )
@@ -171,6 +178,13 @@ def _standing(current: str, level: str, round: str) -> tuple[bool, str, int]:
     if not isinstance(number, int) or not 1 <= number <= MAX_ROUND:
         raise ValueError(f"the round {round!r} is no whole number from 1 to {MAX_ROUND:,}.")
     return meaning(current) in _YES, name, number
+
+
+@lru_cache(maxsize=256)
+def _is_further(cell: str) -> bool:
+    if not is_blank(cell) and meaning(cell) not in _YES + _NO:
+        raise ValueError(f"`further` is {cell!r}, but must be 1 or 0, or true or false.")
+    return meaning(cell) in _YES
 
 
 @lru_cache(maxsize=4096)

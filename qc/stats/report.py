@@ -37,6 +37,7 @@ def report(table: Table, draws: int = DRAWS, seed: int = 0, max_people: int | No
         "draws": draws,
         "seed": seed,
         "answers": sum(map(len, everything)),
+        "further": table.further,
         "items": _distinct([responses.item for responses in everything]),
         "annotators": _distinct([responses.annotator for responses in everything]),
         "questions": [_question(table, responses, draws, seed, people) for responses in scaled],
@@ -80,7 +81,7 @@ def _question(table: Table, responses: Responses, draws: int, seed: int, people:
             figures["disputed"] = _disputed(table, disagreement.items(), DISPUTED_PER_QUESTION)
             if people:
                 figures["people"] = _people(table, responses, disagreement)
-                figures["aggregation"] = _aggregation(responses.shared())
+                figures["aggregation"] = _aggregation(table.votes(responses).shared())
     return figures
 
 

@@ -156,6 +156,7 @@ def listed(values: Iterable[Any], most: int = 8) -> str:
 
 
 def protocol_scales(protocol: Protocol) -> list[Scale]:
+    """Of the questions whose answers a table can hold: values on a scale, and revisions."""
     return [
         Scale(
             name,
@@ -166,5 +167,6 @@ def protocol_scales(protocol: Protocol) -> list[Scale]:
             lower=question.column_names[0] if number else "",
         )
         for question in protocol.questions
+        if question.values or question.rules.measurement == "revision"
         for number, name in enumerate(question.column_names)
     ]

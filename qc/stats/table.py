@@ -71,3 +71,11 @@ class Table:
     # The event pairs in which Event 2's time contains Event 1's.
     second_is_longer: set[Hashable] = field(default_factory=set)
     warnings: list[str] = field(default_factory=list)
+    # How many answers were asked for because their item was still open. They would pull agreement down, since
+    # hard items get them, so only labels rest on them.
+    further: int = 0
+    with_further: dict[str, Responses] = field(default_factory=dict)
+
+    def votes(self, question: Responses) -> Responses:
+        """All the answers that go into a label."""
+        return self.with_further.get(question.scale.name, question)

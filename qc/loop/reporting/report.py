@@ -24,6 +24,7 @@ from qc.loop.screening import results
 from qc.stats.alpha import DRAWS, alpha
 from qc.stats.collecting import table_of
 from qc.stats.scales import protocol_scales
+from qc.weighing import FURTHER
 
 VERSION = 1
 PRECEDENCE = ["gold", "adjudication", "expert", "inspection", "audit", "rework", "annotation"]
@@ -190,7 +191,9 @@ def _referrals(study: Study) -> list[dict[str, Any]]:
 
 def _alphas(study: Study) -> list[dict[str, Any]]:
     """Alpha between blind first answers. Guided samples are left out, as they were chosen to disagree."""
-    current = Judgement.objects.filter(study=study, standing=CURRENT, round=1)
+    blind = Judgement.objects.filter(study=study, standing=CURRENT, round=1)
+    current = blind.exclude(FURTHER)
+    without = ", without the further answers to open items" if blind.filter(FURTHER).exists() else ""
     at_random = Draw.objects.filter(sample__study=study, sample__level=Level.INSPECTION, sample__guided=False)
     # An export does not say how these were chosen, so they stand apart from the random ones.
     imported = current.filter(level=Level.INSPECTION, lease=None)
@@ -217,5 +220,5 @@ def _alphas(study: Study) -> list[dict[str, Any]]:
         )
         for name, responses in table_of(answered, scales).questions.items():
             if len(responses) and (result := alpha(responses.counts(), responses.scale, DRAWS)).items:
-                found.append({"question": name, "between": between, **asdict(result)})
+                found.append({"question": name, "between": between + without, **asdict(result)})
     return found

@@ -82,7 +82,7 @@ def _study(name: str) -> Study | None:
     return find_study(name)
 
 
-def _source(path: Path, encoding: str | None) -> Source:
+def file_source(path: Path, encoding: str | None) -> Source:
     if not path.exists() or path.is_dir():
         raise InputError("there is no such file.", str(path))
     return Source(path.name, path.stat().st_size, lambda: path.open("rb"), encoding=check_encoding(encoding))
@@ -101,7 +101,7 @@ def _file_table(options: dict[str, Any]) -> "Table":
     # Either spelling will do: --missing a,b or --missing a --missing b.
     if isinstance(typed["missing"], list):
         typed["missing"] = ",".join(typed["missing"])
-    return TableOptions(**typed).read(_source(Path(options["source"]), options["encoding"]))
+    return TableOptions(**typed).read(file_source(Path(options["source"]), options["encoding"]))
 
 
 def _comparison(study: Study | None, table: "Table", options: dict[str, Any]) -> dict[str, Any]:
@@ -109,7 +109,7 @@ def _comparison(study: Study | None, table: "Table", options: dict[str, Any]) ->
     from qc.stats.comparison import compare
     from qc.stats.reading import read_labels
 
-    labels = read_labels(_source(options["compare"], options["encoding"]))
+    labels = read_labels(file_source(options["compare"], options["encoding"]))
     return compare(
         table, labels_by_key(study, labels) if study else labels, options["bootstrap"], options["seed"]
     )
