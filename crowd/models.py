@@ -65,6 +65,8 @@ class Batch(models.Model):
     # The lists that the manager asked for, and how many of them the budget covers. A place is one list.
     wanted = models.PositiveIntegerField()
     places = models.PositiveIntegerField(default=0)
+    # Under adaptive replication: how far the places may rise as items stay open.
+    most_places = models.PositiveIntegerField(null=True)
     # Whether `wanted` was worked out from the open items, and so follows an edit of the draft.
     fitted = models.BooleanField(default=False)
     minutes = models.PositiveSmallIntegerField()
@@ -124,6 +126,11 @@ class Batch(models.Model):
     @property
     def list_cost(self) -> int:
         return self.reward + (self.fee or 0)
+
+    @property
+    def agreed_places(self) -> int:
+        """The most lists that it can come to without another word from the manager."""
+        return self.places if self.most_places is None else self.most_places
 
     @property
     def allowed_minutes(self) -> int:

@@ -55,6 +55,8 @@ def tick() -> None:
     for batch in Batch.objects.filter(next_sync__lte=now).select_related("study"):
         batches.request_sync(batch)
     lapse_idle()
+    for batch in batches.growing():
+        batches.follow_items(batch)
 
 
 def run(job: Job) -> None:

@@ -10,13 +10,14 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from annotation.actions.queue import look_for_work
 from annotation.actions.studies import lock_study
 from annotation.errors import Conflict, InputError, NotAllowed
 from annotation.models import Member, Study
 from crowd import ledger, qualification
 from crowd.actions import lists
 from crowd.actions.answers import bring_back, lock_attempt, set_aside
-from crowd.actions.batches import request_sync
+from crowd.actions.batches import follow_items, request_sync
 from crowd.models import CONFIRMED, UNCONFIRMED, Attempt, Batch, Posting, Worker, attempt_key, new_token
 from crowd.platforms import Arrival
 
@@ -74,6 +75,10 @@ def check_open(posting: Posting, arrival: Arrival | None = None) -> None:
 
 def start(posting: Posting, arrival: Arrival) -> Attempt:
     """Record the worker's consent and begin their attempt."""
+    if posting.batch.most_places is not None:  # The last list may have left items open just now.
+        look_for_work(posting.batch.study)
+        follow_items(posting.batch)
+        posting.refresh_from_db(fields=["places"])
     try:
         return _start(posting, arrival)
     except NoRoom:

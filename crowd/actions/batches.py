@@ -7,20 +7,20 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from annotation import jobs
-from annotation.actions.studies import check_replicas, lock_study, update_study
+from annotation.actions.studies import check_certainty, check_replicas, lock_study, update_study
 from annotation.errors import Conflict, InputError
 from annotation.markup import check_markdown
-from annotation.models import Job, Level, Member, Slot, Study
-from crowd import ledger, qualification
+from annotation.models import Job, Member, Study
+from crowd import demand, ledger, qualification
+from crowd.demand import MAX_PLACES, lists_needed
 from crowd.models import Batch, Posting
 from crowd.money import display, divide_up
 from crowd.platforms import PLATFORMS, is_loopback
 
-MAX_PLACES = 100_000
 State = Batch.State
 
 
@@ -38,17 +38,6 @@ def request_sync(batch: Batch) -> Job | None:
     # Lets `sync.tick` queue the job again if it is lost. A batch that waits after a failure keeps waiting.
     Batch.objects.filter(pk=batch.pk, failures=0).update(next_sync=timezone.now())
     return jobs.enqueue("batch", batch.study, {"batch": batch.pk}, key=sync_key(batch))
-
-
-def lists_needed(study: Study, list_length: int, per_item: int) -> int:
-    """Rounded up to a multiple of `per_item`, since an item's judgements must come from different lists."""
-    judgements = _open_judgements(study, per_item)
-    return min(divide_up(judgements, list_length * per_item) * per_item, judgements, MAX_PLACES)
-
-
-def _open_judgements(study: Study, per_item: int) -> int:
-    unfilled = study.slots.filter(level=Level.ANNOTATION, state=Slot.State.OPEN).count()
-    return max(unfilled + (per_item - study.replicas) * study.item_count(), 0)
 
 
 @transaction.atomic
@@ -69,6 +58,8 @@ def save_draft(study: Study, platform_name: str, draft: Batch | None = None, **f
         batch.lists_per_worker, batch.per_item = 1, study.replicas
         if not fields.get("wanted"):
             raise InputError("Say how many people should take the test, under “Lists”.")
+    check_certainty(study.certainty, batch.per_item)
+    batch.most_places = 0 if _follows_items(batch, study) else None
     batch.fitted = not fields.get("wanted")
     batch.wanted = fields.get("wanted") or lists_needed(study, batch.list_length, batch.per_item)
     if not batch.wanted:
@@ -82,13 +73,21 @@ def save_draft(study: Study, platform_name: str, draft: Batch | None = None, **f
     return batch
 
 
+def _follows_items(batch: Batch, study: Study) -> bool:
+    return study.certainty is not None and batch.audience != Batch.Audience.TEST
+
+
 def set_quote(batch: Batch, fee: int, balance: int | None) -> None:
     """Fit the places to the budget, unless the draft has changed since `batch` was read."""
     cost = batch.reward + fee
     batch.fee, batch.places = fee, min(batch.wanted, batch.budget // cost) if cost else batch.wanted
+    if batch.most_places is not None:
+        first = demand.first_lists(batch.study, batch.list_length, batch.per_item)
+        batch.most_places, batch.places = batch.places, min(batch.places, max(first, 1))
     same = {"reward": batch.reward, "wanted": batch.wanted, "budget": batch.budget}
     draft = Batch.objects.filter(pk=batch.pk, state=State.DRAFT, **same)
-    draft.update(fee=fee, currency=batch.currency, balance=balance, places=batch.places)
+    places = {"places": batch.places, "most_places": batch.most_places}
+    draft.update(fee=fee, currency=batch.currency, balance=balance, **places)
 
 
 @transaction.atomic
@@ -108,8 +107,10 @@ def launch(batch: Batch, total: int, site: str, by: Member | None = None) -> Non
     """`total` is the cost that the manager saw and agreed to; `site` is where workers reach Vendler."""
     study = lock_study(batch.study)
     _lock_draft(batch)
-    if batch.fee is None or total != batch.places * batch.list_cost:
+    if batch.fee is None or total != batch.agreed_places * batch.list_cost:
         raise Conflict("The cost has changed since you saw it. Check it again.")
+    if _follows_items(batch, study) != (batch.most_places is not None):
+        raise Conflict("The study's certainty was turned on or off since. Edit the draft, and save it again.")
     if not batch.places:
         raise Conflict("The budget does not cover one list.")
     is_public = site.startswith("https:") and not is_loopback(site)
@@ -118,7 +119,7 @@ def launch(batch: Batch, total: int, site: str, by: Member | None = None) -> Non
             f"Workers cannot use {site}. Set VENDLER_URL to this server's public https:// address."
         )
     if batch.audience != Batch.Audience.TEST:
-        batch.lists_at_launch = divide_up(_open_judgements(study, batch.per_item), batch.list_length)
+        batch.lists_at_launch = divide_up(demand.open_judgements(study, batch.per_item), batch.list_length)
         if batch.per_item != study.replicas:
             update_study(study, replicas=batch.per_item)
     batch.site, batch.launched_by = site, by
@@ -128,7 +129,8 @@ def launch(batch: Batch, total: int, site: str, by: Member | None = None) -> Non
 
 
 def _add_postings(batch: Batch, places: int) -> None:
-    per_item = batch.platform.max_places if batch.audience == Batch.Audience.TEST else batch.per_item
+    is_test = batch.audience == Batch.Audience.TEST
+    per_item = batch.platform.max_places if is_test else demand.first_quota(batch.study, batch.per_item)
     sizes = batch.platform.split(places, per_item)
     Posting.objects.bulk_create(Posting(batch=batch, places=size) for size in sizes)
 
@@ -191,19 +193,53 @@ def halt(batch: Batch, problem: str) -> None:
 
 @transaction.atomic
 def extend(batch: Batch, *, places: int, budget: int, days: int = 0) -> None:
-    """Set new totals of places and budget, and keep the batch open for at least `days` more."""
+    """Set new totals of places and budget, and keep the batch open for at least `days` more.
+
+    Where places follow the open items, `places` is the most that they may come to.
+    """
     lock_batch(batch)
-    more = places - batch.places
-    if batch.state == State.DRAFT or (batch.state == State.CLOSED and (more or days)):
+    follows = batch.most_places is not None
+    more = 0 if follows else places - batch.places
+    if batch.state == State.DRAFT or (batch.state == State.CLOSED and (places > batch.agreed_places or days)):
         raise Conflict("Only a running batch can get more lists or time.")
-    if not 0 <= more <= MAX_PLACES - batch.places:
+    if not batch.places <= places <= MAX_PLACES:
         raise InputError(f"The lists can only rise, from {batch.places:,} to at most {MAX_PLACES:,}.")
     needed = max(ledger.committed(batch) + more * batch.list_cost, places * batch.list_cost)
     if needed > budget:
         raise InputError(f"That needs a budget of {display(needed, batch.currency)}.")
     assert batch.closes
-    batch.places, batch.budget = places, budget
+    batch.budget, batch.most_places = budget, places if follows else None
     batch.closes = max(batch.closes, timezone.now() + timedelta(days=days)) if days else batch.closes
+    _add_places(batch, more)
+    follow_items(batch)
+
+
+def growing() -> QuerySet[Batch]:
+    """The batches that may yet offer further lists."""
+    running = Batch.objects.filter(state=State.OPEN, problem="", study__paused=False)
+    return running.filter(most_places__gt=F("places")).select_related("study")
+
+
+def follow_items(batch: Batch) -> None:
+    """Offer further lists for the items that have stayed open, as far as the manager agreed and can pay."""
+    if _further_places(batch):  # Mostly there are none, and then nothing is locked.
+        with transaction.atomic():
+            lock_batch(batch)
+            if more := _further_places(batch):
+                _add_places(batch, more)
+
+
+def _further_places(batch: Batch) -> int:
+    if not growing().filter(pk=batch.pk).exists():
+        return 0
+    more = min(demand.lists_lacking(batch.study, batch.list_length), batch.agreed_places - batch.places)
+    if more > 0 and batch.list_cost:  # Bonuses come out of the same budget.
+        more = min(more, (batch.budget - ledger.committed(batch)) // batch.list_cost)
+    return max(more, 0)
+
+
+def _add_places(batch: Batch, more: int) -> None:
+    batch.places += more
     batch.save()
     most = batch.platform.max_places
     # The newest postings are the least likely to be used up by the workers who come.

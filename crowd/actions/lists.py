@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from annotation.actions import queue
 from annotation.models import Judgement, Lease, Level, Member
-from annotation.models.work import DECLINED
+from annotation.models.work import DECLINED, REPORTED
 from annotation.queue.eligibility import reserved_slots, unseen_slots
 from crowd.models import Attempt, Batch
 
@@ -42,6 +42,11 @@ def _list_leases(attempt: Attempt) -> QuerySet[Lease]:
 
 def list_answers(attempt: Attempt) -> int:
     return _list_leases(attempt).filter(outcome=Lease.Outcome.ANSWERED).count()
+
+
+def only_reported(attempt: Attempt) -> bool:
+    """Whether the worker answered nothing, but found an item faulty. A short list may hold no other."""
+    return not list_answers(attempt) and _list_leases(attempt).filter(outcome__in=REPORTED).exists()
 
 
 def progress(attempt: Attempt) -> dict[str, int]:
@@ -112,7 +117,7 @@ def _ended_test(attempt: Attempt) -> bool:
 
 def finish(attempt: Attempt) -> None:
     """The worker has done all that there was for them. Only work that earns a reward is handed back."""
-    if list_answers(attempt) or _ended_test(attempt):
+    if list_answers(attempt) or only_reported(attempt) or _ended_test(attempt):
         queue.give_back(attempt.leases().filter(replaces=None))
         attempt.state, attempt.finished = Attempt.State.FINISHED, timezone.now()
         attempt.save(update_fields=["state", "finished"])

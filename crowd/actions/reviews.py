@@ -102,6 +102,8 @@ def _needs_no_review(attempt: Attempt) -> bool:
         return False
     if not attempt.finished or (batch.lists_per_worker and others.count() >= batch.lists_per_worker):
         return False
+    if lists.only_reported(attempt):
+        return False
     # A short list earns a whole reward, so only a worker's first short one is approved unseen.
     is_short = lists.list_answers(attempt) < batch.list_length
     return not is_short or all(lists.list_answers(other) >= batch.list_length for other in others)

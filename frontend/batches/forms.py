@@ -7,7 +7,7 @@ from django.forms import model_to_dict
 from annotation.errors import InputError
 from annotation.models import Study
 from annotation.models.studies import MAX_REPLICAS
-from crowd.actions.batches import MAX_PLACES
+from crowd.demand import MAX_PLACES
 from crowd.models import Batch, new_token
 from crowd.money import MAX_CENTS, decimal_text, parse_amount
 from crowd.platforms import Platform
@@ -85,6 +85,10 @@ class BatchForm(forms.Form):
         # A draft on a platform has been given its account's currency.
         currencies = [draft.currency] if draft and platform.has_api else platform.currencies
         self.fields["currency"] = forms.ChoiceField(choices=[(code, code) for code in currencies])
+        if study.certainty is not None:
+            per_item, wanted = self.fields["per_item"], self.fields["wanted"]
+            per_item.label, wanted.label = "Most judgements per item", "Most lists"
+            wanted.help_text = "Lists are offered as items stay open. Empty: as many as they can need."
         unused = [] if platform.filters_workers else ["countries", "min_approval"]
         unused += ["audience"] * (study.plan == Study.Plan.NONE) + ["auto_approve"] * (not platform.has_api)
         for name in unused:
@@ -125,6 +129,13 @@ class ExtendForm(forms.Form):
     places = forms.IntegerField(label="Lists in all", min_value=1, max_value=MAX_PLACES)
     budget = AmountField(label="Budget cap")
     days = _number("Stay open for at least this many more days", 365, required=False)
+
+    @classmethod
+    def of(cls, batch: Batch) -> "ExtendForm":
+        form = cls(initial={"places": batch.agreed_places, "budget": batch.budget})
+        if batch.most_places is not None:
+            form.fields["places"].label = "Most lists in all"
+        return form
 
 
 class DecisionForm(forms.Form):

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 from annotation.errors import InputError, NotFound
 from annotation.formats.table.rows import defuse
 from annotation.models import Job, Level, Member
-from crowd import ledger
+from crowd import demand, ledger
 from crowd.actions import batches
 from crowd.models import OWED, UNSETTLED, Attempt, Batch, Payment
 from crowd.money import decimal_text
@@ -63,10 +63,14 @@ def batch_page(request: HttpRequest, member: Member, batch_id: int) -> HttpRespo
     syncs = Job.objects.filter(key=batches.sync_key(batch), state__in=[Job.State.QUEUED, Job.State.RUNNING])
     context = {"batch": batch, "platform": batch.platform, "pay": ledger.pay(batch), "job": syncs.first()}
     if batch.state == Batch.State.DRAFT:
-        rewards, total = batch.places * batch.reward, batch.places * batch.list_cost
+        rewards, total = batch.agreed_places * batch.reward, batch.agreed_places * batch.list_cost
         costs = {"rewards": rewards, "fees": total - rewards, "total": total}
+        costs["first"] = batch.places * batch.list_cost
+        if batch.most_places and member.study.certainty:
+            lists = demand.expected_lists(batch)
+            costs |= {"expected_lists": lists, "expected": lists * batch.list_cost}
         if batch.fitted:
-            costs["needed"] = batches.lists_needed(member.study, batch.list_length, batch.per_item)
+            costs["needed"] = demand.lists_needed(member.study, batch.list_length, batch.per_item)
         return render(request, "batches/draft.html", context | costs)
     owed = Exists(Payment.objects.filter(OWED, attempt=OuterRef("pk")))
     attempts = batch.attempts.select_related("worker__member").annotate(owed=owed).order_by("-pk")
@@ -95,7 +99,7 @@ def batch_page(request: HttpRequest, member: Member, batch_id: int) -> HttpRespo
         "unsettled": batch.payments.filter(state__in=UNSETTLED).select_related("attempt__worker"),
         "page": Paginator(attempts, 50).get_page(request.GET.get("page")),
         "states": Attempt.State,
-        "extend": ExtendForm(initial={"places": batch.places, "budget": batch.budget}),
+        "extend": ExtendForm.of(batch),
     }
     return render(request, "batches/batch.html", context | details)
 
