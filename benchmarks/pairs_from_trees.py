@@ -8,12 +8,11 @@ import zlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from annotation.formats.text import reader as text
-
 from annotation.formats.conll import reader as conll
 from annotation.formats.options import Reading
 from annotation.formats.records import ItemRecord, Record, SentenceRecord
 from annotation.formats.sources import Source, open_sources
+from annotation.formats.text import reader as text
 from annotation.formats.ud import reader as conllu
 from annotation.protocols import load_protocol
 

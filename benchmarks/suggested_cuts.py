@@ -11,13 +11,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from annotation.formats.text import reader as text
-
 from annotation.formats.eder import reader
 from annotation.formats.offsets import stretch_of
 from annotation.formats.options import Reading
 from annotation.formats.records import ItemRecord
 from annotation.formats.sources import Source, open_sources
+from annotation.formats.text import reader as text
 from annotation.protocols.revision import suggest_revisions
 from annotation.protocols.roles import SUBTREE
 from benchmarks.pairs_from_trees import EDER, pair_key

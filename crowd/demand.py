@@ -42,7 +42,8 @@ def lists_needed(study: Study, list_length: int, per_item: int) -> int:
 def expected_lists(batch: Batch) -> int:
     """A guess for a draft in a study with a certainty."""
     study, most = batch.study, batch.most_places
-    assert study.certainty is not None and most is not None
+    assert study.certainty is not None
+    assert most is not None
     begun = _annotations(study).values("item").annotate(given=Count("pk"))
     waiting = Slot.stored.filter(FIRST_ROUND, study=study, state__in=WAITING).values("item")
     done = begun.exclude(item__in=waiting).aggregate(items=Count("given"), answers=Sum("given"))

@@ -83,7 +83,7 @@ class Passage:
 
     def _words(self, indices: Sequence[int], gaps: str = " ") -> str:
         """A word is as it was written if all its tokens are there. A part of it is shown as that token."""
-        there, pieces = set(indices), []
+        there, pieces = set(indices), list[str]()
         for before, index in pairwise([-1, *indices]):
             parts, word = self.joined.get(index, ((), ""))
             if not (parts and there.issuperset(parts)):

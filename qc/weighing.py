@@ -25,7 +25,7 @@ from qc.stats.ridit import UNRATED, RiditScale, judgement_ridits
 # Scores the answers that an item's annotators gave to a question.
 Weigher = Callable[[ItemRecord, Question, Sequence[JudgementRecord]], Scores]
 
-# The annotations that were asked for because their item was still open. They have a vote, but no part in alpha.
+# The annotations that were asked for because their item was still open. They vote, but stay out of alpha.
 FURTHER = Q(notes__has_key="further")
 
 METHODS = {

@@ -151,7 +151,7 @@ def _opened(study: Study | None, paths: Sequence[Path], options: ImportOptions) 
             protocol,
             report,
             seed=study.seed if study else options.seed or 0,
-            documents=next(iter(layers.pop("documents")), None),
+            documents=next(iter(layers["documents"]), None),
             pairs_per_sentence=options.pairs_per_sentence,
             columns=options.columns,
             labels=options.labels != "ignore",
@@ -159,7 +159,9 @@ def _opened(study: Study | None, paths: Sequence[Path], options: ImportOptions) 
             parser=options.parser,
             language=options.language,
             known_texts=partial(known_texts, study),
-            **layers,
+            text=layers["text"],
+            time=layers["time"],
+            wordsense=layers["wordsense"],
         )
         yield Files(study, groups, reading, options.labels)
 

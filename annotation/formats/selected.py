@@ -54,7 +54,7 @@ def spans_for(protocol: Protocol | Selector, found: Sequence[Found]) -> dict[str
     builtin = {name: one.words for name, one in by_name.items()}
     if isinstance(protocol, str):
         return builtin
-    spans = {}
+    spans: dict[str, list[int]] = {}
     is_named = _goes_by_name(protocol)
     # The suggested cut finds the two events under their built-in names.
     if selector == "nested pairs" and (is_named or any(question.suggest for question in protocol.questions)):

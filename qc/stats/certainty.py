@@ -17,7 +17,7 @@ from qc.stats import stopping
 from qc.stats.scales import MAX_CATEGORIES
 
 # The records of the `people`, and that of the `average` person, who stands for anyone else.
-# On a short scale a record is a matrix of logarithms, with a row for each value given, and there is a `prior`.
+# On a short scale a record is a matrix of logarithms, with a row for each value given, beside a `prior`.
 # Otherwise it is the log odds of being right, and `spread` says how seldom two mistakes are the same.
 Model = Mapping[str, Any]
 # By column.
@@ -51,7 +51,7 @@ def chances(model: Model, given: Sequence[tuple[str, int]]) -> dict[int, float]:
 def coincidence(alike: Any, total: Any, spread: float, lgamma: Callable[[Any], Any] = math.lgamma) -> Any:
     """The logarithm of how unlikely it is that so many of an item's answers are one and the same mistake.
 
-    Mistakes follow a Chinese restaurant process: the more people have made one, the likelier it is made again.
+    Mistakes follow a Chinese restaurant process: the more people have made one, the likelier it is to recur.
     """
     return lgamma(spread + total) - lgamma(spread + total - alike) - lgamma(alike) - math.log(spread)
 

@@ -7,6 +7,7 @@ to go by. The crowd starts from a guess, and each person from the crowd.
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -20,7 +21,8 @@ from qc.stats.collecting import numbering
 from qc.stats.table import Floats, Ints
 
 # For how many answers each start counts: the crowd's rate, a person's, a true value's share, a value's share
-# in a person's habit and, for each value that can be given in error, a row of the crowd's and a person's matrix.
+# in a person's habit and, for each value that can be given in error, a row of the crowd's or a person's
+# matrix.
 CROWD_START, PERSON_START, PRIOR_START, HABIT_START, CROWD_ROW_START, ROW_START = 40, 10, 5, 1, 10, 4
 # The share of careful answers that are taken to be random, before there is data.
 SLIPS = 0.1
@@ -90,7 +92,7 @@ def fit_records(protocol: Protocol, tolerance: Tolerance, items: Iterable[Votes]
                     ballots[name].add(given)
             else:
                 ballots[name].add(certainty.whole_votes(rules, tolerance, votes))
-    models = {}
+    models: dict[str, Any] = {}
     for rules in questions:
         name = rules.question.name
         if certainty.has_short_scale(rules):
@@ -113,8 +115,8 @@ def _rates(hits: Floats, given: Floats) -> Floats:
 def _matrices(item: Ints, person: Ints, code: Ints, people: int, values: int) -> tuple[Floats, Floats]:
     """The share of each true value, and each person's matrix of true value by given value.
 
-    A matrix starts as a mix of careful answers, which err alike for everyone, and of the person's habit, which
-    ignores the item. So a few answers suffice to expose someone who guesses, or always presses one key.
+    A matrix starts as a mix of careful answers, which err alike for everyone, and of the person's habit,
+    which ignores the item. So a few answers expose someone who guesses, or always presses one key.
     """
     shape = item[-1] + 1, people * values
     design = csr_array((np.ones(len(item)), (item, person * values + code)), shape=shape)
@@ -150,7 +152,7 @@ def _accuracies(item: Ints, person: Ints, code: Ints, people: int) -> tuple[floa
         odds = np.bincount(group, logit(accuracy)[person])
         odds += certainty.coincidence(alike, total[owner], spread, gammaln)
         truth = np.exp(odds - np.logaddexp(np.logaddexp.reduceat(odds, starts), 0)[owner])
-        accuracy = _rates(np.bincount(person, truth[group], people), given)
+        accuracy = _rates(np.bincount(person, truth[group], people).astype(float), given)
         same = (1 - truth) @ _pairs(alike)
         wrong = _pairs(total).sum() - truth @ (_pairs(total[owner]) - _pairs(total[owner] - alike))
         begun = CROWD_START / (1 + START_SPREAD)

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, TextIO
 
 from annotation.errors import InputError
@@ -43,7 +43,7 @@ def _row(item: ItemRecord, final: FinalLabel) -> dict[str, Any]:
     tokens, sentence = item.tokens, item.sentences[0]
     spans = without_loose_particles(item.spans, item.meta, len(tokens))
 
-    def first_event(kept: list[int]) -> str:
+    def first_event(kept: Sequence[int]) -> str:
         return event_text(tokens, kept, spans["predicate1"])
 
     revision = final.answers.get("revision")

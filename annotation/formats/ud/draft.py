@@ -10,7 +10,8 @@ class Draft:
         self.tree = tree
         self.relations = {word.id: word.deprel for word in tree.words}
         self._heads = {word.id: word.head for word in tree.words}
-        self._below = {word.id: [child.id for child in tree.children(word)] for word in tree.words} | {0: []}
+        self._below = {word.id: [child.id for child in tree.children(word)] for word in tree.words}
+        self._below[0] = []
 
     def children(self, head: int, *relations: str) -> list[int]:
         return sorted(child for child in self._below[head] if self.relations[child] in relations)

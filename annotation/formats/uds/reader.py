@@ -18,7 +18,7 @@ from annotation.formats.uds.entries import read_entries
 from annotation.formats.uds.ids import Node, split_nodes
 from annotation.formats.uds.responses import SUBSPACE, Responses
 from annotation.protocols import Protocol, builtin_names, load_protocol
-from annotation.protocols.selectors import TREE_MARKS
+from annotation.protocols.selectors import FILLED
 
 # Each is a question of one built-in protocol only.
 _TELLING = ("natural_parts", "pred1_contains_pred2", "distributive")
@@ -82,7 +82,7 @@ def _annotations(source: Source, reading: Reading) -> Iterator[Annotated]:
         except ValueError as error:
             source.fail(f"{entry.id[:200]}: {error}")
         nodes = split_nodes(entry.id)
-        if len(nodes) != len(TREE_MARKS[protocol.items]):
+        if len(nodes) != len(FILLED[protocol.items]):
             source.fail(f"{entry.id[:200]!r} is no UDS id of an item for {protocol.name}.")
         if properties.keys() - columns:
             report.warn(f"entries have properties outside {protocol.name}, which were left out", entry.id)

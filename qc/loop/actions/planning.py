@@ -33,7 +33,7 @@ def obstacle(study: Study) -> str:
 def compare_plans(
     by: Member, pay: Mapping[str, float], *, annotators: int, guess: float, prefer_guess: bool = False
 ) -> Job:
-    """`pay` is for one judgement, by role. `guess` is how often annotators are right, until that is measured."""
+    """`pay` is for one judgement, by role. `guess` is how often annotators are right, until measured."""
     study = by.study
     if reason := obstacle(study):
         raise InputError(reason)

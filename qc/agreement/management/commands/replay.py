@@ -65,6 +65,6 @@ class Command(base.Command):
             row(f"Asking until {rule['certainty']:.1%} certain", ""),
             row(f"The majority of up to {rule['most']}", "majority_"),
             f"Items that stayed uncertain: {result['uncertain']:,}",
-            f"Mean certainty: {result['mean_certainty']:.1%}. That is not accuracy: people may share a mistake.",
+            f"Mean certainty: {result['mean_certainty']:.1%}. It is not accuracy: people share mistakes.",
         ]
         return "\n".join([*lines, *(f"Warning: {warning}" for warning in result["warnings"])])
