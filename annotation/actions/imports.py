@@ -25,8 +25,7 @@ from annotation.importing.spool import Spool, begin_kept, open_kept
 from annotation.importing.storing import KNOWN_ITEMS, KNOWN_JUDGEMENTS
 from annotation.models import Study
 from annotation.models.studies import ADAPTIVE_REPLICAS
-from annotation.protocols import Protocol, load_protocol
-from annotation.protocols.selectors import BY_NAME
+from annotation.protocols import Protocol, builtin_names, builtin_protocol, load_protocol
 
 LABEL_USES = ("judgements", "gold", "ignore")
 # The options that are settings of the study.
@@ -184,18 +183,21 @@ def _choose_protocol(
     for format_name, sources in groups.items():
         reader = READERS[format_name]
         implied = reader.module.protocol_of(sources[0]) if hasattr(reader.module, "protocol_of") else None
-        builtin = [name for name, selector in BY_NAME.items() if selector in reader.selectors]
-        fitting = [implied.name] if implied else reader.protocols or builtin
         protocol = protocol or implied
         if protocol is None:
-            choices = ", ".join(fitting) or "a built-in protocol or a protocol file"
+            choices = ", ".join(_fitting(reader, implied)) or "a built-in protocol or a protocol file"
             sources[0].fail(f"say which protocol these items are for with --protocol: {choices}.")
         if not _fits(protocol, reader, implied):
-            sources[0].fail(
-                f"this is {reader.label} for {' or '.join(fitting)}, but the study asks {protocol.name}."
-            )
+            fitting = " or ".join(_fitting(reader, implied))
+            sources[0].fail(f"this is {reader.label} for {fitting}, but the study asks {protocol.name}.")
     assert protocol
     return protocol
+
+
+def _fitting(reader: Reader, implied: Protocol | None) -> Sequence[str]:
+    if implied:
+        return [implied.name]
+    return reader.protocols or [n for n in builtin_names() if builtin_protocol(n).items in reader.selectors]
 
 
 def _fits(protocol: Protocol, reader: Reader, implied: Protocol | None) -> bool:

@@ -14,6 +14,7 @@ from annotation.errors import InputError
 from annotation.protocols.parts import Mark, Option
 from annotation.protocols.places import KeyPath, key_lines
 from annotation.protocols.schema import Mistakes, Protocol, Question, Reading
+from annotation.protocols.selectors import BY_NAME
 
 BUILTIN = Path(__file__).parent / "builtin"
 MAX_BYTES = 256 * 1024
@@ -21,6 +22,7 @@ MAX_SHOWN = 10
 
 # tomllib's time and memory grow with the square of a dotted key's length.
 _LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
+_QUESTIONS = re.compile(rb"(?m)^[ \t]*+(\[\[[ \t]*+questions|questions[ \t]*+=)")
 _PARTS: dict[str | int, Any] = {"marks": Mark, "questions": Question, "options": Option, "readings": Reading}
 _PLAIN = {
     "missing": "this key is required",
@@ -47,9 +49,22 @@ def builtin_names() -> list[str]:
     return sorted(path.stem for path in BUILTIN.glob("*.toml"))
 
 
+def builtin_protocol(name: str) -> Protocol:
+    """For names from `builtin_names`, whatever files lie in the working folder."""
+    return load_protocol(str(BUILTIN / f"{name}.toml"))
+
+
+def _is_own_file(name: str) -> bool:
+    """In release 0.1, the name of a later built-in protocol meant the user's file of that name."""
+    if name in BY_NAME or not Path(name).is_file():
+        return False
+    with Path(name).open("rb") as file:
+        return bool(_QUESTIONS.search(file.read(MAX_BYTES)))
+
+
 def load_protocol(name: str) -> Protocol:
     """A built-in protocol by its name, or any other by the path of its file."""
-    path = BUILTIN / f"{name}.toml" if name in builtin_names() else Path(name)
+    path = BUILTIN / f"{name}.toml" if name in builtin_names() and not _is_own_file(name) else Path(name)
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)

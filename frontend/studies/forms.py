@@ -17,7 +17,7 @@ from annotation.formats.text.installed import check_language, how_to_install, in
 from annotation.formats.text.pipelines import check_parser_given
 from annotation.models import Role, Study
 from annotation.models.studies import MAX_REPLICAS
-from annotation.protocols import Protocol, builtin_names, load_protocol, parse_protocol
+from annotation.protocols import Protocol, builtin_names, builtin_protocol, parse_protocol
 from annotation.protocols.loading import MAX_BYTES
 from frontend.forms import SeveralFilesField
 from frontend.posted import shown_at
@@ -29,7 +29,7 @@ MAX_PASTED = 200_000
 
 
 def _protocol_choices() -> list[tuple[str, str]]:
-    cards = [(name, (p := load_protocol(name)).title, p.summary) for name in builtin_names()]
+    cards = [(name, (p := builtin_protocol(name)).title, p.summary) for name in builtin_names()]
     own = "Questions from a TOML file, or a whole study from its JSONL export."
     cards.append((OWN, "Your own, or an export", own))
     return [(name, format_html("<strong>{}</strong> <span>{}</span>", *texts)) for name, *texts in cards]
@@ -108,7 +108,7 @@ class ProtocolForm(forms.Form):
                 else:
                     data["protocol"] = parse_protocol(file.read(MAX_BYTES + 1), file.name)
         elif "protocol" in data:
-            data["protocol"] = load_protocol(data["protocol"])
+            data["protocol"] = builtin_protocol(data["protocol"])
         return data
 
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 
 from annotation.errors import InputError
-from annotation.protocols import Protocol, builtin_names, load_protocol
+from annotation.protocols import Protocol, load_protocol
+from annotation.protocols.selectors import BY_NAME
 from qc.stats.collecting import Collector
 from qc.stats.scales import (
     NUMERIC,
@@ -54,7 +55,8 @@ class Inference:
                 message = f"the protocol {protocol.name} has no question {strangers[0]!r}."
                 raise InputError(message, self.collector.source, self.declared[strangers[0]].first_line)
             return self._scales_of(protocol), ""
-        if builtin := next(filter(self._fits, map(load_protocol, builtin_names())), None):
+        # Only those of release 0.1: a new built-in protocol must not change how an old table is read.
+        if builtin := next(filter(self._fits, map(load_protocol, BY_NAME)), None):
             whose = f"That is the scale of the {builtin.name} protocol"
             return self._scales_of(builtin), f"{whose}; give another with --scale or --protocol."
         advice = (

@@ -103,8 +103,8 @@ def test_a_bad_file_is_named_with_its_cause_and_stores_nothing(tmp_path, corpus,
 
 def test_a_corpus_for_another_protocol_is_refused(corpus):
     make_study(protocol="subevent")
-    with pytest.raises(InputError, match=r"subevent|no mark 'predicate'"):
-        import_files("study", [corpus])
+    with pytest.raises(InputError, match="uses the protocol subevent, not eder"):
+        import_files("study", [corpus], ImportOptions("eder"))
 
 
 def test_a_clash_found_while_storing_undoes_the_whole_import(study):

@@ -17,8 +17,8 @@ from annotation.formats.ud.selection import OBJECTS, SUBJECTS
 from annotation.formats.uds.entries import read_entries
 from annotation.formats.uds.ids import Node, split_nodes
 from annotation.formats.uds.responses import SUBSPACE, Responses
-from annotation.protocols import Protocol, builtin_names, load_protocol
-from annotation.protocols.selectors import FILLED
+from annotation.protocols import Protocol, load_protocol
+from annotation.protocols.selectors import FILLED, UDS_PROTOCOLS
 
 # Each is a question of one built-in protocol only.
 _TELLING = ("natural_parts", "pred1_contains_pred2", "distributive")
@@ -43,7 +43,7 @@ def recognises(name: str, head: str) -> bool:
 def protocol_of(source: Source) -> Protocol | None:
     head = source.head()
     found = {question for question in _TELLING if f'"{question}"' in head}
-    asking = [p for p in map(load_protocol, builtin_names()) if found & {q.name for q in p.questions}]
+    asking = [p for p in map(load_protocol, UDS_PROTOCOLS) if found & {q.name for q in p.questions}]
     return asking[0] if len(asking) == 1 else None
 
 

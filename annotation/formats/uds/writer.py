@@ -85,6 +85,9 @@ def _write(
     describe: Callable[[Sequence[JudgementRecord]], Properties],
     metadata: Callable[[], Properties],
 ) -> None:
+    for question in writing.protocol.questions:
+        if not question.values:
+            writing.report.warn("answers that UDS cannot hold were left out; export jsonl", question.name)
     # A document's items need not arrive together, so entries wait on disk and only their places in memory.
     groups: dict[str, dict[str, int]] = {}
     with tempfile.TemporaryFile() as spool:

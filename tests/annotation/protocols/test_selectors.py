@@ -6,8 +6,9 @@ import pytest
 
 from annotation.errors import InputError
 from annotation.formats.registry import writers_for
-from annotation.protocols import Protocol, builtin_names, load_protocol, parse_protocol
+from annotation.protocols import Protocol, load_protocol, parse_protocol
 from annotation.protocols.loading import BUILTIN
+from annotation.protocols.selectors import BY_NAME
 from tests.support.formats import BAKER, conll
 from tests.support.transfer import Desk
 
@@ -22,7 +23,7 @@ def edited(builtin, key, line):
     return re.sub(f"(?m)^{key} = .*", line, (BUILTIN / f"{builtin}.toml").read_text(), count=1)
 
 
-@pytest.mark.parametrize("name", builtin_names())
+@pytest.mark.parametrize("name", BY_NAME)
 def test_a_protocol_without_a_selector_gets_it_from_its_name(name):
     stored = load_protocol(name).model_dump(exclude={"items"})
     assert Protocol.model_validate(stored).items == load_protocol(name).items != "sentences"
@@ -30,7 +31,7 @@ def test_a_protocol_without_a_selector_gets_it_from_its_name(name):
 
 
 @pytest.mark.django_db
-@pytest.mark.parametrize("name", builtin_names())
+@pytest.mark.parametrize("name", BY_NAME)
 def test_a_builtin_protocol_under_another_name_takes_the_same_items(tmp_path, name):
     desk = Desk(tmp_path)
     corpus = desk.save("a.conll", conll(BAKER)) if name == "eder" else desk.save("a.conllu", TREE)
@@ -39,7 +40,7 @@ def test_a_builtin_protocol_under_another_name_takes_the_same_items(tmp_path, na
     assert desk.lines(second, "item") == desk.lines(first, "item") != []
     assert writers_for(second.protocol) == writers_for(name)
     plain = desk.save("plain.toml", edited(name, "items", 'items = "sentences"'))
-    with pytest.raises(InputError, match="but the study asks"):
+    with pytest.raises(InputError, match="asks about whole sentences"):
         desk.load("plain", corpus, protocol=str(plain))
 
 
