@@ -14,7 +14,6 @@ from frontend.access import manager_view
 from frontend.quality.chart import chart
 from frontend.quality.forms import PercentField
 from qc.loop.actions import planning
-from qc.loop.offers import OFFERS
 
 FIRST_GUESS, USUAL_TEAM = 0.9, 5
 
@@ -43,9 +42,6 @@ def context(study: Study, form: PlannerForm | None = None) -> dict[str, Any]:
     }
     if job and job.state == Job.State.DONE and job.result:
         found |= job.result | chart(job.result["plans"]) | {"adopted": planning.adopted(study)}
-        for point in found["points"]:
-            offer = OFFERS.get(point["name"])
-            point["ends_review"] = study.plan == Study.Plan.EDER and offer and not offer.review
     return {"planner": found}
 
 
@@ -72,7 +68,6 @@ def compare(request: HttpRequest, member: Member) -> HttpResponse:
 @manager_view
 @require_POST
 def adopt(request: HttpRequest, member: Member) -> HttpResponse:
-    name = request.POST.get("plan", "")
-    planning.adopt(member.study, name)
-    messages.success(request, f"Adopted: {OFFERS[name].title}.")
+    offer = planning.adopt(member.study, request.POST.get("plan", ""))
+    messages.success(request, f"Adopted: {offer.title}.")
     return redirect("quality:dashboard", member.study.slug)

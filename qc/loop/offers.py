@@ -13,11 +13,16 @@ class Offer(NamedTuple):
     # What it sets of the `eder` plan, or None if nobody reviews the annotations.
     review: dict[str, Any] | None = None
 
+    def is_like(self, other: "Offer") -> bool:
+        return (self.quota, self.review) == (other.quota, other.review)
+
 
 def fixed(replicas: int) -> Rule:
     return Rule(replicas, replicas, 0)
 
 
+# The name of a study's own settings, where they are like none of these.
+OWN = "own"
 OFFERS = {
     "once": Offer("No checks", fixed(1)),
     "three": Offer("Three annotations an item", fixed(3)),

@@ -11,7 +11,7 @@ from annotation.errors import InputError
 from annotation.models import Job, Role, Study
 from qc.loop.actions import planning
 from qc.loop.models import plan_of
-from qc.loop.offers import OFFERS, Offer
+from qc.loop.offers import OFFERS, OWN
 from qc.loop.reporting.measured import Accuracy, measured, rivals
 from qc.loop.review.staffing import CHAINS
 from qc.loop.simulation import model
@@ -43,10 +43,8 @@ def compare(
     inspector = inspector or Accuracy(reviewers(annotator.share)[0], "assumed")
     expert = 1 - (1 - inspector.share) * EXPERT_ERRORS / INSPECTOR_ERRORS
 
-    offers = dict(OFFERS)
-    if not planning.adopted(study):
-        review: dict[str, Any] | None = {} if study.plan == Study.Plan.EDER else None
-        offers[""] = Offer("The study’s own settings", planning.quota_of(study), review)
+    own = planning.own_offer(study)
+    offers = OFFERS if any(map(own.is_like, OFFERS.values())) else OFFERS | {OWN: own}
     items, labels, base = study.item_count(), rivals(study.protocol) + 1, plan_of(study, Study.Plan.EDER)
     rows = []
     for number, (name, offer) in enumerate(offers.items()):
@@ -64,6 +62,7 @@ def compare(
             {
                 "name": name,
                 "title": offer.title,
+                "reviewed": bool(plan),
                 "judgements": judgements,
                 "cost": sum(pay[role] * count for role, count in judgements.items()),
                 "accuracy": fmean(result.final for result in results),
@@ -72,6 +71,7 @@ def compare(
         )
     return {
         "items": items,
+        "settings": planning.settings_of(study),
         "annotator": annotator._asdict(),
         "inspector": inspector._asdict(),
         "expert": expert,

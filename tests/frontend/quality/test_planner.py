@@ -9,8 +9,10 @@ from annotation.models import Study
 from annotation.protocols import Protocol
 from frontend.quality.chart import chart
 from qc.loop.actions import planning
+from qc.loop.actions.managing import change_plan
 from qc.loop.models import plan_of
-from qc.loop.offers import OFFERS
+from qc.loop.offers import OFFERS, OWN
+from qc.loop.plan import Plan
 from qc.loop.simulation import planner
 from tests.support.loop import make_team, work
 from tests.support.studies import (
@@ -47,18 +49,16 @@ def test_a_study_without_labels_is_planned_from_the_guess_and_each_offer_can_be_
     plans = {plan["name"]: plan for plan in planning.latest_comparison(study).result["plans"]}
     assert [plans[name]["cost"] for name in ("once", "three")] == pytest.approx([10, 30])
     assert plans["eder"]["judgements"]["inspector"] == pytest.approx(120, abs=9)
-    assert plans["once"]["accuracy"] < plans["sequential"]["accuracy"] < plans["sequential-all"]["accuracy"]
+    assert plans["sequential"]["judgements"]["inspector"] < 0.65 * plans["eder"]["judgements"]["inspector"]
+    assert plans["once"]["accuracy"] == pytest.approx(0.8, abs=0.05)
+    assert plans["sequential"]["accuracy"] > 0.9
 
     for name in [*OFFERS, "adaptive", "eder"]:
         browser.post(f"{QUALITY}planner/adopt/", {"plan": name})
         assert planning.adopted(Study.objects.get()) == name
     study.refresh_from_db()
-    assert (study.plan, study.replicas, study.certainty, plan_of(study).sequential) == (
-        "eder",
-        1,
-        None,
-        False,
-    )
+    assert (study.plan, study.replicas, study.certainty, study.aggregation) == ("eder", 1, None, "majority")
+    assert plan_of(study) == Plan()
     assert "switches the reviews off" in browser.get(QUALITY).text
     assert browser.post(f"{QUALITY}planner/adopt/", {"plan": "best"}).status_code == 400
 
@@ -83,9 +83,28 @@ def test_agreement_measures_a_study_without_inspection_and_a_large_one_is_scaled
     found = planner.compare(study, PAY, 2, 0.99)
     right = found["annotator"]["share"]
     assert right**2 + (1 - right) ** 2 / 3 == pytest.approx(2 / 3)
-    assert [plan["judgements"]["annotator"] for plan in found["plans"] if not plan["name"]] == [120]
+    assert [plan["judgements"]["annotator"] for plan in found["plans"] if plan["name"] == OWN] == [120]
     planning.adopt(study, "five")
     assert (study.plan, study.replicas) == ("uds", 5)
+
+
+@pytest.mark.parametrize(
+    "settings", [{"plan": "uds", "replicas": 4}, {"plan": "eder", "replicas": 7, "certainty": 0.8}]
+)
+def test_the_studys_own_settings_can_be_adopted_again(db, monkeypatch, settings):
+    monkeypatch.setattr(planner, "MODELLED", 5)
+    study = make_study(5, **settings)
+    change_plan(study, inspect=0.3, gate=0.9)
+    browser = signed_in(add_member(study, "manager"))
+    browser.post(f"{QUALITY}planner/", TYPED)
+    jobs.run_due_jobs("bulk")
+    before, button = (planning.settings_of(study), plan_of(study)), f'value="{OWN}"'
+    assert button not in browser.get(QUALITY).text
+    for name in ("adaptive", "sequential"):
+        assert button in browser.post(f"{QUALITY}planner/adopt/", {"plan": name}, follow=True).text
+    browser.post(f"{QUALITY}planner/adopt/", {"plan": OWN})
+    study.refresh_from_db()
+    assert (planning.settings_of(study), plan_of(study)) == before
 
 
 @pytest.mark.parametrize("kind", ["spans", "multi", "text"])

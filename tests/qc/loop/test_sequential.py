@@ -1,10 +1,10 @@
 import pytest
 
 from qc.loop.actions.managing import choose_plan
-from qc.loop.models import plan_of
+from qc.loop.models import Loop, plan_of
 from qc.stats.stopping import Rule, inspections_wanted, wanted
 from tests.support.loop import decisions, labels, make_team, waiting, work
-from tests.support.studies import INDEPENDENT, OPTIONAL, REQUIRED, make_study
+from tests.support.studies import INDEPENDENT, OPTIONAL, REQUIRED, make_study, signed_in
 
 pytestmark = pytest.mark.django_db
 
@@ -55,6 +55,29 @@ def test_a_disagreement_brings_one_more_inspector_at_a_time(answers, asked, fina
         assert waiting(team.study, "inspection") == count == len(work(inspector, given))
     assert labels(team.study) == [final]
     assert waiting(team.study, "adjudication") == (final[0] is None)
+
+
+def test_a_second_inspector_is_told_what_the_first_was():
+    team = make_team(items=1, staff=3, sequential=True)
+    work(team.annotator)
+    told = []
+    for inspector in team.inspectors[:2]:
+        browser = signed_in(inspector)
+        waits = browser.get("/api/v1/studies/study/queues/").json()
+        reply = browser.post("/api/v1/studies/study/next/").json()
+        told.append((waits, reply | {"lease": None}))
+        work(inspector, OPTIONAL)
+    assert told[0] == told[1]
+    assert told[0][0]["waiting"] == {"inspection": 1}
+
+
+def test_a_plan_stored_before_there_was_a_choice_asks_every_inspector():
+    team = make_team(staff=3)
+    stored = Loop.objects.get().settings
+    del stored["eder"]["sequential"]
+    Loop.objects.update(settings=stored)
+    work(team.annotator)
+    assert [len(work(inspector)) for inspector in team.inspectors] == [4, 4, 4]
 
 
 def test_a_second_look_comes_among_the_first_ones_not_after_them():
