@@ -34,7 +34,8 @@ def first_lists(study: Study, list_length: int, per_item: int) -> int:
 def lists_needed(study: Study, list_length: int, per_item: int) -> int:
     """Under adaptive replication, if no item ever becomes certain."""
     first = first_lists(study, list_length, per_item)
-    if study.certainty is None or not first:
+    reopens = per_item > study.replicas and study.quotas.filter(disputed=True).exists()
+    if study.certainty is None or not (first or reopens):
         return first
     return max(first, _lists(_lacking(study, per_item), list_length, per_item))
 

@@ -65,6 +65,14 @@ def committed(batch: Batch) -> int:
     return unpaid * batch.list_cost + booked.aggregate(sum=Sum(F("amount") + F("fee"), default=0))["sum"]
 
 
+def spare_places(batch: Batch) -> int:
+    """The further lists that the manager has agreed to, as far as bonuses have left money for them."""
+    spare = batch.agreed_places - batch.places
+    if spare and batch.list_cost:
+        spare = min(spare, (batch.budget - committed(batch)) // batch.list_cost)
+    return max(spare, 0)
+
+
 def check_budget(batch: Batch, more: int, what: str) -> None:
     """Refuse to commit `more` cents to `what`, such as "this bonus", if that would pass the budget."""
     if (needed := committed(batch) + more) > batch.budget:

@@ -101,5 +101,6 @@ def _combine(
                 [(final.answers[question.name], final.probability[question.name])] = best
             else:
                 final.ties[question.name] = [answer for answer, _ in best]
-    final.notes = next((j.notes for j in judgements if j.answers == final.answers), {})
+    notes = next((j.notes for j in judgements if j.answers == final.answers), {})
+    final.notes = {name: note for name, note in notes.items() if name != "further"}
     return final

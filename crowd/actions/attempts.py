@@ -139,7 +139,8 @@ def _make_room(posting: Posting, submission: str) -> None:
         _lapse_all(attempts().filter(posting=posting, submission=submission, state__in=UNCONFIRMED))
     taken = posting.attempts.filter(state__in=ledger.place_taking_states(batch)).count()
     if taken >= posting.places:
-        raise NoRoom("Every place has been taken.")
+        later = " More may be offered, so try again in a few minutes." * bool(ledger.spare_places(batch))
+        raise NoRoom(f"Every place has been taken.{later}")
     # `at_once` bounds what invented ids can hold. Finished attempts count only where nothing exposes them
     # soon: at an open link the manager does, and some platforms list who is really at work.
     busy = UNCONFIRMED if batch.platform.has_api and not batch.platform.lists_unsubmitted else [State.WORKING]

@@ -232,10 +232,8 @@ def follow_items(batch: Batch) -> None:
 def _further_places(batch: Batch) -> int:
     if not growing().filter(pk=batch.pk).exists():
         return 0
-    more = min(demand.lists_lacking(batch.study, batch.list_length), batch.agreed_places - batch.places)
-    if more > 0 and batch.list_cost:  # Bonuses come out of the same budget.
-        more = min(more, (batch.budget - ledger.committed(batch)) // batch.list_cost)
-    return max(more, 0)
+    spare = ledger.spare_places(batch)
+    return spare and min(spare, demand.lists_lacking(batch.study, batch.list_length))
 
 
 def _add_places(batch: Batch, more: int) -> None:

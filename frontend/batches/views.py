@@ -89,6 +89,7 @@ def batch_page(request: HttpRequest, member: Member, batch_id: int) -> HttpRespo
         "counts": counts,
         "has_items": member.study.slots.filter(level=Level.ANNOTATION, state__in=["open", "leased"]).exists(),
         "places": ledger.places(batch),
+        "spare": 0 if batch.state == Batch.State.CLOSED else ledger.spare_places(batch),
         "behind": batch.platform.has_api and batches.out_of_step(batch).exists(),
         "waiting_state": waiting,
         "waiting": batch.attempts.filter(state=waiting, decision="").count(),

@@ -91,7 +91,12 @@ def tick() -> None:
         key = f"{KEY}:{study.pk}"
         is_current = study.summaries.filter(key=KEY, fingerprint=version(study)).exists()
         if not is_current and not jobs.running_or_failed(key):
-            jobs.enqueue(KEY, study, key=key, delay=REST + study.item_count() / ITEMS_PER_SECOND_OF_REST)
+            jobs.enqueue(KEY, study, key=key, delay=rest(study))
+
+
+def rest(study: Study) -> float:
+    """In seconds, before each run of the job."""
+    return REST + study.item_count() / ITEMS_PER_SECOND_OF_REST
 
 
 def _note(study: Study, **fields: Any) -> None:

@@ -11,7 +11,7 @@ from functools import cache
 from itertools import product
 from typing import Any
 
-from annotation.protocols import Protocol
+from annotation.protocols import Protocol, voting
 from annotation.protocols.kinds import Kind, Tolerance
 from qc.stats import stopping
 from qc.stats.scales import MAX_CATEGORIES
@@ -161,8 +161,10 @@ class Certainty:
         def probability(codes: Sequence[int]) -> float:
             return math.prod(column[code] for column, code in zip(columns, codes, strict=True))
 
-        best = votes[max(range(len(votes)), key=lambda place: probability(places[place][1]))][1]
-        return best, sum(map(probability, self._near(rules, best)))
+        given = {tuple(at): answer for (_, at), (_, answer) in zip(places, votes, strict=True)}
+        (best, chance), *tied = voting.leaders([(answer, probability(at)) for at, answer in given.items()])
+        # A tie gives no final label, however near its answers lie.
+        return best, chance if tied else sum(map(probability, self._near(rules, best)))
 
     def _near(self, rules: Kind, answer: Any) -> list[tuple[int, ...]]:
         """The places on the scale that agree with an answer. Kept, since a range has hundreds to try."""

@@ -52,7 +52,7 @@ def draft(study, platform="link", **changes):
 
 def launch(study, platform="link", **changes):
     batch = draft(study, platform, **changes)
-    batches.launch(batch, batch.places * batch.list_cost, "http://localhost")
+    batches.launch(batch, batch.agreed_places * batch.list_cost, "http://localhost")
     run_jobs()
     batch.refresh_from_db()
     study.refresh_from_db()
