@@ -65,6 +65,8 @@ def annotator_models(study: Study) -> dict[str, Any]:
                     table.annotators[a]: _logarithms(model.confusion[a]) for a in np.unique(shared.annotator)
                 },
             }
+    if in_parts := [name for name, responses in table.questions.items() if responses.scale.has_parts]:
+        models |= {name: model for name, model in track_records(study).items() if name in in_parts}
     return models
 
 

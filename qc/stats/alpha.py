@@ -12,7 +12,7 @@ import krippendorff
 import numpy as np
 from scipy.sparse import csr_array
 
-from qc.stats import distances
+from qc.stats import distances, masi
 from qc.stats.scales import Level, Scale
 from qc.stats.table import Floats, Ints
 
@@ -23,6 +23,7 @@ PACKAGE_CELLS = 5_000_000
 _BATCH_CELLS = 1_000_000
 
 NO_PAIRS = "No item has two answers."
+TYPED = "Typed answers have no agreement, since people can mean the same in different words."
 NO_VARIATION = "The items with two answers all got the same value, so chance agreement is already perfect."
 
 
@@ -87,8 +88,7 @@ class Patterns:
     def _pair_sums(self) -> Callable[[Floats | csr_array], Floats]:
         """Takes rows of value counts, and sums the distances between all pairs of answers in each."""
         if self.level == "masi":
-            matrix = distances.masi(self.sets)
-            return lambda counts: (counts * (counts @ matrix)).sum(axis=1)
+            return masi.pair_sums(self.sets)
         points = distances.ratio_points(self.positions)
         # Centred, so that the difference below loses no digits when values are close together.
         points -= points[len(points) // 2].copy()
@@ -97,7 +97,7 @@ class Patterns:
 
     @cached_property
     def _within(self) -> Floats:
-        step = _BATCH_CELLS // (len(self.sets) or 100)
+        step = max(_BATCH_CELLS // (len(self.sets) or 100), 1000)
         starts = range(0, len(self.items), step)
         return np.concatenate([self._pair_sums(self.counts[start : start + step]) for start in starts])
 
@@ -127,6 +127,8 @@ def alpha(counts: csr_array, scale: Scale, draws: int = 0, seed: int = 0) -> Alp
     answers = patterns.counts.sum(axis=1)
     equal = (patterns.counts.power(2).sum(axis=1) - answers) / (answers - 1)
     agreement = float(patterns.items @ equal / (patterns.items @ answers))
+    if patterns.level == "masi" and not masi.is_feasible(patterns.sets):
+        return Alpha(None, None, None, items, agreement, masi.TOO_MANY)
     low = high = None
     if draws:
         resampled = patterns.bootstrap(draws, seed)
@@ -139,10 +141,9 @@ def _estimate(patterns: Patterns) -> float:
     cells = int(patterns.items.sum()) * len(patterns.positions) ** 2
     if cells > PACKAGE_CELLS or patterns.level == "masi":
         return float(patterns.alphas(patterns.items[None])[0])
-    assert patterns.level != "revision"
     value = krippendorff.alpha(
         value_counts=np.repeat(patterns.counts.toarray(), patterns.items, axis=0),
         value_domain=patterns.positions,
-        level_of_measurement=patterns.level,
+        level_of_measurement=patterns.level,  # type: ignore[arg-type]
     )
     return float(value)

@@ -9,11 +9,14 @@ from itertools import count
 from typing import Any
 
 import numpy as np
+from msgspec.json import encode
 
 from annotation.errors import InputError
 from qc.stats.missing import Marks, is_blank
 from qc.stats.ridit import ridit_scale
-from qc.stats.scales import Level, Scale, observed_scale
+from qc.stats.scales import UNSCALED, Level, Scale, observed_scale
+from qc.stats.sets import with_sets
+from qc.stats.spans import marking_of
 from qc.stats.table import Floats, Ints, Mask, Responses, Table
 
 MAX_QUESTIONS = 200
@@ -24,12 +27,19 @@ _TOKENS = re.compile(r"\[?[\d\s,]*\]?", re.ASCII)
 _FIELDS = ("item", "annotator", "question", "value", "stage", "expert", "line")
 
 
-def table_of(rows: Iterable[Sequence[Any]], scales: Iterable[Scale] = (), level: Level = "nominal") -> Table:
+def table_of(
+    rows: Iterable[Sequence[Any]],
+    scales: Iterable[Scale] = (),
+    level: Level = "nominal",
+    lengths: Mapping[Any, int] | None = None,
+) -> Table:
     """A table from (item, annotator, question, value, confidence) rows. The confidence may be left out.
 
-    A question without a scale gets that of the values which occur, at `level`.
+    A question without a scale gets that of the values which occur, at `level`. Alpha on spans needs
+    `lengths`, each item's number of words.
     """
     collector = Collector()
+    collector.lengths.update(lengths or {})
     for row in rows:
         collector.add(*row)
     known = {scale.name: scale for scale in scales}
@@ -54,6 +64,8 @@ class Collector:
         self.repeat_advice = "Keep one of the two rows."
         # By question: the code of each value as it was written.
         self.values: dict[str, defaultdict[Any, int]] = {}
+        # By item: its number of words.
+        self.lengths: dict[Hashable, int] = {}
         # Once the table is made: the rows that turned out to hold no answer.
         self.blank = 0
         self._left_out: Counter[Hashable] = Counter()
@@ -67,7 +79,7 @@ class Collector:
         item: Hashable,
         annotator: Hashable,
         question: str,
-        value: Hashable,
+        value: Any,
         confidence: float | None = None,
         level: str = "annotation",
         round: int = 1,
@@ -78,6 +90,8 @@ class Collector:
             if len(self.values) == MAX_QUESTIONS:
                 raise InputError(f"a table may have {MAX_QUESTIONS} questions at most.", self.source, line)
             self.values[question] = numbering()
+        if isinstance(value, list):  # As an export writes it.
+            value = encode(value).decode()
         self._codes.extend(
             (
                 self._items[item],
@@ -119,6 +133,7 @@ class Collector:
         self._refuse_repeats(rows, judgement)
 
         table = Table(list(self._items), list(self._annotators), {})
+        table.lengths = np.array([self.lengths.get(item, 0) for item in table.items], int)
         places, values = {}, np.full(len(pair), -1, np.int32)
         scales = list(scales)
         for number, scale in enumerate(scales):
@@ -176,11 +191,14 @@ class Collector:
     def _coded(self, scale: Scale, written: Ints, lines: Ints, advice: str) -> tuple[Scale, Ints]:
         """Each row's place on the scale; -1 for no answer."""
         spellings = list(self.values.get(scale.name, ()))
-        if scale.of_tokens:
-            sets = numbering()
-            codes = [None if (kept := _kept(value)) is None else sets[kept] for value in spellings]
+        if scale.level == "text":
+            return replace(scale, values=("",)), np.zeros(len(written), np.int32)
+        if scale.level in UNSCALED:
+            sets, read = numbering(), _kept if scale.of_tokens else marking_of
+            codes = [None if (found := read(value)) is None else sets[found] for value in spellings]
             scale = replace(scale, values=tuple(sets))
         else:
+            scale = with_sets(scale, spellings) if scale.options and not scale.sets else scale
             codes = [scale.code(value) for value in spellings]
         # A value that the user named with --missing is no answer, even if the scale lists it.
         doubted = (v for v, code in zip(spellings, codes, strict=True) if code is None or self.marks.named)
@@ -229,7 +247,9 @@ def _kept(value: Any) -> frozenset[int] | None:
 def _described(scale: Scale) -> str:
     if scale.of_tokens:
         return "which takes the indices of the kept tokens"
-    if scale.sets:
+    if scale.level == "spans":
+        return 'which takes spans, as in [{"label": "EVENT", "tokens": [2]}]'
+    if scale.sets or scale.options:
         return "which lacks one of its labels"
     shown = ", ".join(map(str, scale.values[:20])) + (", …" if len(scale.values) > 20 else "")
     return f"which has {shown}" if shown else "which takes numbers"

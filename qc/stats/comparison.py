@@ -10,7 +10,8 @@ from sklearn.svm import SVC
 
 from annotation.errors import InputError
 from qc.stats.alpha import alpha
-from qc.stats.scales import MAX_CATEGORIES, UNORDERED, observed_scale
+from qc.stats.scales import MAX_CATEGORIES, UNORDERED, UNSCALED, observed_scale
+from qc.stats.sparse import incidence
 from qc.stats.table import Floats, Ints, Responses, Table
 
 # One model is fitted for each item, so time grows with about the cube of their number.
@@ -20,7 +21,9 @@ MIN_ITEMS = 4
 
 def compare(table: Table, labels: Mapping[Hashable, str], draws: int = 0, seed: int = 0) -> dict[str, Any]:
     """Predict each item's label by a linear SVM that was trained on all the others."""
-    questions = [r for r in table.questions.values() if len(r) and not r.scale.of_tokens]
+    questions = [r for r in table.questions.values() if len(r) and r.scale.level not in UNSCALED]
+    if not questions and any(map(len, table.questions.values())):
+        raise InputError("The comparison learns from chosen options, not from spans or typed answers.")
     answered = {code for responses in questions for code in np.unique(responses.item).tolist()}
     items = np.array([code for code in sorted(answered) if table.items[code] in labels], int)
     written = [labels[table.items[code]] for code in items]
@@ -58,6 +61,11 @@ def features(responses: Responses, items: int) -> Floats:
     """Each item's ridit-weighted mean answer, from -1 to 1. It is 0 where the question was not asked."""
     scale = responses.scale
     weights = responses.counts(responses.weights, items)
+    if scale.has_parts:
+        total = weights.sum(axis=1)[:, None]
+        return (2 * (weights @ incidence(map(sorted, scale.sets))[0]).toarray() - total) / np.maximum(
+            total, 1e-12
+        )
     if scale.level in UNORDERED and not scale.categorical:
         return np.zeros((items, 0))
     if scale.level in UNORDERED and len(scale.values) > 2:

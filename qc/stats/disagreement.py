@@ -36,7 +36,7 @@ class Disagreement:
         codes = np.unique(self._responses.item)
         counts = self._counts[codes].toarray()
         answers = counts.sum(axis=1)
-        return _ranked(codes, (counts @ self._distances * counts).sum(axis=1) / (answers * (answers - 1)))
+        return ranked(codes, (counts @ self._distances * counts).sum(axis=1) / (answers * (answers - 1)))
 
     def people(self) -> dict[int, Person]:
         people = {}
@@ -50,12 +50,12 @@ class Disagreement:
                 len(own),
                 float(shares[np.arange(len(own)), own.value].mean()),
                 _alpha(own.scale, without),
-                _ranked(own.item, (shares * self._distances[own.value]).sum(axis=1)),
+                ranked(own.item, (shares * self._distances[own.value]).sum(axis=1)),
             )
         return people
 
 
-def _ranked(items: Ints, distance: Floats) -> Ints:
+def ranked(items: Ints, distance: Floats) -> Ints:
     order = np.lexsort((items, -distance.round(9)))
     return items[order[distance[order] > 0]]
 

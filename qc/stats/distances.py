@@ -1,18 +1,15 @@
 """The ratio and MASI distances, which are no squared differences along a line."""
 
 from collections.abc import Sequence
-from itertools import chain
+from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from annotation.errors import InputError
+from qc.stats.sparse import incidence
 from qc.stats.table import Floats
 
-# The distances between this many sets take 200 MB.
-MAX_SETS = 5000
 MAX_COORDINATES = 50_000_000
-_BLOCK = 200
 _STEP = 0.35
 
 
@@ -40,25 +37,18 @@ def ratio_points(values: Floats) -> Floats:
     return points
 
 
-def masi(sets: Sequence[frozenset[str]]) -> Floats:
-    """Passonneau's distance between every two sets: 1 - Jaccard's index times a weight.
+def masi_similarity(shared: Any, first: Any, second: Any) -> Floats:
+    """Passonneau's, from how many labels two sets share and have: Jaccard's index times a weight.
 
     The weight is 1 for equal sets, 2/3 where one holds the other, and 1/3 otherwise.
     """
-    if len(sets) > MAX_SETS:
-        raise InputError(
-            f"MASI takes {MAX_SETS:,} different sets of labels at most, and a question has {len(sets):,}. "
-            "With --level nominal, sets are equal or not."
-        )
-    sizes = np.array([len(labels) for labels in sets], int)
-    codes = {label: code for code, label in enumerate(set(chain(*sets)))}
-    cells = np.repeat(np.arange(len(sets)), sizes), np.array([codes[label] for label in chain(*sets)], int)
-    holds = csr_array((np.ones(sizes.sum()), cells), shape=(len(sets), len(codes)))
-    distances = np.empty((len(sets), len(sets)))
-    for start in range(0, len(sets), _BLOCK):
-        rows = slice(start, start + _BLOCK)
-        shared = (holds[rows] @ holds.T).toarray()
-        weights = np.where(shared == np.minimum.outer(sizes[rows], sizes), 2 / 3, 1 / 3)
-        distances[rows] = 1 - weights * shared / np.maximum(np.add.outer(sizes[rows], sizes) - shared, 1)
-    np.fill_diagonal(distances, 0)
-    return distances
+    either = first + second - shared
+    weights = np.where(shared == np.minimum(first, second), 2 / 3, 1 / 3)
+    return np.where(shared == either, 1, weights * shared / np.maximum(either, 1))
+
+
+def masi(sets: Sequence[frozenset[str]]) -> Floats:
+    """The distance between every two of a few sets. `qc.stats.masi` sums it over many."""
+    holds = incidence(sets)[0]
+    sizes = holds.sum(axis=1)
+    return 1 - masi_similarity((holds @ holds.T).toarray(), sizes[:, None], sizes)

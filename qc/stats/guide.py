@@ -8,12 +8,22 @@ class Entry(NamedTuple):
     text: str
 
 
+OVER_WORDS = (
+    "On spans, alpha is taken over words, each with the labels that cover it, and raw agreement is how often "
+    "two people marked the very same spans."
+)
+
 GUIDE = {
     "alpha": Entry(
         "Krippendorff's alpha",
         "1 is full agreement and 0 is what chance gives. By custom, 0.8 is reliable and 0.667 allows "
         "tentative conclusions. Raw agreement can be high beside a low alpha when nearly everyone gives "
         "one answer.",
+    ),
+    "f1": Entry(
+        "F1 between people",
+        "How many of one person's spans or options another gave too, on the items that both answered. By "
+        "overlap, two spans with one label need only share a word. F1 makes no allowance for chance.",
     ),
     "revisions": Entry(
         "Revisions",
@@ -45,8 +55,8 @@ GUIDE = {
     ),
     "people": Entry(
         "People",
-        "If alpha is much higher without somebody, they answer unlike the rest. Accuracy is Dawid-Skene's "
-        "estimate, made from agreement alone.",
+        "If alpha is much higher without somebody, they answer unlike the rest. Accuracy, where it is given, "
+        "is Dawid-Skene's estimate, made from agreement alone.",
     ),
     "models": Entry(
         "Typical mistakes",

@@ -13,6 +13,7 @@ from qc.stats.collecting import Collector
 from qc.stats.scales import (
     NUMERIC,
     UNORDERED,
+    UNSCALED,
     Level,
     Scale,
     code_of,
@@ -23,6 +24,7 @@ from qc.stats.scales import (
     protocol_scales,
 )
 from qc.stats.sets import NO_SETS, Members, likely_separator, members_of, scale_of_sets
+from qc.stats.spans import marking_of
 
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
@@ -73,6 +75,8 @@ class Inference:
         return [value for value in self.collector.values[name] if value not in blank]
 
     def _given_scale(self, name: str, values: Sequence[str]) -> Scale:
+        if (declared := self.declared[name].level) in ("spans", "text"):
+            return Scale(name, (), declared)
         level = self._level(name)
         for key in (meaning,) if level in NUMERIC else (meaning, code_of, lambda v: code_of(v, whole=False)):
             # The loosest reading that keeps the values apart.
@@ -101,6 +105,9 @@ class Inference:
             scale = scales.get(folded(name))
             if scale is None or self.declared[name].level not in (None, scale.level):
                 return False
+            if scale.options or scale.level == "text":
+                # Their values cannot show whose they are, and such a table says enough by itself.
+                return False
             if not scale.of_tokens:
                 fits: Counter[bool] = Counter()
                 counts = self.collector.frequencies(name)
@@ -112,15 +119,19 @@ class Inference:
 
     def _own_scale(self, name: str) -> Scale:
         level = self._level(name)
-        if self.declared[name].level == "revision":
-            return Scale(name, (), "revision")
+        if (declared := self.declared[name].level) and declared in UNSCALED:
+            return Scale(name, (), declared)
         if self.declared[name].ranks:
             return Scale(name, self._ranked(name), level)
         values = self._answers(name)
+        if not (declared or self.level or self.separator) and any(map(marking_of, values)):
+            return Scale(name, (), "spans")
         if members := self._members(name, values):
             labels = observed_scale(name, chain(*members.values()))
             self.warnings += self.collector.marks.doubts(v for v in values if members[v] == [v])
-            return scale_of_sets(name, members, labels)
+            return replace(
+                scale_of_sets(name, members, labels), options=labels if declared == "masi" else None
+            )
         if level not in UNORDERED:
             # Words have no order of their own; left off the scale, the first is reported with its line.
             values = [value for value in values if not isinstance(meaning(value), str)]
@@ -144,7 +155,7 @@ class Inference:
         if not members and self.separator is None and self.level == "masi":
             separator = next((mark for mark in ";|," if any(mark in value for value in values)), NO_SETS)
             members = members_of(values, separator)
-        if members and self.separator is None:
+        if members and self.separator is None and self.declared[name].level != "masi":
             example = max(members, key=lambda value: min(len(members[value]), 2))
             self.warnings.append(
                 f"Values of {name!r} such as {example!r:.60} were read as sets of labels, in which order and "

@@ -9,12 +9,12 @@ from annotation.formats.sources import Source
 from annotation.formats.table.annotators import Annotators
 from annotation.formats.table.rows import Row, read_rows
 from annotation.protocols import Protocol
-from annotation.protocols.kinds.base import KINDS
 from qc.stats.collecting import Collector
 from qc.stats.inferring import Declared, Inference
 from qc.stats.layout import LEVELS, MAX_ROWS, Layout, level_name
 from qc.stats.missing import Marks, is_blank
-from qc.stats.scales import Level, code_of, folded, meaning
+from qc.stats.scales import UNSCALED, Level, code_of, folded, meaning
+from qc.stats.spans import length_of
 from qc.stats.table import Table
 
 MAX_LABELS = 200_000
@@ -95,11 +95,11 @@ class _Reader:
         current, level, round = _standing(
             row.get("current", "1"), row.get("level", "annotation"), row.get("round", "1")
         )
+        # An export has the layout in an item's first row, whether or not that row counts.
+        layout, words = row.get("layout", ""), row.get("words", "")
+        if (layout or words) and (length := length_of(layout, words)):
+            self.collector.lengths[row["item"]] = length
         if not current:
-            return
-        if row.get("measurement", "").casefold() in KINDS.keys() - get_args(Level):
-            self._report.warn("rows were left out, since their kind of answer has no alpha", f"line {line}")
-            self.rows -= 1
             return
         question = _spelling(self._questions, row.get("question", "value"))
         if question not in self.declared:
@@ -113,9 +113,8 @@ class _Reader:
             self.collector.mark_further(row["item"], annotator)
         expert = row.get("role", "").casefold() == "expert"
         confidence = _confidence(row.get("confidence", ""), self._missing)
-        self.collector.add(
-            row["item"], annotator, question, row["value"], confidence, level, round, expert, line
-        )
+        value = "" if self.declared[question].level == "text" else row["value"]
+        self.collector.add(row["item"], annotator, question, value, confidence, level, round, expert, line)
 
     def _declare(self, declared: Declared, measurement: str) -> None:
         if measurement != declared.level:
@@ -139,7 +138,7 @@ class _Reader:
             *(
                 ("values", sorted(set().union(*r.scale.sets)) or r.scale.values)
                 for r in table.questions.values()
-                if not r.scale.of_tokens
+                if r.scale.level not in UNSCALED
             ),
         ]
         for kind, names in kinds:

@@ -1,17 +1,21 @@
 """Every figure for one table, as JSON values that a page, a plot or a terminal can show."""
 
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from qc.stats.aggregation import METHODS
-from qc.stats.alpha import DRAWS, alpha
+from qc.stats.alpha import DRAWS, TYPED, Alpha, alpha
 from qc.stats.dawid_skene import dawid_skene
 from qc.stats.disagreement import Disagreement
 from qc.stats.distributions import bounds, majorities
 from qc.stats.experts import against_experts
 from qc.stats.mereology import mereology
+from qc.stats.pairwise import Pairs
+from qc.stats.pairwise_people import among_others, with_experts
+from qc.stats.parts import parts_of
 from qc.stats.revisions import revision_agreement
 from qc.stats.table import Ints, Responses, Table
 from qc.stats.thresholds import alpha_by_threshold
@@ -54,16 +58,15 @@ def _distinct(codes: list[Ints]) -> int:
     return len(np.unique(np.concatenate(codes))) if codes else 0
 
 
-def _question(table: Table, responses: Responses, draws: int, seed: int, people: bool) -> Json:
-    scale = responses.scale
-    points = alpha_by_threshold(responses, draws, seed)
-    figures = {
-        "name": scale.name,
-        "level": scale.level,
+def _entry(responses: Responses, found: Alpha, points: dict[float, Alpha]) -> Json:
+    """The keys that every question has."""
+    return {
+        "name": responses.scale.name,
+        "level": responses.scale.level,
         "answers": len(responses),
-        **asdict(points[0] if points else alpha(responses.counts(), scale, draws, seed)),
+        **asdict(found),
         "thresholds": [{"threshold": threshold, **asdict(point)} for threshold, point in points.items()],
-        "experts": _experts(table, scale.name, draws, seed) if people else None,
+        "experts": None,
         "labels": [],
         "majorities": None,
         "confusion": [],
@@ -71,6 +74,21 @@ def _question(table: Table, responses: Responses, draws: int, seed: int, people:
         "people": [],
         "aggregation": [],
     }
+
+
+def _question(table: Table, responses: Responses, draws: int, seed: int, people: bool) -> Json:
+    scale = responses.scale
+    if scale.level == "text":
+        return _entry(
+            responses, Alpha(None, None, None, _distinct([responses.shared().item]), None, TYPED), {}
+        )
+    if scale.has_parts:
+        return _of_parts(table, responses, draws, seed, people)
+    points = alpha_by_threshold(responses, draws, seed)
+    figures = _entry(
+        responses, points[0] if points else alpha(responses.counts(), scale, draws, seed), points
+    )
+    figures["experts"] = _experts(table, scale.name, draws, seed) if people else None
     if scale.categorical and len(responses):
         summary = majorities(table, responses)
         examples = [None if code is None else table.items[code] for code in summary.examples]
@@ -82,6 +100,35 @@ def _question(table: Table, responses: Responses, draws: int, seed: int, people:
             if people:
                 figures["people"] = _people(table, responses, disagreement)
                 figures["aggregation"] = _aggregation(table.votes(responses).shared())
+    return figures
+
+
+def _of_parts(table: Table, responses: Responses, draws: int, seed: int, people: bool) -> Json:
+    scale, parts = responses.scale, parts_of(responses.scale)
+
+    def paired(chosen: Responses) -> Pairs:
+        return Pairs(chosen, parts, table.lengths)
+
+    pairs = paired(responses)
+    points = alpha_by_threshold(responses, draws, seed, lambda kept, *drawing: paired(kept).alpha(*drawing))
+    figures = _entry(responses, points[0] if points else pairs.alpha(draws, seed), points)
+    figures |= pairs.f1(draws, seed) | {"disputed": _disputed(table, pairs.disputed(), DISPUTED_PER_QUESTION)}
+    names = (
+        dict(zip(map(str, scale.options.values), scale.options.names, strict=True)) if scale.options else {}
+    )
+    for row in figures["by_label"]:
+        row["name"] = names.get(row["label"], row["label"])
+    if people and len(pairs.items):
+        figures["people"] = _costliest_first(
+            {"annotator": table.annotators[code], **own, "accuracy": None, "confusion": []}
+            | {"disputed": _disputed(table, own["disputed"], DISPUTED_PER_PERSON)}
+            for code, own in among_others(pairs).items()
+        )
+    if people and scale.name in table.experts:
+        experts, others = table.experts[scale.name]
+        alone, found = paired(experts), with_experts(experts, others, parts, table.lengths)
+        listed = [{"annotator": table.annotators[code], **own} for code, own in found.items()]
+        figures["experts"] = asdict(alone.alpha(draws, seed)) | alone.f1(draws, seed) | {"people": listed}
     return figures
 
 
@@ -99,7 +146,7 @@ def _experts(table: Table, name: str, draws: int, seed: int) -> Json | None:
 def _people(table: Table, responses: Responses, disagreement: Disagreement) -> list[Json]:
     model = dawid_skene(responses)
     accuracy = model.accuracy
-    people: list[Json] = [
+    return _costliest_first(
         {
             "annotator": table.annotators[code],
             "items": person.items,
@@ -110,10 +157,14 @@ def _people(table: Table, responses: Responses, disagreement: Disagreement) -> l
             "disputed": _disputed(table, person.disputed, DISPUTED_PER_PERSON),
         }
         for code, person in disagreement.people().items()
-    ]
-    # Those who cost the most agreement come first.
-    people.sort(key=lambda person: (person["alpha_without"] is None, -round(person["alpha_without"] or 0, 9)))
-    return people
+    )
+
+
+def _costliest_first(people: Iterable[Json]) -> list[Json]:
+    """By how much agreement they cost."""
+    return sorted(
+        people, key=lambda one: (one["alpha_without"] is None, -round(one["alpha_without"] or 0, 9))
+    )
 
 
 def _disputed(table: Table, codes: Ints | list[int], limit: int) -> Json:

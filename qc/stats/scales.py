@@ -5,15 +5,17 @@ import unicodedata
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from annotation.errors import InputError
-from annotation.protocols import Protocol
+from annotation.protocols import Protocol, Question
 
-Level = Literal["nominal", "ordinal", "interval", "ratio", "masi", "revision"]
+Level = Literal["nominal", "ordinal", "interval", "ratio", "masi", "revision", "spans", "text"]
 # The levels at which values must be numbers, and those at which they have no order.
 NUMERIC = ("interval", "ratio")
 UNORDERED = ("nominal", "masi")
+# Answers that lie on no scale, whatever level is asked for.
+UNSCALED = ("revision", "spans", "text")
 
 # Figures that grow with the square of the scale, such as confusion matrices, stop here.
 MAX_CATEGORIES = 40
@@ -40,6 +42,8 @@ class Scale:
     sets: tuple[frozenset[str], ...] = ()
     # The place of each value as it was written, where that was settled for a whole table.
     spellings: Mapping[Any, int | None] = field(default_factory=dict, compare=False, repr=False)
+    # Where each option or span of an answer is voted on by itself: the options, with their labels.
+    options: "Scale | None" = None
 
     @property
     def names(self) -> list[str]:
@@ -52,7 +56,12 @@ class Scale:
 
     @property
     def categorical(self) -> bool:
-        return not self.of_tokens and len(self.values) <= MAX_CATEGORIES
+        return self.level not in UNSCALED and not self.options and len(self.values) <= MAX_CATEGORIES
+
+    @property
+    def has_parts(self) -> bool:
+        """Whether answers are compared span by span or option by option, and not as a few categories."""
+        return self.level == "spans" or bool((self.sets or self.options) and not self.categorical)
 
     @property
     def positions(self) -> list[float]:
@@ -66,11 +75,12 @@ class Scale:
         return self._codes.get(str(value), self._codes.get(meaning(value)))
 
     def at_level(self, level: Level | None) -> "Scale":
-        if level is None or self.of_tokens:
+        if level is None or self.level in UNSCALED:
             return self
-        if self.sets and level not in UNORDERED:
+        of_sets = self.sets or self.options
+        if of_sets and level not in UNORDERED:
             raise InputError(f"The values of {self.name!r} are sets, whose level is masi or nominal.")
-        if level == "masi" and not self.sets:
+        if level == "masi" and not of_sets:
             # Between single labels, MASI is the nominal distance.
             level = "nominal"
         if level in NUMERIC and any(isinstance(value, str) for value in self.values):
@@ -156,17 +166,22 @@ def listed(values: Iterable[Any], most: int = 8) -> str:
 
 
 def protocol_scales(protocol: Protocol) -> list[Scale]:
-    """Of the questions whose answers a table can hold: values on a scale, and revisions."""
+    """One for each column. Sets and spans get their values once the answers are known."""
     return [
         Scale(
             name,
             tuple(question.values),
-            question.level if question.level and question.values else "revision",
-            tuple(question.rules.labels.values()),
+            cast(Level, question.rules.measurement),
+            tuple(question.rules.labels.values()) if question.values else (),
             tuple(question.show_if),
             lower=question.column_names[0] if number else "",
+            options=_options(question) if question.rules.has_parts else None,
         )
         for question in protocol.questions
-        if question.values or question.rules.measurement == "revision"
         for number, name in enumerate(question.column_names)
     ]
+
+
+def _options(question: Question) -> Scale:
+    labels = question.rules.labels
+    return Scale(question.name, tuple(labels), labels=tuple(labels.values()))

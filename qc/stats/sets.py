@@ -3,9 +3,11 @@
 import json
 import re
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
+from qc.stats.missing import is_blank
 from qc.stats.scales import Scale, folded, meaning
 
 # As the separator: every value is one label, whatever it looks like.
@@ -43,6 +45,18 @@ def likely_separator(values: Collection[str]) -> str | None:
         if sum(map(len, parts)) > len(set(chain(*parts))) and any(len(own) > 1 for own in parts):
             return separator
     return None
+
+
+def with_sets(scale: Scale, values: Iterable[Any]) -> Scale:
+    """The scale of a question with `options`, given what was written."""
+    assert scale.options
+    written = [value for value in values if isinstance(value, str) and not is_blank(value)]
+    members = {value: found for value in written if (found := _list(value)) is not None}
+    for value in (value for value in written if value not in members):
+        whole = scale.options.code(value) is not None
+        members[value] = _split(value, None if whole else next((s for s in ";|\n," if s in value), None))
+    found = scale_of_sets(scale.name, members, scale.options)
+    return replace(found, level=scale.level, parents=scale.parents, options=scale.options)
 
 
 def scale_of_sets(name: str, members: Mapping[str, Iterable[str]], labels: Scale) -> Scale:

@@ -15,6 +15,7 @@ Rows = Iterator[Sequence[Any]]
 Sheet = Callable[[Json], Rows]
 
 _ALPHA = ("alpha", "low", "high", "agreement", "items")
+F1_KEYS = ("f1", "f1_low", "f1_high", "overlap_f1", "overlap_f1_low", "overlap_f1_high")
 
 
 def questions(report: Json) -> list[Json]:
@@ -49,7 +50,7 @@ def _picked(entries: Callable[[Json], Iterable[Json]], *keys: str, within: str =
         yield "question", *keys
         for question in entries(report):
             for entry in question[within] if within else [question]:
-                yield question["name"], *(entry[key] for key in keys)
+                yield question["name"], *(entry.get(key) for key in keys)
 
     return rows
 
@@ -59,12 +60,35 @@ def _cells(rows: Sequence[str], columns: Sequence[str], matrix: Sequence[Sequenc
         yield from ((row, column, number) for column, number in zip(columns, numbers, strict=True))
 
 
+def with_parts(report: Json) -> list[Json]:
+    """The questions whose answers are compared span by span or option by option."""
+    return [question for question in report["questions"] if "by_label" in question]
+
+
+def _f1(report: Json) -> Rows:
+    yield "question", "label", "given", *F1_KEYS
+    for question in (question for question in with_parts(report) if question["by_label"]):
+        overall = question | {"label": "(all)", "given": sum(row["given"] for row in question["by_label"])}
+        for row in (overall, *question["by_label"]):
+            yield question["name"], *(row[key] for key in ("label", "given", *F1_KEYS))
+
+
+def _own_f1(report: Json) -> tuple[str, ...]:
+    return ("f1", "overlap_f1") if with_parts(report) else ()
+
+
+def _people(report: Json) -> Rows:
+    keys = ("annotator", "items", "agreement", "alpha_without", "accuracy", *_own_f1(report))
+    return _picked(questions, *keys, within="people")(report)
+
+
 def _experts(report: Json) -> Rows:
-    yield "question", "annotator", *_ALPHA
+    keys = ("annotator", *_ALPHA, *_own_f1(report))
+    yield "question", *keys
     for question in questions(report):
         if experts := question["experts"]:
             for entry in ({"annotator": "(the experts alone)", **experts}, *experts["people"]):
-                yield question["name"], *(entry.get(key) for key in ("annotator", *_ALPHA))
+                yield question["name"], *(entry.get(key) for key in keys)
 
 
 def _summary(report: Json) -> Rows:
@@ -106,15 +130,14 @@ def _comparison(report: Json) -> Rows:
 
 SHEETS: dict[str, Sheet] = {
     "alpha": _picked(questions, "level", *_ALPHA, "reason"),
+    "f1": _f1,
     "revisions": _picked(lambda report: report["revisions"], "exact_match", "token_f1", "items"),
     "thresholds": _picked(questions, "threshold", *_ALPHA, within="thresholds"),
     "experts": _experts,
     "summary": _summary,
     "durations": _durations,
     "confusion": _confusion,
-    "people": _picked(
-        questions, "annotator", "items", "agreement", "alpha_without", "accuracy", within="people"
-    ),
+    "people": _people,
     "models": _models,
     "aggregation": _picked(questions, "method", "ties", "overruled", "probability", within="aggregation"),
     "comparison": _comparison,

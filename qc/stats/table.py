@@ -75,6 +75,8 @@ class Table:
     # hard items get them, so only labels rest on them.
     further: int = 0
     with_further: dict[str, Responses] = field(default_factory=dict)
+    # By item code: its number of words, or 0 where that is not known.
+    lengths: Ints = field(default_factory=lambda: np.zeros(0, int))
 
     def votes(self, question: Responses) -> Responses:
         """All the answers that go into a label."""

@@ -5,11 +5,11 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from qc.stats.guide import GUIDE
+from qc.stats.guide import GUIDE, OVER_WORDS
 from qc.stats.sheets import SHEETS, Json, Rows, plotted, questions
 from qc.stats.thresholds import THRESHOLDS
 
-SHORT = ("alpha", "revisions", "thresholds", "comparison")
+SHORT = ("alpha", "f1", "revisions", "thresholds", "comparison")
 
 
 def as_text(report: Json, everything: bool = False) -> str:
@@ -22,6 +22,8 @@ def as_text(report: Json, everything: bool = False) -> str:
             lines += ["", GUIDE[name].title, *textwrap.wrap(GUIDE[name].text, width), "", *_aligned(rows)]
         if name == "alpha":
             lines += [f"  {q['name']} has no alpha. {q['reason']}" for q in questions(report) if q["reason"]]
+            if any(question["level"] == "spans" for question in questions(report)):
+                lines += textwrap.wrap(OVER_WORDS, width, initial_indent="  ", subsequent_indent="  ")
     lines += ["", *(f"Warning: {warning}" for warning in report["warnings"])]
     if not everything:
         lines.append("--all prints every table; -o FOLDER writes them as CSV, with the plots.")
