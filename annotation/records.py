@@ -73,6 +73,12 @@ class StudyRecords:
             yield sentences[pk]
             yield from by_sentence[id(sentences[pk])]
 
+    def documents(self, names: Sequence[str]) -> Iterator[Record]:
+        """As `stream`, with withdrawn items, for a few hundred documents at most."""
+        chosen = Sentence.objects.filter(document__study=self.study, document__name__in=bulk.texts(names))
+        for ids in bulk.chunks(list(chosen.order_by("document_id", "position").values_list("pk", flat=True))):
+            yield from self._chunk(ids, Q())
+
     def items(self, item_ids: Sequence[int]) -> dict[int, ItemRecord]:
         """A few hundred items at most, by id."""
         return self._items(Item.objects.filter(pk__in=bulk.ids(item_ids)), {})

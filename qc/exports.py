@@ -9,10 +9,10 @@ from django.conf import settings
 
 from annotation import jobs
 from annotation.errors import InputError
-from annotation.files import replacing
+from annotation.files import filling, replacing
 from annotation.formats.options import Writing
 from annotation.formats.records import ItemRecord, Record, Report
-from annotation.formats.registry import Writer, writers_for
+from annotation.formats.registry import WRITERS, Writer, writers_for
 from annotation.importing.copies import describe_study
 from annotation.models import Job, Member, Study
 from annotation.records import StudyRecords
@@ -55,7 +55,11 @@ def labelled_records(
 def find_writer(study: Study, format_name: str) -> Writer:
     writers = writers_for(study.protocol, binary=True)
     if format_name not in writers:
-        raise InputError(f"A study of the {study.protocol.name} protocol exports as {', '.join(writers)}.")
+        kind = WRITERS[format_name].kind if format_name in WRITERS else ""
+        why = f" {WRITERS[format_name].label} holds only {kind}, for which it does not ask." if kind else ""
+        raise InputError(
+            f"A study of the {study.protocol.name} protocol exports as {', '.join(writers)}.{why}"
+        )
     return writers[format_name]
 
 
@@ -67,13 +71,39 @@ def export(
     names: bool = False,
     progress: Callable[[float], None] = lambda share: None,
 ) -> Report:
+    """A format of several files comes as a zip."""
     writer = find_writer(study, format_name)
-    writing = Writing(study.protocol, study=describe_study(study) | {"pseudonyms": not names})
+    records, writing = _prepared(study, writer, names, progress)
+    writer.write(records, out, writing)
+    return writing.report
+
+
+def export_to(
+    study: Study,
+    format_name: str,
+    path: Path,
+    *,
+    names: bool = False,
+    progress: Callable[[float], None] = lambda share: None,
+) -> Report:
+    """For a format of several files, the path is a folder unless it ends in .zip."""
+    writer = find_writer(study, format_name)
+    if not writer.folder or path.suffix.lower() == ".zip":
+        with replacing(path) as out:
+            return export(study, format_name, out, names=names, progress=progress)
+    records, writing = _prepared(study, writer, names, progress)
+    with filling(path, writer.settings) as put:
+        writer.write_files(records, put, writing)
+    return writing.report
+
+
+def _prepared(
+    study: Study, writer: Writer, names: bool, progress: Callable[[float], None]
+) -> tuple[Iterator[Record], Writing]:
     records = labelled_records(
         study, names=names, ridits=writer.needs_ridits, withdrawn=writer.keeps_withdrawn, progress=progress
     )
-    writer.write(records, out, writing)
-    return writing.report
+    return records, Writing(study.protocol, study=describe_study(study) | {"pseudonyms": not names})
 
 
 def start_export(manager: Member, format_name: str, *, names: bool = False) -> Job:

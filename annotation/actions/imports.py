@@ -26,6 +26,7 @@ from annotation.importing.storing import KNOWN_ITEMS, KNOWN_JUDGEMENTS
 from annotation.models import Study
 from annotation.models.studies import ADAPTIVE_REPLICAS
 from annotation.protocols import Protocol, builtin_names, builtin_protocol, load_protocol
+from annotation.records import StudyRecords
 
 LABEL_USES = ("judgements", "gold", "ignore")
 # The options that are settings of the study.
@@ -141,7 +142,7 @@ def _opened(study: Study | None, paths: Sequence[Path], options: ImportOptions) 
             )
         if is_text and not groups.keys() & {"text", "table"}:
             report.warn("parser or language was not used: the files have their own tokens")
-        protocol = _choose_protocol(study, options.protocol, groups, report)
+        protocol = _choose_protocol(study, options, groups, report)
         layers = {
             name: stack.enter_context(open_sources(getattr(options, name), options.encoding))
             for name in ("text", "time", "wordsense", "documents")
@@ -158,6 +159,8 @@ def _opened(study: Study | None, paths: Sequence[Path], options: ImportOptions) 
             parser=options.parser,
             language=options.language,
             known_texts=partial(known_texts, study),
+            known_records=StudyRecords(study, names=True).documents if study else lambda names: (),
+            slug=study.slug if study else "",
             text=layers["text"],
             time=layers["time"],
             wordsense=layers["wordsense"],
@@ -170,8 +173,9 @@ def _within(progress: Progress, start: float, end: float) -> Progress:
 
 
 def _choose_protocol(
-    study: Study | None, name: str | None, groups: dict[str, list[Source]], report: Report
+    study: Study | None, options: ImportOptions, groups: dict[str, list[Source]], report: Report
 ) -> Protocol:
+    name = options.protocol
     given = load_protocol(name) if name else None
     if study and given:
         own = study.protocol
@@ -180,6 +184,8 @@ def _choose_protocol(
         if given.model_dump(exclude={"guidelines"}) != own.model_dump(exclude={"guidelines"}):
             report.warn("protocol was not used: a study keeps the protocol that it started with", name or "")
     protocol = study.protocol if study else given
+    if not protocol and "jsonl" not in groups:
+        protocol = _made_of_labels(groups, options.columns, report)
     for format_name, sources in groups.items():
         reader = READERS[format_name]
         implied = reader.module.protocol_of(sources[0]) if hasattr(reader.module, "protocol_of") else None
@@ -187,6 +193,12 @@ def _choose_protocol(
         if protocol is None:
             choices = ", ".join(_fitting(reader, implied)) or "a built-in protocol or a protocol file"
             sources[0].fail(f"say which protocol these items are for with --protocol: {choices}.")
+        if hasattr(reader.module, "protocol_from") and not serves(reader, protocol):
+            way = " To find those in the texts, name plain text as the format (--format text)."
+            sources[0].fail(
+                f"{reader.label} gives whole lines or texts as items, but {protocol.name} asks about "
+                f"{protocol.items}.{way if format_name == 'brat' else ''}"
+            )
         if not _fits(protocol, reader, implied):
             fitting = " or ".join(_fitting(reader, implied))
             sources[0].fail(f"this is {reader.label} for {fitting}, but the study asks {protocol.name}.")
@@ -198,6 +210,15 @@ def _fitting(reader: Reader, implied: Protocol | None) -> Sequence[str]:
     if implied:
         return [implied.name]
     return reader.protocols or [n for n in builtin_names() if builtin_protocol(n).items in reader.selectors]
+
+
+def _made_of_labels(
+    groups: dict[str, list[Source]], columns: dict[str, str], report: Report
+) -> Protocol | None:
+    for format_name, sources in groups.items():
+        if make := getattr(READERS[format_name].module, "protocol_from", None):
+            return make(sources, columns, report)
+    return None
 
 
 def _fits(protocol: Protocol, reader: Reader, implied: Protocol | None) -> bool:

@@ -9,7 +9,7 @@ A sentence that came from running text has three keys in its `source`:
 Offsets count code points, as Python does.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from annotation.formats.records import SentenceRecord
@@ -26,12 +26,54 @@ def as_source(original: str, start: int, offsets: Iterable[Iterable[int]]) -> di
 
 
 def stretch_of(sentence: SentenceRecord, start: int = 0) -> Stretch:
-    """A sentence that came as tokens is spelled out on a line of its own, which begins at `start`."""
-    if sentence.source.keys() >= set(Stretch._fields):
-        return Stretch(*(sentence.source[key] for key in Stretch._fields))
-    glued, parts, offsets, at = set(sentence.glued), [], [], start
-    for index, token in enumerate(sentence.tokens):
-        offsets.append([at, at + len(token)])
-        parts.append(token + ("\n" if index == len(sentence.tokens) - 1 else "" if index in glued else " "))
-        at += len(parts[-1])
-    return Stretch("".join(parts), start, offsets)
+    """A sentence that came as tokens, or from a table, has a line of its own, which begins at `start`."""
+    source = sentence.source
+    if "original" in source and "start" in source and "offsets" in source:
+        return Stretch(source["original"], source["start"], source["offsets"])
+    if isinstance(text := source.get("text"), str) and (offsets := _found(sentence.tokens, text, start)):
+        return Stretch(text + "\n", start, offsets)
+    text = spelled(sentence)
+    return Stretch(text + "\n", start, _found(sentence.tokens, text, start))
+
+
+def spelled(sentence: SentenceRecord) -> str:
+    if not sentence.glued:
+        return " ".join(sentence.tokens)
+    glued = {*sentence.glued, len(sentence.tokens) - 1}
+    return "".join(token if n in glued else f"{token} " for n, token in enumerate(sentence.tokens))
+
+
+def _found(tokens: Sequence[str], text: str, start: int) -> list[list[int]]:
+    """Empty if the text does not spell the tokens."""
+    offsets, end = [], 0
+    for token in tokens:
+        if (at := text.find(token, end)) < 0:
+            return []
+        end = at + len(token)
+        offsets.append([start + at, start + end])
+    return offsets
+
+
+def joined(sentences: Iterable[SentenceRecord]) -> tuple[str, list[list[list[int]]]]:
+    """The sentences as one text, and where in it the tokens of each lie."""
+    parts, places, at = [], [], 0
+    for sentence in sentences:
+        original, start, offsets = stretch_of(sentence, at)
+        shift = at - start  # Not 0 where a study has only a part of the document.
+        places.append([[a + shift, b + shift] for a, b in offsets] if shift else offsets)
+        parts.append(original)
+        at += len(original)
+    return "".join(parts), places
+
+
+def pieces_of(tokens: Sequence[int], offsets: Sequence[Sequence[int]]) -> list[list[int]]:
+    """Where each unbroken run of these tokens begins and ends."""
+    pieces: list[list[int]] = []
+    before = -2
+    for index in tokens:
+        if index == before + 1:
+            pieces[-1][1] = offsets[index][1]
+        else:
+            pieces.append(list(offsets[index]))
+        before = index
+    return pieces

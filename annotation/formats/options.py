@@ -1,15 +1,17 @@
 """What readers and writers are told beside their input."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from annotation.formats.records import Report
+from annotation.formats.records import Record, Report
 from annotation.formats.sources import Source
 from annotation.protocols import Protocol
 
 # Takes a share from 0 to 1, and the name of the step.
 Progress = Callable[[float, str], None]
+# Takes a file's path within a folder, and its text.
+Put = Callable[[str, str], None]
 
 
 @dataclass
@@ -36,6 +38,10 @@ class Reading:
     language: str | None = None
     # Gives the study's documents, each with the digest of its text if it came from a text file.
     known_texts: Callable[[], dict[str, str | None]] = dict
+    # Gives the sentences and items of some of those documents, in order.
+    known_records: Callable[[list[str]], Iterable[Record]] = lambda names: ()
+    # The study's short name, if it exists.
+    slug: str = ""
     # For readers that are slow, and know how far they are.
     progress: Progress = lambda share, step: None
 

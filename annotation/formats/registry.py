@@ -5,12 +5,14 @@ A reader is a module with
     recognises(name: str, head: str) -> bool
     read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]
     protocol_of(source: Source) -> Protocol | None      optional: the protocol that the file implies
+    protocol_from(sources, columns, report) -> Protocol optional: one made of the files' labels
 
-and a writer is a function `(records: Iterable[Record], out: TextIO, writing: Writing) -> None`.
+and a writer is a function `(records: Iterable[Record], out: TextIO, writing: Writing) -> None`. That of a
+folder takes a `Put` in place of `out`.
 Both are named here by their paths and imported on use, so that commands start fast.
 """
 
-import re
+import zipfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -20,19 +22,21 @@ from types import ModuleType
 from typing import TextIO, get_args
 
 from annotation.errors import InputError
-from annotation.formats.options import Writing
+from annotation.formats.brat import folders as brat
+from annotation.formats.options import Put, Writing
 from annotation.formats.records import Record, Report
 from annotation.formats.sources import Source
 from annotation.formats.table.rows import is_json_array, table_head
 from annotation.formats.table.workbooks import is_workbook
+from annotation.formats.text.documents import is_about_a_folder
 from annotation.protocols.schema import Protocol, selector_of
 from annotation.protocols.selectors import TREE_MARKS, Selector
 
 _NESTED: tuple[Selector, ...] = ("nested pairs",)
+_SENTENCES: tuple[Selector, ...] = ("sentences",)
 _TREES = tuple(TREE_MARKS)
 # For a corpus, which gives sentences: the protocol's selector finds the items, or says what is lacking.
 EVERY_SELECTOR: tuple[Selector, ...] = get_args(Selector)
-_ABOUT_A_FOLDER = re.compile(r"(^|/)(read_?me|licen[cs]e|copying)\.txt$", re.IGNORECASE)
 
 
 class Sureness(IntEnum):
@@ -73,9 +77,22 @@ class Writer:
     # With `protocols`, as for a Reader.
     selectors: tuple[Selector, ...] = ()
     keeps_withdrawn: bool = False
+    # It holds only the answers to this kind of question.
+    kind: str = ""
+    # It writes several files, which `write` packs into a zip.
+    folder: bool = False
+    # Of these: settings, which give way to those that the user has in the folder.
+    settings: tuple[str, ...] = ()
 
     def write(self, records: Iterable[Record], out: TextIO, writing: Writing) -> None:
-        resolve_name(self.path)(records, out, writing)
+        if not self.folder:
+            resolve_name(self.path)(records, out, writing)
+            return
+        with zipfile.ZipFile(out.buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+            self.write_files(records, archive.writestr, writing)
+
+    def write_files(self, records: Iterable[Record], put: Put, writing: Writing) -> None:
+        resolve_name(self.path)(records, put, writing)
 
 
 READERS = {
@@ -87,6 +104,7 @@ READERS = {
         ("uds-raw", "raw UDS annotations", "uds.reader", _TREES, Sureness.SURE),
         ("conllu", "CoNLL-U", "ud.reader", EVERY_SELECTOR, Sureness.SURE),
         ("conll", "CoNLL-2012", "conll.reader", EVERY_SELECTOR, Sureness.LIKELY),
+        ("brat", "brat", "brat.reader", _SENTENCES, Sureness.SURE),
         ("answers", "Vendler CSV or Excel export", "answer_reader", (), Sureness.SURE),
         ("table", "CSV, TSV, Excel or JSON table", "table.reader", (), Sureness.GUESS),
     )
@@ -122,6 +140,16 @@ WRITERS = {
         selectors=_TREES,
         needs_ridits=True,
     ),
+    "brat": Writer(
+        "brat",
+        "Each document's text and its final spans, as .txt and .ann files.",
+        ".zip",
+        "annotation.formats.brat.writer:write",
+        binary=True,
+        kind="spans",
+        folder=True,
+        settings=("annotation.conf",),
+    ),
     "csv": Writer(
         "CSV",
         "A row per answer, for R, pandas or a spreadsheet.",
@@ -147,6 +175,12 @@ WRITERS = {
 
 def serves(entry: Reader | Writer, protocol: Protocol | str) -> bool:
     name, selector = protocol if isinstance(protocol, str) else protocol.name, selector_of(protocol)
+    if (
+        isinstance(entry, Writer)
+        and entry.kind
+        and (isinstance(protocol, str) or not protocol.questions_of(entry.kind))
+    ):
+        return False
     return name in (entry.protocols or [name]) and selector in (entry.selectors or [selector])
 
 
@@ -166,7 +200,12 @@ def sort_by_format(
     if wanted and wanted not in READERS:
         raise InputError(f"{wanted!r} is no import format. Choose from {', '.join(READERS)}.")
     formats: list[tuple[Source, str | None]] = []
+    # Its texts look like any others, so only their neighbours tell.
+    of_brat = set(map(id, brat.claimed(sources, bool(wanted)))) if wanted in (None, "", "brat") else set()
     for source in sources:
+        if id(source) in of_brat:
+            formats.append((source, "brat"))
+            continue
         try:
             head = table_head(source)
         except InputError as error:
@@ -184,7 +223,7 @@ def sort_by_format(
         is_textless = (
             texts_first and found == "table" and not READERS[found].module.has_text_column(source.name, head)
         )
-        is_about = found == "text" and _ABOUT_A_FOLDER.search(source.name)
+        is_about = found == "text" and is_about_a_folder(source.name)
         formats.append((source, None if (is_textless or is_about) and not source.named else found))
     texts_are_notes = not texts_first and any(found not in (None, "text") for _, found in formats)
     groups: dict[str, list[Source]] = {}

@@ -175,6 +175,9 @@ class Protocol(Part):
     def question(self, name: str) -> Question:
         return next(question for question in self.questions if question.name == name)
 
+    def questions_of(self, kind: str) -> list[Question]:
+        return [question for question in self.questions if question.kind == kind]
+
     def revised_spans(self, question: Question, spans: Spans) -> tuple[Sequence[int], Sequence[int]]:
         return revised_spans(self.marks, question, spans)
 

@@ -153,8 +153,11 @@ def kept_by(format_name, items):
 
 
 def test_every_reader_has_a_start():
-    assert STARTS.keys() == READERS.keys()
-    assert WRITERS.keys() == {name for protocol in ANSWERS for name in writers_for(protocol, binary=True)}
+    """Other tools' files hold spans, and make their round trips in tests/annotation/formats/tools/."""
+    assert STARTS.keys() == READERS.keys() - {"brat", "label-studio", "prodigy"}
+    assert WRITERS.keys() - {"brat"} == {
+        name for protocol in ANSWERS for name in writers_for(protocol, binary=True)
+    }
 
 
 @pytest.mark.parametrize("reader", STARTS)

@@ -18,8 +18,15 @@ class Desk:
 
     def save(self, name, content):
         path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
+
+    def files(self, name, files):
+        """A folder with these files, by their paths in it."""
+        for path, content in files.items():
+            self.save(f"{name}/{path}", content)
+        return self.folder / name
 
     def table(self, header, rows, name="table.csv"):
         out = io.StringIO()

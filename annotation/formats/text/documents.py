@@ -14,6 +14,7 @@ from annotation.formats.text.passages import without_spaces
 # An item's key begins with it.
 MAX_NAME = 250
 SPLITS = ("train", "dev", "test")
+_ABOUT_A_FOLDER = re.compile(r"(^|/)(read_?me|licen[cs]e|copying)\.txt$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,16 @@ class Document:
 
     @property
     def split(self) -> str:
-        """Only a folder names one: "train-strike.txt" is no training data."""
-        return next((part for part in self.name.lower().split("/")[-2::-1] if part in SPLITS), "")
+        return split_of(self.name)
+
+
+def split_of(path: str) -> str:
+    """Only a folder names one: "train-strike.txt" is no training data."""
+    return next((part for part in path.lower().split("/")[-2::-1] if part in SPLITS), "")
+
+
+def is_about_a_folder(name: str) -> bool:
+    return bool(_ABOUT_A_FOLDER.search(name))
 
 
 def weigh(lines: Iterable[str]) -> tuple[str, int]:
@@ -62,12 +71,12 @@ def _with_text(sources: Sequence[Source], reading: Reading) -> Iterator[Document
     for source in sources:
         digest, size = weigh(source.lines())
         if digest:
-            yield Document(_name(source), source, digest, size)
+            yield Document(document_name(source), source, digest, size)
         else:
             reading.report.warn("files are empty, and were passed over", source.name)
 
 
-def _name(source: Source) -> str:
+def document_name(source: Source) -> str:
     """The same for a folder and its zip: `news/a` for news/a.txt, news.zip/a.txt and news.zip/news/a.txt."""
     # A Mac writes an accent apart from its letter, and a file's name need not be text at all.
     path = unicodedata.normalize("NFC", source.name.encode(errors="replace").decode())

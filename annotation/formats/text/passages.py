@@ -25,6 +25,11 @@ def without_spaces(text: str) -> str:
     return _SPACE.sub("", text)
 
 
+def with_plain_spaces(text: str) -> str:
+    """As long as the text, with a space for each character that is never part of a word."""
+    return _ODD_SPACE.sub(lambda run: " " * len(run[0]), text)
+
+
 class Passage:
     """A stretch of a document. A pipeline reads `plain`, which has one space for each run of them."""
 

@@ -26,7 +26,7 @@ def whole_number(text: str) -> int:
 
 
 class Command(base.Command):
-    help = "Add text, a corpus, a table or released annotations to a study, which is created if need be."
+    help = "Add text, a corpus, a table or annotations to a study, which is created if need be."
 
     def add_arguments(self, parser: CommandParser) -> None:
         add = parser.add_argument

@@ -1,0 +1,1 @@
+"""brat's standoff format: NAME.txt and NAME.ann for each document."""
