@@ -5,6 +5,7 @@ from typing import NamedTuple
 from django.urls import reverse
 
 from annotation.models import Member, Role
+from qc.deriving.items import span_questions
 
 MANAGERS = (Role.MANAGER,)
 EVERYONE = tuple(Role)
@@ -17,6 +18,7 @@ class Entry(NamedTuple):
     roles: tuple[str, ...] = MANAGERS
     # Also in the header of the work page, which has no menu. Its own tools lead to the guidelines and inbox.
     beside_work: bool = False
+    needs_spans: bool = False
 
 
 MENU = [
@@ -33,6 +35,7 @@ MENU = [
     Entry("Trust", "Models", "classifiers:page"),
     Entry("Data", "Import", "studies:import"),
     Entry("Data", "Export", "studies:export"),
+    Entry("Data", "Derive", "deriving:page", needs_spans=True),
     Entry("Data", "Ontology", "ontologies:list"),
     Entry("Data", "Settings", "studies:settings"),
 ]
@@ -42,7 +45,7 @@ def menu(member: Member, path: str) -> list[dict[str, object]]:
     links = [
         (entry, reverse(entry.route, args=[member.study.slug]))
         for entry in MENU
-        if member.role in entry.roles
+        if member.role in entry.roles and (not entry.needs_spans or span_questions(member.study.protocol))
     ]
     current = max((url for _, url in links if path.startswith(url)), key=len, default=None)
     return [entry._asdict() | {"url": url, "current": url == current} for entry, url in links]

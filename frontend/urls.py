@@ -5,6 +5,7 @@ urlpatterns = [
     for subject in (
         "accounts",
         "studies",
+        "deriving",
         "work",
         "quality",
         "agreement",

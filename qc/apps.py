@@ -8,4 +8,6 @@ class QcConfig(AppConfig):
         from annotation import jobs, summaries
 
         jobs.handlers["export"] = jobs.Handler("qc.exports:export_in_job", "bulk")
+        jobs.handlers["derive"] = jobs.Handler("qc.deriving.actions:derive_in_job", "bulk")
+        jobs.handlers["withdraw-changed"] = jobs.Handler("qc.deriving.actions:withdraw_in_job", "bulk")
         summaries.recipes["labels"] = summaries.Recipe("qc.distribution:label_distribution", 4000)

@@ -14,6 +14,7 @@ Start
 
 Run a study
   import     Add a corpus, a table or released annotations to a study
+  derive     Make a study from the spans that were marked in another
   invite     Add someone to a study
   status     Count a study's items, judgements and open slots
   export     Write a study's dataset to a file

@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
@@ -28,14 +29,19 @@ OWN = "own"
 MAX_PASTED = 200_000
 
 
-def _protocol_choices() -> list[tuple[str, str]]:
-    cards = [(name, (p := builtin_protocol(name)).title, p.summary) for name in builtin_names()]
-    own = "Questions from a TOML file, or a whole study from its JSONL export."
-    cards.append((OWN, "Your own, or an export", own))
+def protocol_cards(names: Iterable[str], own_title: str, own_summary: str) -> list[tuple[str, str]]:
+    cards = [(name, (p := builtin_protocol(name)).title, p.summary) for name in names]
+    cards.append((OWN, own_title, own_summary))
     return [(name, format_html("<strong>{}</strong> <span>{}</span>", *texts)) for name, *texts in cards]
 
 
-def _replicas_field() -> forms.IntegerField:
+def _protocol_choices() -> list[tuple[str, str]]:
+    names = sorted(builtin_names(), key=lambda name: (name != "eder", name != "triggers"))
+    own = "Questions from a TOML file, or a whole study from its JSONL export."
+    return protocol_cards(names, "Your own, or an export", own)
+
+
+def replicas_field() -> forms.IntegerField:
     return forms.IntegerField(
         label="Judgements per item",
         min_value=1,
@@ -160,7 +166,7 @@ class CorpusForm(forms.Form):
 
 class NewStudyForm(ProtocolForm, CorpusForm):
     title = forms.CharField(max_length=MAX_TITLE, widget=forms.TextInput({"autofocus": True}))
-    replicas = _replicas_field()
+    replicas = replicas_field()
     certainty = _certainty_field()
     plan = forms.ChoiceField(label="Quality plan", choices=PLANS, help_text="You can add one later.")
 
@@ -178,7 +184,7 @@ class NewStudyForm(ProtocolForm, CorpusForm):
 
 class SettingsForm(forms.Form):
     title = forms.CharField(max_length=MAX_TITLE)
-    replicas = _replicas_field()
+    replicas = replicas_field()
     certainty = _certainty_field()
     least_replicas = forms.IntegerField(
         label="Judgements before stopping early",

@@ -9,6 +9,7 @@ from annotation.actions.answers import resolve_flags
 from annotation.models import Lease, Member
 from annotation.records import StudyRecords
 from frontend.access import manager_view
+from frontend.deriving.sources import sources_of
 from frontend.studies.search import WINDOW, SearchForm, search, window_end
 from qc.blindness import hidden_items
 from qc.final_labels import settler
@@ -54,7 +55,7 @@ def item_list(request: HttpRequest, member: Member) -> HttpResponse:
 def item_detail(request: HttpRequest, member: Member, item_id: int) -> HttpResponse:
     item = get_object_or_404(member.study.items.select_related("sentence__document"), pk=item_id)
     reports = item.leases.filter(outcome=Lease.Outcome.FAULTY).select_related("member")
-    context: dict[str, Any] = {"item": item, "reports": reports}
+    context: dict[str, Any] = {"item": item, "reports": reports, "sources": sources_of(member, item)}
     if hidden_items(member, [item_id]):
         context |= {"hidden": True, "reviewed": member.judgements.filter(item=item).exists()}
     else:

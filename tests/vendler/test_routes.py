@@ -60,6 +60,7 @@ MANAGERS = {
     *under(f"{STUDY}quality/", "items/<item_id>/reopen/ items/<item_id>/withdraw/ rulings/ask-again/"),
     f"{STUDY}quality/disputed/send/",
     f"{STUDY}items/<item_id>/use/",
+    *under(f"{STUDY}derive/", ". more/ <job_id>/withdraw/"),
     *under(f"{STUDY}agreement/", ". aggregation/ comparison/ <name>.csv <name>.<file_format>"),
     *under(f"{STUDY}agreement/questions/<name>/", ". people/<member_id>/"),
     *under(f"{STUDY}batches/", ". new/<platform_name>/ attempts/<attempt_id>/ payments/<payment_id>/"),

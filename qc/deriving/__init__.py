@@ -1,0 +1,1 @@
+"""Making the items of one study from the final spans of another."""
