@@ -9,7 +9,7 @@ from annotation.actions.answers import resolve_flags
 from annotation.models import Lease, Member
 from annotation.records import StudyRecords
 from frontend.access import manager_view
-from frontend.deriving.sources import sources_of
+from frontend.studies.derived import sources_of
 from frontend.studies.search import WINDOW, SearchForm, search, window_end
 from qc.blindness import hidden_items
 from qc.final_labels import settler

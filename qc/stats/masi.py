@@ -34,7 +34,7 @@ PairSums = Callable[[Floats | csr_array], Floats]
 
 
 def is_feasible(sets: Sets) -> bool:
-    return np.count_nonzero(~_small(_sizes(sets))) * len(sets) <= MAX_CELLS
+    return int(np.count_nonzero(~_small(_sizes(sets)))) * len(sets) <= MAX_CELLS
 
 
 def pair_sums(sets: Sets) -> PairSums:

@@ -41,9 +41,10 @@ class Pairs:
         left, right = triu(item @ item.T, 1, format="coo").coords
         self._values = value[left], value[right]
         # Times this, a figure for each pair of different answers is summed for each of the two.
-        self._meet = sum(
-            scaled(one_hot(own, len(keys)), copies[other]) for own, other in ((left, right), (right, left))
-        ).T.tocsr()  # type: ignore[attr-defined]
+        meet = scaled(one_hot(left, len(keys)), copies[right]) + scaled(
+            one_hot(right, len(keys)), copies[left]
+        )
+        self._meet = meet.T.tocsr()
 
     @cached_property
     def given(self) -> csr_array:

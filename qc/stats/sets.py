@@ -55,8 +55,8 @@ def with_sets(scale: Scale, values: Iterable[Any]) -> Scale:
     for value in (value for value in written if value not in members):
         whole = scale.options.code(value) is not None
         members[value] = _split(value, None if whole else next((s for s in ";|\n," if s in value), None))
-    found = scale_of_sets(scale.name, members, scale.options)
-    return replace(found, level=scale.level, parents=scale.parents, options=scale.options)
+    of_sets = scale_of_sets(scale.name, members, scale.options)
+    return replace(of_sets, level=scale.level, parents=scale.parents, options=scale.options)
 
 
 def scale_of_sets(name: str, members: Mapping[str, Iterable[str]], labels: Scale) -> Scale:
