@@ -184,6 +184,8 @@ def _choose_protocol(
         if given.model_dump(exclude={"guidelines"}) != own.model_dump(exclude={"guidelines"}):
             report.warn("protocol was not used: a study keeps the protocol that it started with", name or "")
     protocol = study.protocol if study else given
+    if protocol and "prodigy" in groups and not options.format and not protocol.questions_of("spans"):
+        groups.setdefault("table", []).extend(groups.pop("prodigy"))  # Its lines are a table's rows too.
     if not protocol and "jsonl" not in groups:
         protocol = _made_of_labels(groups, options.columns, report)
     for format_name, sources in groups.items():
@@ -210,6 +212,18 @@ def _fitting(reader: Reader, implied: Protocol | None) -> Sequence[str]:
     if implied:
         return [implied.name]
     return reader.protocols or [n for n in builtin_names() if builtin_protocol(n).items in reader.selectors]
+
+
+def protocol_from_labels(paths: Sequence[Path]) -> Protocol:
+    """The protocol that the files of another annotation tool imply."""
+    with open_sources(paths) as sources:
+        protocol = _made_of_labels(sort_by_format(sources, None, Report()), {}, Report())
+    if not protocol:
+        raise InputError(
+            "These are no files of brat, Label Studio or Prodigy. From brat, give both the .txt and the .ann "
+            "files; from Label Studio, the export named JSON, not JSON-MIN. Or choose a protocol above."
+        )
+    return protocol
 
 
 def _made_of_labels(

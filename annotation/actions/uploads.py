@@ -2,25 +2,28 @@
 
 import secrets
 import shutil
+import tempfile
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
+from django.core.files import File
 from django.core.files.storage import FileSystemStorage
 from django.core.files.uploadedfile import SimpleUploadedFile, UploadedFile
 from django.db import transaction
 from django.utils import timezone
 
 from annotation import jobs
-from annotation.actions.imports import ImportOptions, import_files, preview_files
+from annotation.actions.imports import ImportOptions, import_files, preview_files, protocol_from_labels
 from annotation.errors import Conflict, InputError
 from annotation.formats.sources import Source
 from annotation.formats.text.documents import weigh
 from annotation.formats.text.installed import installed_parsers
 from annotation.importing.copies import create_copy
 from annotation.models import Job, Member, Study, User
+from annotation.protocols import Protocol
 
 
 def _folder(name: str) -> Path:
@@ -62,6 +65,14 @@ def _start(
     names = [Path(path).name for path in saved["corpus"]]
     arguments = {"folder": folder, "saved": saved, "names": names, "options": options}
     return jobs.enqueue(kind, manager.study, arguments, by=manager)
+
+
+def protocol_from_uploads(files: Sequence[UploadedFile]) -> Protocol:
+    with tempfile.TemporaryDirectory() as folder:
+        storage = FileSystemStorage(folder)
+        # Wrapped, or the storage would move an upload that the import still needs.
+        saved = [storage.save(f"{number}/{file.name}", File(file.file)) for number, file in enumerate(files)]
+        return protocol_from_labels([Path(folder, name) for name in saved])
 
 
 def start_copy(user: User, slug: str, header: Source, export: UploadedFile, **settings: Any) -> Study:

@@ -9,6 +9,7 @@ from typing import Any, TextIO
 
 import msgspec
 
+from annotation.formats.offsets import SpanOffsets, spelled
 from annotation.formats.options import Writing
 from annotation.formats.records import ItemRecord, Record
 from annotation.formats.table.rows import defuse
@@ -18,7 +19,8 @@ COLUMNS = (
     *("item", "annotator", "question", "value", "confidence", "level", "round", "current"),
     *("standing", "role", "seconds", "created", "guidelines", "final_value", "final_level", "tie"),
     *("measurement", "rank"),
-    *("split", "genre", "document", "position", "marked", "sentence", "further", "disputed", "layout"),
+    *("split", "genre", "document", "position", "marked", "sentence", "further", "disputed"),
+    *("offsets", "final_offsets", "layout"),
 )
 
 Escape = Callable[[Any], Any]
@@ -43,8 +45,8 @@ def write(records: Iterable[Record], out: TextIO, writing: Writing) -> None:
             # The item's long cells are quoted once, not for each of its rows.
             about = ",".join(_quoted(str(escape_cell(cell))) for cell in item_cells(item, writing.protocol))
             last = _quoted(layout(item))
-            for row, (further, disputed) in answer_rows(item, writing.protocol, escape_cell):
-                out.write(f"{line_of(row)[:-2]},{about},{further},{disputed},{last}\r\n")
+            for row, after in answer_rows(item, writing.protocol, escape_cell):
+                out.write(f"{line_of(row)[:-2]},{about},{','.join(map(_quoted, after))},{last}\r\n")
                 last = ""
 
 
@@ -58,15 +60,24 @@ def answer_rows(item: ItemRecord, protocol: Protocol, escape: Escape) -> Iterato
     settled = {c.column: _value(c.value, escape) for c in cells(protocol, final.answers)} if final else {}
     level, ties = (final.level, final.ties) if final else ("", {})
     disputed = _TRUTH[bool(final and final.notes.get("disputed"))]
+    marking = [question.name for question in protocol.questions_of("spans")]
+    offsets = SpanOffsets(item.sentences if marking else (), marking)
+    final_offsets = _encoded(offsets(final.answers)) if final and marking else {}
     for j in item.judgements:
         asking = (_TRUTH["further" in j.notes], disputed)
+        own = _encoded(offsets(j.answers)) if marking else {}
         annotator = escape(j.annotator)
         facts = (j.level, j.round, _TRUTH[j.standing == "current"], j.standing, j.role)
         timing = (j.seconds, j.created, j.guidelines)
         for column, question, value, confidence in cells(protocol, j.answers, j.confidence):
             outcome = (settled.get(column), level, _TRUTH[question.name in ties])
             answer = (column, _value(value, escape), confidence)
-            yield (key, annotator, *answer, *facts, *timing, *outcome, *_scale(question, value)), asking
+            after = (*asking, own.get(column, ""), final_offsets.get(column, ""))
+            yield (key, annotator, *answer, *facts, *timing, *outcome, *_scale(question, value)), after
+
+
+def _encoded(offsets: dict[str, Any]) -> dict[str, str]:
+    return {name: msgspec.json.encode(own).decode() for name, own in offsets.items()}
 
 
 def _scale(question: Question, value: Any) -> tuple[str | None, int | None]:
@@ -79,11 +90,7 @@ def _scale(question: Question, value: Any) -> tuple[str | None, int | None]:
 def item_cells(item: ItemRecord, protocol: Protocol) -> tuple[Any, ...]:
     tokens, first = item.tokens, item.sentences[0]
     marked = " | ".join(" ".join(tokens[index] for index in item.spans[mark.name]) for mark in protocol.marks)
-    words = []
-    for sentence in item.sentences:
-        glued = set(sentence.glued)
-        spaced = (token if n in glued else f"{token} " for n, token in enumerate(sentence.tokens))
-        words.append("".join(spaced).rstrip() if glued else " ".join(sentence.tokens))
+    words = map(spelled, item.sentences)
     return (first.split, first.genre, first.document, first.position, marked, " ".join(words))
 
 

@@ -10,6 +10,7 @@ import pydantic_core
 from msgspec.structs import astuple
 
 from annotation.formats import jsonl_schema as schema
+from annotation.formats.offsets import SpanOffsets
 from annotation.formats.options import Reading, Writing
 from annotation.formats.records import (
     FinalLabel,
@@ -43,7 +44,7 @@ def write(records: Iterable[Record], out: TextIO, writing: Writing) -> None:
     protocol = writing.protocol.model_dump(mode="json", exclude=implied)
     put("header", format="vendler", version=VERSION, protocol=protocol, study=writing.study)
     sentences = items = 0
-    latest = None
+    latest, marking = None, [question.name for question in writing.protocol.questions_of("spans")]
     for record in records:
         first = record if isinstance(record, SentenceRecord) else record.sentences[0]
         if (first.document, first.position) != latest:
@@ -68,9 +69,19 @@ def write(records: Iterable[Record], out: TextIO, writing: Writing) -> None:
             final=record.final,
             # Only where it is set, so that release 0.1 can read a file without any.
             **({"withdrawn": record.withdrawn} if record.withdrawn else {}),
+            **({"offsets": _offsets(record, marking)} if marking else {}),
         )
         items += 1
     put("end", sentences=sentences, items=items)
+
+
+def _offsets(item: ItemRecord, questions: list[str]) -> dict[str, Any]:
+    offsets = SpanOffsets(item.sentences, questions)
+    return {
+        "judgements": [offsets(judgement.answers) for judgement in item.judgements],
+        "gold": item.gold and offsets(item.gold.answers),
+        "final": item.final and offsets(item.final.answers),
+    }
 
 
 def _fields(record: Any, but: str) -> dict[str, Any]:

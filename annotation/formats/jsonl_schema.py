@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Raw, Struct
 
 from annotation.formats.records import SentenceRecord
 from annotation.protocols import Protocol, Spans, Subject
@@ -135,6 +135,8 @@ class Item(Part, tag="item"):
     flags: list[Flag] = []
     final: Final | None = None
     withdrawn: Literal["", "faulty", "manager"] = ""
+    # They follow from the tokens, so an import passes over them.
+    offsets: Raw = Raw()
 
 
 class End(Part, tag="end"):

@@ -9,7 +9,7 @@ A sentence that came from running text has three keys in its `source`:
 Offsets count code points, as Python does.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from annotation.formats.records import SentenceRecord
@@ -77,3 +77,26 @@ def pieces_of(tokens: Sequence[int], offsets: Sequence[Sequence[int]]) -> list[l
             pieces.append(list(offsets[index]))
         before = index
     return pieces
+
+
+class SpanOffsets:
+    """The characters of the spans in one item's answers.
+
+    They count in the imported text, where its sentences came from one. Otherwise they count in the item's own
+    text, in which a line break parts two sentences.
+    """
+
+    def __init__(self, sentences: Iterable[SentenceRecord], questions: Sequence[str]) -> None:
+        self._questions, self._tokens, end = questions, list[list[int]](), 0
+        for sentence in sentences:
+            original, start, offsets = stretch_of(sentence, end)
+            self._tokens += offsets
+            end = start + len(original)
+
+    def __call__(self, answers: Mapping[str, Any]) -> dict[str, list[list[list[int]]]]:
+        """By question: for each of its spans in turn, the start and end of each stretch."""
+        return {
+            name: [pieces_of(span["tokens"], self._tokens) for span in answers[name]]
+            for name in self._questions
+            if name in answers
+        }

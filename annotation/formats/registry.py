@@ -105,6 +105,8 @@ READERS = {
         ("conllu", "CoNLL-U", "ud.reader", EVERY_SELECTOR, Sureness.SURE),
         ("conll", "CoNLL-2012", "conll.reader", EVERY_SELECTOR, Sureness.LIKELY),
         ("brat", "brat", "brat.reader", _SENTENCES, Sureness.SURE),
+        ("label-studio", "Label Studio JSON", "label_studio.reader", _SENTENCES, Sureness.SURE),
+        ("prodigy", "Prodigy JSONL", "prodigy", _SENTENCES, Sureness.LIKELY),
         ("answers", "Vendler CSV or Excel export", "answer_reader", (), Sureness.SURE),
         ("table", "CSV, TSV, Excel or JSON table", "table.reader", (), Sureness.GUESS),
     )

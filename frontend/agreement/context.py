@@ -10,6 +10,7 @@ from annotation import summaries
 from annotation.models import Item, Job, Judgement, Level, Member, Study
 from annotation.models.work import CURRENT
 from qc.blindness import hidden_items
+from qc.stats.guide import OVER_WORDS
 from qc.stats.sheets import Json
 from qc.weighing import FURTHER
 
@@ -36,6 +37,16 @@ def alpha_row(question: Json) -> Json:
         if question[key] is not None
     }
     return question | {"word": word, "tone": tone, "bar": places}
+
+
+def f1_tables(questions: Sequence[Json]) -> Json:
+    """What `f1.html` shows. A question with one label needs no row for that label."""
+    in_parts = [
+        q | {"f1_rows": [q | {"given": sum(row["given"] for row in rows)}, *(rows if len(rows) > 1 else ())]}
+        for q in questions
+        if (rows := q.get("by_label"))
+    ]
+    return {"in_parts": in_parts, "over_words": OVER_WORDS * any(q["level"] == "spans" for q in in_parts)}
 
 
 def with_members(study: Study, people: Sequence[Json]) -> list[Json]:

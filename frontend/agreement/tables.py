@@ -17,7 +17,7 @@ from django.views.decorators.http import require_POST
 from annotation.errors import Conflict, InputError, NotFound
 from annotation.models import Job, User
 from frontend.access import View
-from frontend.agreement.context import alpha_row
+from frontend.agreement.context import alpha_row, f1_tables
 from frontend.agreement.downloads import CONTENT_TYPES, PLOT_POLICY
 from frontend.agreement.forms import OptionsForm, TableForm
 from frontend.studies.transfer import progress_of
@@ -69,7 +69,7 @@ def result(request: HttpRequest, table: uploads.Upload) -> HttpResponse:
     context = {"table": table, "job": table.job, "form": form, "guide": GUIDE}
     if table.job.state == Job.State.DONE:
         report = table.job.result
-        context |= {
+        context |= f1_tables(report["questions"]) | {
             "report": report,
             "questions": [alpha_row(question) for question in report["questions"]],
             "plots": [(name, GUIDE[name]) for name in report["plots"]],

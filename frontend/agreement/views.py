@@ -44,7 +44,7 @@ def page(request: HttpRequest, member: Member) -> HttpResponse:
     study, shown = member.study, _shared(request, member)
     if report := shown["report"]:
         methods = [entry for question in report["questions"] for entry in question["aggregation"]]
-        shown |= {
+        shown |= context.f1_tables(report["questions"]) | {
             "questions": [context.alpha_row(question) for question in questions(report)],
             "overlap": any(question["items"] for question in report["questions"]),
             "plots": plotted(report),
@@ -77,7 +77,7 @@ def question(request: HttpRequest, member: Member, name: str) -> HttpResponse:
     entry = _entry(shown["report"], name)
     keys = Paginator(entry["disputed"]["items"], ITEMS_PER_PAGE).get_page(request.GET.get("page"))
     experts = (entry.get("experts") or {}).get("people", [])
-    shown |= {
+    shown |= context.f1_tables([entry]) | {
         "question": entry,
         "people": context.with_members(member.study, entry.get("people", [])),
         "against_experts": context.with_members(

@@ -23,7 +23,7 @@ def _protocol_choices() -> list[tuple[str, str]]:
     fitting = [name for name in builtin_names() if selector_for(builtin_protocol(name))]
     # Pairs first.
     fitting.sort(key=lambda name: (name != "temporal", -len(builtin_protocol(name).marks)))
-    return protocol_cards(fitting, "Your own", "Questions about one mark or two, from a TOML file.")
+    return protocol_cards(fitting, (OWN, "Your own", "Questions about one mark or two, from a TOML file."))
 
 
 class SpansForm(forms.Form):

@@ -1,13 +1,14 @@
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
 from django.templatetags.static import static
+from django.utils.datastructures import MultiValueDict
 from django.utils.html import format_html
 
 from annotation.actions.studies import MAX_TITLE, check_certainty
-from annotation.actions.uploads import pasted_file
+from annotation.actions.uploads import pasted_file, protocol_from_uploads
 from annotation.errors import InputError
 from annotation.formats import jsonl
 from annotation.formats.options import Reading
@@ -24,21 +25,24 @@ from frontend.forms import SeveralFilesField
 from frontend.posted import shown_at
 from qc.loop.actions.managing import PLANS
 
-OWN = "own"
+OWN, IMPLIED = "own", "implied"
 # At four bytes each, they still fit the 1 MB that a form may have.
 MAX_PASTED = 200_000
 
 
-def protocol_cards(names: Iterable[str], own_title: str, own_summary: str) -> list[tuple[str, str]]:
-    cards = [(name, (p := builtin_protocol(name)).title, p.summary) for name in names]
-    cards.append((OWN, own_title, own_summary))
+def protocol_cards(names: Iterable[str], *others: tuple[str, str, str]) -> list[tuple[str, str]]:
+    """Built-in protocols, then `others`, each of which is a value, a title and a summary."""
+    cards = [*((name, (p := builtin_protocol(name)).title, p.summary) for name in names), *others]
     return [(name, format_html("<strong>{}</strong> <span>{}</span>", *texts)) for name, *texts in cards]
 
 
 def _protocol_choices() -> list[tuple[str, str]]:
     names = sorted(builtin_names(), key=lambda name: (name != "eder", name != "triggers"))
     own = "Questions from a TOML file, or a whole study from its JSONL export."
-    return protocol_cards(names, "Your own, or an export", own)
+    implied = "Go on with work from brat, Label Studio or Prodigy. The files below give the questions."
+    return protocol_cards(
+        names, (OWN, "Your own, or an export", own), (IMPLIED, "From another tool", implied)
+    )
 
 
 def replicas_field() -> forms.IntegerField:
@@ -113,6 +117,11 @@ class ProtocolForm(forms.Form):
                     data["protocol"], data["export"] = jsonl.protocol_of(header), (header, file)
                 else:
                     data["protocol"] = parse_protocol(file.read(MAX_BYTES + 1), file.name)
+        elif data.get("protocol") == IMPLIED:
+            with shown_at(self, "corpus" if "corpus" in self.fields else "protocol"):
+                if not (files := self.files and cast(MultiValueDict, self.files).getlist("corpus")):
+                    raise InputError("Choose the other tool's files, or a zip of their folder.")
+                data["protocol"] = protocol_from_uploads(files)
         elif "protocol" in data:
             data["protocol"] = builtin_protocol(data["protocol"])
         return data

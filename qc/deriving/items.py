@@ -6,7 +6,7 @@ from itertools import combinations, groupby, product
 from typing import Any, NamedTuple
 
 from annotation.errors import InputError
-from annotation.formats.offsets import stretch_of
+from annotation.formats.offsets import pieces_of, stretch_of
 from annotation.formats.records import ItemRecord, Record, Report, SentenceRecord
 from annotation.formats.selected import Found, finished, spans_for
 from annotation.protocols import Protocol, Question
@@ -116,8 +116,7 @@ class Deriver:
             found: dict[str, Marked] = {}
             for item, question, span, shift in waiting.pop((sentence.document, sentence.position), ()):
                 tokens = [index - shift for index in span["tokens"]]
-                runs = _runs(tokens)
-                offsets = [[stretch.offsets[first][0], stretch.offsets[last][1]] for first, last in runs]
+                runs, offsets = _runs(tokens), pieces_of(tokens, stretch.offsets)
                 link = {
                     "study": self.source,
                     "item": item.key,

@@ -6,8 +6,14 @@ import json
 
 from annotation.actions.imports import ImportOptions, import_files
 from annotation.files import replacing
+from annotation.formats.records import ItemRecord
 from annotation.formats.registry import WRITERS
+from annotation.records import StudyRecords
 from qc.exports import export
+
+
+def items_of(study):
+    return [r for r in StudyRecords(study, names=True).stream() if isinstance(r, ItemRecord)]
 
 
 class Desk:

@@ -51,7 +51,9 @@ class Counting:
         found = self.inward(pieces)
         if found is None or quoted is None or (words := self.quote(found)) == quoted:
             return found
-        return found if without_spaces(words) == without_spaces(quoted) else None
+        # Label Studio quotes a line break as a backslash and an n.
+        spellings = map(without_spaces, (quoted, quoted.replace("\\n", "")))
+        return found if without_spaces(words) in spellings else None
 
     def mismatch(self, pieces: Pieces, quoted: str | None) -> str:
         place = ";".join(f"{start} {end}" for start, end in pieces)[:60]

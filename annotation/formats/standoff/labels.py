@@ -51,7 +51,7 @@ def implied(name: str, tool: str, questions: list[dict[str, Any]], where: str) -
 
 def value_of(label: str, question: Question) -> int | str:
     """Raises ValueError."""
-    if found := typed.matches(label.strip(), question.rules.labels):
+    if found := typed.matches(label.strip(), question.rules.labels, question.rules.yes is not None):
         return found[0]
     raise ValueError(_unknown(label, map(str, question.rules.labels)))
 

@@ -119,6 +119,14 @@ class Kind:
         """The answers that a simulated person chooses among."""
         return self.values
 
+    def slips(self, right: Any, subject: Subject) -> list[tuple[Any, int]]:
+        """Answers that a simulated person may give by mistake, each with how far it is from the right one."""
+        places = self.places(right) if self.values else []
+        return [
+            (one, sum(abs(a - b) for a, b in zip(self.places(one), places, strict=True)) if places else 1)
+            for one in self.possible(subject)
+        ]
+
     # Comparing and combining
 
     def same(self, one: Any, other: Any, tolerance: Tolerance) -> bool:

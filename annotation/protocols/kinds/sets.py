@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 import msgspec
@@ -69,6 +70,15 @@ class SetKind(Kind):
             raise ValueError(f"{self.question.name!r}: {str(error).rstrip('.')}") from error
         if stored != answer:
             raise ValueError(f"{self.question.name!r} must list its {self.noun}s in order, each once")
+
+    def strays(self, right: Any, subject: Subject) -> Iterator[tuple[Any, Any, int]]:
+        """Single mistakes: a part that is left out or None, one that is added or None, and how far off."""
+        raise NotImplementedError
+
+    def slips(self, right: Any, subject: Subject) -> list[tuple[Any, int]]:
+        parts, least, most = set(self.parts(right)), self.question.least or 0, self.question.most
+        found = (((parts - {lost} | {new}) - {None}, gap) for lost, new, gap in self.strays(right, subject))
+        return [(self.whole(one), gap) for one, gap in found if least <= len(one) <= (most or len(one))]
 
     def same(self, one: Any, other: Any, tolerance: Tolerance) -> bool:
         if one == other:
@@ -140,6 +150,16 @@ class Multi(SetKind):
         """Each run of as few neighbouring options as may be chosen."""
         values, size = list(self.ranks), self.question.least or 1
         return [values[start : start + size] for start in range(len(values) - size + 1)]
+
+    def strays(self, right: Any, subject: Subject) -> Iterator[tuple[Any, Any, int]]:
+        yield from ((value, None, 1) for value in right)
+        for value in (value for value in self.ranks if value not in right):
+            gap, near = min(
+                ((abs(self.ranks[value] - self.ranks[v]), v) for v in right),
+                default=(1, None),
+                key=itemgetter(0),
+            )
+            yield from ((lost, value, gap) for lost in dict.fromkeys([None, near]))
 
     def parse_value(self, cell: str) -> Any:
         """A list as JSON or Python writes it, or options with ; | or , between them."""

@@ -4,7 +4,7 @@ The answer is a list of {"label": ..., "tokens": [...]} in the order of the text
 """
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -73,6 +73,22 @@ class Spans(SetKind):
         starts = range(len(subject.tokens) - size + 1)
         marked = [self.whole(((at,), label) for at in range(start, start + size)) for start in starts]
         return marked if self.question.least else [[], *marked]
+
+    def strays(self, right: Any, subject: Subject) -> Iterator[tuple[Any, Any, int]]:
+        """A span is missed, gets another label or runs one word too far, or a word is marked in vain."""
+        labels, length = list(self.ranks), len(subject.tokens)
+        spans: list[Any] = self.parts(right)
+        for span in spans:
+            tokens, label = span
+            yield span, None, 1
+            if len(labels) > 1:
+                yield span, (tokens, labels[self.ranks[label] - 1]), 1
+            if tokens[-1] + 1 < length:
+                yield span, ((*tokens, tokens[-1] + 1), label), 1
+        free = sorted(set(range(length)).difference(*(tokens for tokens, _ in spans)))
+        # About as many as there are spans, or a long sentence would see hardly any other mistake.
+        for at in free[len(free) // 3 :: len(free) // (len(spans) + 2) + 1]:
+            yield None, ((at,), labels[at % len(labels)]), 2
 
     def parse_value(self, cell: str) -> Any:
         return None if cell.casefold() in typed.BLANK else self.decoded(cell)

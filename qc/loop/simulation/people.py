@@ -83,13 +83,12 @@ class World:
         return reference if chance.random() < person.accuracy else own
 
     def _mistake(self, key: str, question: Question, chance: random.Random) -> Any:
-        right, places = self.truth[key][question.name], question.rules.places
-        wrong = [
-            one for one in self._possible(key, question) if not self.plan.same(question, one, right)
-        ] or [right]
+        right = self.truth[key][question.name]
+        slips = question.rules.slips(right, self._subject(key))
+        found = [(one, gap) for one, gap in slips if not self.plan.same(question, one, right)]
+        wrong, gaps = zip(*found or [(right, 0)], strict=True)
         if not self.confusable:
             return chance.choice(wrong)
-        gaps = [sum(abs(a - b) for a, b in zip(places(one), places(right), strict=True)) for one in wrong]
         counts = [self._frequency[question.name, str(one)] for one in wrong]
         return chance.choices(wrong, list(map(appeal, counts, gaps)))[0]
 
@@ -120,5 +119,8 @@ class World:
         return offered[0] if offered else self._possible(item.key, question)[0]
 
     def _possible(self, key: str, question: Question) -> list[Any]:
+        return question.rules.possible(self._subject(key))
+
+    def _subject(self, key: str) -> Subject:
         item = self.items[key]
-        return question.rules.possible(Subject(self.protocol.marks, item.spans, item.tokens))
+        return Subject(self.protocol.marks, item.spans, item.tokens)

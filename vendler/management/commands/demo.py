@@ -5,7 +5,7 @@ from django.db import transaction
 from annotation.actions.people import sign_in_link
 from annotation.links import join_url, site_url
 from annotation.models import Role, Study
-from vendler.demo import cast, crowd, eder, quality, text, uds
+from vendler.demo import cast, chain, crowd, eder, quality, text, uds
 from vendler.management.commands import serve
 
 STUDIES: dict[str, Any] = {
@@ -15,6 +15,8 @@ STUDIES: dict[str, Any] = {
     "demo-event-event": uds.prepare_event_event,
     "demo-event-entity": uds.prepare_event_entity,
     "demo-text": text.prepare,
+    chain.TRIGGERS: chain.prepare_triggers,
+    "demo-order": chain.prepare_order,
     "demo-crowd": crowd.prepare,
 }
 

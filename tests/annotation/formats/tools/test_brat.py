@@ -14,12 +14,11 @@ from annotation.actions.studies import create_study
 from annotation.errors import InputError
 from annotation.formats.records import ItemRecord, JudgementRecord, SentenceRecord
 from annotation.models import Study
-from annotation.records import StudyRecords
 from qc.exports import export_to
 from tests.shared import shared
 from tests.support.marking import SENSES, SPANS, protocol_of, span
 from tests.support.studies import add_items
-from tests.support.transfer import Desk
+from tests.support.transfer import Desk, items_of
 from tests.support.treebanks import DOGS
 
 STORM = "The storm broke.\nNobody slept.\n"
@@ -29,10 +28,6 @@ BROKE, SLEPT = "T1\tEVENT 10 15\tbroke\n", "T2\tEVENT 24 29\tslept\n"
 def spans_of(path):
     """Label and offsets, without ids."""
     return sorted(line.split("\t")[1] for line in path.read_text().split("\n") if line.startswith("T"))
-
-
-def items_of(study):
-    return [r for r in StudyRecords(study, names=True).stream() if isinstance(r, ItemRecord)]
 
 
 def said(study):
