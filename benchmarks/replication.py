@@ -7,24 +7,17 @@ charged to the cycles that one core serves while the job rests.
 """
 
 import argparse
-import io
-import json
-import os
 import random
-import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 from typing import Any
-from wsgiref.util import setup_testing_defaults
-
-import django
 
 from annotation.formats.records import ItemRecord, JudgementRecord, Report
-from benchmarks import harness
+from benchmarks import harness, in_process
 
-TURNS, CYCLES, REFIT_EVERY, CLIENTS, ACCURACY = 9, 400, 3, 8, 0.85
+TURNS, CYCLES, REFIT_EVERY, ACCURACY = 9, 400, 3, 0.85
 LABELS = ("required argument", "optional argument")
 STUDIES: dict[str, dict[str, Any]] = {
     "fixed": {"replicas": 3},
@@ -46,51 +39,22 @@ def items(release: Path, size: int) -> Iterator[ItemRecord]:
         yield item
 
 
-def client(application: Callable[..., Any], slug: str, token: str) -> Iterator[None]:
-    """Each step is one cycle."""
-
-    def post(path: str, body: Any) -> Any:
-        data = json.dumps(body).encode()
-        request = {
-            "REQUEST_METHOD": "POST",
-            "PATH_INFO": f"/api/v1/{path}/",
-            "HTTP_AUTHORIZATION": f"Token {token}",
-            "CONTENT_TYPE": "application/json",
-            "CONTENT_LENGTH": str(len(data)),
-            "wsgi.input": io.BytesIO(data),
-        }
-        setup_testing_defaults(request)
-        return json.loads(b"".join(application(request, lambda *_: None)))
-
-    lease = post(f"studies/{slug}/next", {})
-    while True:
-        lease = post(f"leases/{lease['lease']}/answer", {"answers": answer(lease["item"]["id"])})["next"]
-        yield
-
-
 def measure(release: Path, size: int) -> None:
-    from django.core.wsgi import get_wsgi_application
-
-    from annotation.actions import people
     from annotation.actions.studies import create_study
     from annotation.importing.intake import store_records
     from qc.loop import replication
 
-    application, studies, clients = get_wsgi_application(), {}, {}
+    studies, clients = {}, {}
     for slug, settings in STUDIES.items():
         study = studies[slug] = create_study(slug, harness.PROTOCOL, **settings)
         store_records(study, ["corpus"], [items(release, size)], Report())
-        tokens = (people.new_token(people.invite(study, f"annotator-{n}").member) for n in range(CLIENTS))
-        clients[slug] = [client(application, slug, token) for token in tokens]
+        clients[slug] = in_process.Clients(study, lambda item: answer(item["id"]))
     replication.decide_all(studies["certainty"])
     cycles: dict[str, list[float]] = {slug: [] for slug in STUDIES}
     refits = []
     for turn in range(1, TURNS + 1):
         for slug, own in clients.items():
-            began = time.process_time()
-            for number in range(CYCLES):
-                next(own[number % CLIENTS])
-            cycles[slug].append(1000 * (time.process_time() - began) / CYCLES)
+            cycles[slug].append(own.milliseconds_a_cycle(CYCLES))
         if turn % REFIT_EVERY == 0:
             began = time.process_time()
             replication.decide_all(studies["certainty"])
@@ -108,12 +72,7 @@ def main() -> None:
     parser.add_argument("release", type=Path, help="EDeR's dev.json, whose pairs are repeated")
     parser.add_argument("--items", type=int, default=100_000)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ.update(VENDLER_DATA=folder, DATABASE_URL="", DJANGO_SETTINGS_MODULE="vendler.settings")
-        django.setup()
-        from django.core.management import call_command
-
-        call_command("migrate", verbosity=0)
+    with in_process.site():
         measure(options.release, options.items)
 
 

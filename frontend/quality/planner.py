@@ -20,7 +20,7 @@ FIRST_GUESS, USUAL_TEAM = 0.9, 5
 
 class PlannerForm(forms.Form):
     annotators = forms.IntegerField(min_value=1, max_value=planning.MOST_ANNOTATORS, label="Annotators")
-    guess = PercentField(min_value=round(100 * planning.LEAST_GUESS), max_value=100, label="Right answers, %")
+    guess = PercentField(min_value=round(100 * planning.LEAST_GUESS), max_value=100, label="% right")
     prefer_guess = forms.BooleanField(required=False, label="Use my guess even if accuracy has been measured")
 
     def __init__(self, data: Any = None, initial: dict[str, Any] | None = None) -> None:

@@ -26,6 +26,7 @@ from frontend.posted import shown_at
 from qc.loop.actions.managing import PLANS
 
 OWN, IMPLIED = "own", "implied"
+FIRST_CARDS = ("eder", "triggers", "arguments", "temporal", "causal")
 # At four bytes each, they still fit the 1 MB that a form may have.
 MAX_PASTED = 200_000
 
@@ -37,7 +38,9 @@ def protocol_cards(names: Iterable[str], *others: tuple[str, str, str]) -> list[
 
 
 def _protocol_choices() -> list[tuple[str, str]]:
-    names = sorted(builtin_names(), key=lambda name: (name != "eder", name != "triggers"))
+    names = sorted(
+        builtin_names(), key=lambda name: FIRST_CARDS.index(name) if name in FIRST_CARDS else len(FIRST_CARDS)
+    )
     own = "Questions from a TOML file, or a whole study from its JSONL export."
     implied = "Go on with work from brat, Label Studio or Prodigy. The files below give the questions."
     return protocol_cards(

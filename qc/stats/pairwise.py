@@ -155,7 +155,7 @@ def estimates(
     rows, rng = rows[first], np.random.default_rng(seed)
     points = figures(copies[None] @ rows)[0]
     bounds = np.full((2, len(points)), np.nan)
-    if draws:
+    if draws and len(keys) > 1:
         batch = max(1, _BATCH_CELLS // max(rows.shape))
         sizes = (min(batch, draws - done) for done in range(0, draws, batch))
         drawn = np.vstack([figures(rng.multinomial(len(keys), copies / len(keys), n) @ rows) for n in sizes])
