@@ -215,6 +215,8 @@ def _borrowed(tree: Tree, clause: Clause) -> Iterator[Part]:
             return
         if not is_lacking or word.relation not in ("conj", "xcomp", "advcl"):
             return
+        if word.relation == "xcomp" and above.lemma == "be":  # "What I want is to leave."
+            return
         is_conjunct &= word.relation == "conj"
         if is_conjunct:
             for child in tree.children(above, "advcl", "aux"):

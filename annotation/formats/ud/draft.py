@@ -26,5 +26,10 @@ class Draft:
         self._below[new] += moved
         self._below[old], self.relations[old] = [], relation
 
+    def move(self, word: int, head: int) -> None:
+        self._below[self._heads[word]].remove(word)
+        self._below[head].append(word)
+        self._heads[word] = head
+
     def words(self) -> list[Word]:
         return [w._replace(head=self._heads[w.id], deprel=self.relations[w.id]) for w in self.tree.words]

@@ -43,6 +43,11 @@ _RENAMED = {
     "relcl": "acl:relcl",
 }
 _NOUNS = ("NOUN", "PROPN", "PRON", "NUM")
+_REPORTING = (
+    *("add", "admit", "announce", "answer", "argue", "ask", "believe", "claim", "conclude", "declare"),
+    *("explain", "guess", "hope", "insist", "note", "reply", "report", "say", "seem", "state", "suggest"),
+    *("suppose", "tell", "think", "warn", "write"),
+)
 _QUOTES = ('"', "”", "''")
 _COMPLEMENTS = ("dobj", "ccomp", "xcomp", "attr", "acomp", "oprd")
 
@@ -72,25 +77,42 @@ def in_ud_shape(tree: Tree) -> Tree:
     for word in tree.words:
         if _is_run_on(tree, word):
             draft.relations[word.id] = "parataxis"
+        elif complement := _complement_before(tree, word):
+            draft.move(word.id, complement.id)
     # From the right, so that in "out of town" the noun has already taken the place of "of".
     for word in reversed(tree.words):
         _demote_preposition(draft, word)
     for word in tree.words:
         if word.lemma == "be" and word.relation not in ("aux", "auxpass"):
             _demote_copula(draft, word)
-    return replace(tree, words=[_renamed(word) for word in draft.words()])
+    return replace(tree, words=list(map(_renamed, draft.words(), tree.words)))
 
 
 def _is_run_on(tree: Tree, word: Word) -> bool:
     """ClearNLP gives "It rains, we need coats" the same shape as "It rains, she says"."""
     head = tree.head(word)
-    if word.deprel != "ccomp" or head is None or head.id < word.id:
+    if head is None or head.id < word.id:
         return False
+    if word.deprel != "ccomp":  # Two commands: "Call them, ask for a quote."
+        return (
+            word.deprel == "advcl" and word.xpos == "VB" and not tree.children(word, "nsubj", "aux", "mark")
+        )
     if any(child.form in _QUOTES for child in tree.children(head, "punct") if child.id < head.id):
         return False
     # A reporting clause is little more than a subject and a verb.
     more = [child for child in tree.children(head, *_COMPLEMENTS, "aux", "auxpass") if child is not word]
-    return bool(more) or not tree.children(head, "nsubj") or head.lemma == "be"
+    return bool(more) or not tree.children(head, "nsubj") or head.lemma not in _REPORTING
+
+
+def _complement_before(tree: Tree, word: Word) -> Word | None:
+    """In "I want to leave if it rains" the parser tends to hang the clause from "want", wrongly."""
+    if word.deprel != "advcl" or not (head := tree.head(word)):
+        return None
+    above = [head, *tree.children(head, "acomp")]
+    complements = [
+        child for one in above for child in tree.children(one, "xcomp") if head.id < child.id < word.id
+    ]
+    return complements[-1] if complements else None
 
 
 def _demote_preposition(draft: Draft, word: Word) -> None:
@@ -116,11 +138,12 @@ def _demote_copula(draft: Draft, word: Word) -> None:
         complements = [child for child in draft.children(word.id, "prep") if child > word.id]
     if complements:
         new = draft.tree.word(min(complements, key=lambda child: child < word.id))
-        is_passive = new.upos == "VERB" and draft.relations[new.id] == "acomp"
-        draft.swap(word.id, new.id, "auxpass" if is_passive else "cop")
+        draft.swap(word.id, new.id, "cop")
 
 
-def _renamed(word: Word) -> Word:
+def _renamed(word: Word, given: Word) -> Word:
     # spaCy tags "be" as an auxiliary even where it is the only verb.
     is_main = word.upos == "AUX" and word.lemma == "be" and word.relation not in ("aux", "auxpass", "cop")
-    return word._replace(upos="VERB" if is_main else word.upos, deprel=_RENAMED.get(word.deprel, word.deprel))
+    is_adjective = word.upos == "VERB" and given.deprel == "acomp"
+    upos = "VERB" if is_main else "ADJ" if is_adjective else word.upos
+    return word._replace(upos=upos, deprel=_RENAMED.get(word.deprel, word.deprel))
