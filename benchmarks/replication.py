@@ -17,7 +17,7 @@ from typing import Any
 from annotation.formats.records import ItemRecord, JudgementRecord, Report
 from benchmarks import harness, in_process
 
-TURNS, CYCLES, REFIT_EVERY, ACCURACY = 9, 400, 3, 0.85
+TURNS, CYCLES, REFIT_EVERY, ACCURACY = 150, 40, 50, 0.85
 LABELS = ("required argument", "optional argument")
 STUDIES: dict[str, dict[str, Any]] = {
     "fixed": {"replicas": 3},

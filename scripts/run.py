@@ -43,7 +43,16 @@ def main(arguments: list[str]) -> None:
         return
     if task == "test":
         os.chdir(ROOT)
-        command = [str(PYTHON), "-m", "pytest", "-n", "auto", "--maxprocesses=4", *arguments[1:]]
+        command = [
+            str(PYTHON),
+            "-m",
+            "pytest",
+            "-n",
+            "auto",
+            "--maxprocesses=4",
+            "--dist=worksteal",
+            *arguments[1:],
+        ]
     else:
         command = [str(PYTHON), "-m", "vendler", *arguments]
     if os.name == "nt":

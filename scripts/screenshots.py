@@ -17,7 +17,7 @@ from tests.shared import ROOT
 from tests.support.site import Site
 
 DOCS = ROOT / "docs"
-# The reader's keys, by Event 1's predicate. On "closed" they differ from the file's answer.
+# The reader's keys, by Event 1's predicate.
 KEYS = {
     "promised": ["1"],
     "admitted": ["1"],
@@ -28,6 +28,7 @@ KEYS = {
     "thanked": ["4", "Enter"],
     "crossed": ["4", "Enter"],
 }
+SECOND_KEYS = KEYS | {"closed": ["4", "Enter"]}
 WINDOW = {"width": 1040, "height": 760}
 SHARPNESS = 1.5
 READY = ".work[aria-busy=false]"
@@ -37,11 +38,15 @@ def follow_tutorial(site: Site, new_page: Callable[..., Page], folder: Path) -> 
     """Each page is a browser window with cookies of its own. `folder` stands for docs/."""
     (folder / "tutorial").mkdir(exist_ok=True)
     site.serve()
-    manager, expert = (new_page(viewport=WINDOW, device_scale_factor=SHARPNESS) for _ in range(2))
+    manager, second, expert = (new_page(viewport=WINDOW, device_scale_factor=SHARPNESS) for _ in range(3))
     manager.goto(site.run("account", "me")["link"])
     click(manager, "Continue")
     create_study(manager, folder)
-    annotate(manager, folder)
+    go(manager, "Annotate")
+    annotate(manager, KEYS, folder)
+    manager.get_by_role("banner").get_by_role("link", name="Tutorial").click()
+    join(manager, second, "second", "Annotator")
+    annotate(second, SECOND_KEYS, folder)
     read_agreement(manager, folder)
     settle_tie(manager, expert, folder)
     export(manager, site.folder, folder)
@@ -50,25 +55,34 @@ def follow_tutorial(site: Site, new_page: Callable[..., Page], folder: Path) -> 
 def create_study(page: Page, folder: Path) -> None:
     click(page, "New study")
     page.get_by_label("Title").fill("Tutorial")
+    page.get_by_label("Files", exact=True).set_input_files(DOCS / "tutorial/harbour.txt")
+    page.get_by_label("Parser").select_option("en_core_web_sm")
     page.get_by_label("Judgements per item").fill("2")
     photograph(page.locator("form.new-study"), folder / "tutorial/new-study.png")
     click(page, "Create study")
-    page.get_by_label("Files", exact=True).set_input_files(DOCS / "tutorial/pairs.csv")
-    click(page, "Upload and preview")
+    expect(page.get_by_role("button", name="Add to the study")).to_be_visible(timeout=90_000)
+    photograph(page.get_by_role("region", name="Preview"), folder / "tutorial/preview.png")
     click(page, "Add to the study")
-    expect(page.get_by_text("Added 8 items and 8 judgements")).to_be_visible()
+    expect(page.get_by_text("Added 8 items")).to_be_visible()
 
 
-def annotate(page: Page, folder: Path) -> None:
-    go(page, "Annotate")
-    for _ in KEYS:
+def join(manager: Page, newcomer: Page, name: str, role: str) -> None:
+    go(manager, "Members")
+    manager.get_by_label("Names").fill(name)
+    manager.get_by_label("Role", exact=True).select_option(label=role)
+    click(manager, "Make links")
+    newcomer.goto(manager.locator("[data-link]").inner_text())
+    click(newcomer, "Join the study")
+
+
+def annotate(page: Page, keys: dict[str, list[str]], folder: Path) -> None:
+    for _ in keys:
         predicate = page.locator(f"{READY} #sentence .mark-1").inner_text()
-        for key in KEYS[predicate]:
-            if (predicate, key) == ("thanked", "Enter"):
+        for key in keys[predicate]:
+            if (predicate, key) == ("thanked", "Enter") and keys is KEYS:
                 photograph(page.locator("#questions"), folder / "annotating.png")
             press(page, key)
     expect(page.get_by_text("All done for now")).to_be_visible()
-    page.get_by_role("banner").get_by_role("link", name="Tutorial").click()
 
 
 def read_agreement(page: Page, folder: Path) -> None:
@@ -78,18 +92,13 @@ def read_agreement(page: Page, folder: Path) -> None:
 
 
 def settle_tie(manager: Page, expert: Page, folder: Path) -> None:
-    go(manager, "Members")
-    manager.get_by_label("Names").fill("expert")
-    manager.get_by_label("Role", exact=True).select_option(label="Expert")
-    click(manager, "Make links")
-    link = manager.locator("[data-link]").inner_text()
+    join(manager, expert, "expert", "Expert")
     go(manager, "Overview")
     click(manager, "See the items whose judgements are tied")
     click(manager, "Send the study’s ties to the expert")
     expect(manager.get_by_text("1 item sent")).to_be_visible()
 
-    expert.goto(link)
-    click(expert, "Join the study")
+    expert.reload()
     expect(expert.locator(f"{READY} #level")).to_have_text("Adjudication")
     expert.keyboard.press("2")
     dialog = expert.get_by_role("dialog")

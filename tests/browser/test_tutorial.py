@@ -5,10 +5,12 @@ import re
 from collections import Counter
 
 from scripts import screenshots
+from tests.support.texts import needs_parser
 
 TUTORIAL = (screenshots.DOCS / "tutorial.md").read_text()
 
 
+@needs_parser
 def test_the_tutorial_leads_to_the_dataset_report_and_pictures_that_it_shows(site, new_page, tmp_path):
     pictures = tmp_path / "docs"
     pictures.mkdir()
