@@ -13,7 +13,7 @@ Start
   account    Print a link that creates an account or resets its password
 
 Run a study
-  import     Add a corpus, a table or released annotations to a study
+  import     Add text, a corpus, a table or annotations to a study
   derive     Make a study from the spans that were marked in another
   invite     Add someone to a study
   status     Count a study's items, judgements and open slots
@@ -22,6 +22,7 @@ Run a study
 Check and learn
   agreement  Krippendorff's alpha and more, for a study or any table
   simulate   Try a quality plan on simulated people
+  replay     Try asking until sure on a table of recorded answers
   report     Write a study's quality report
   train      Train a study's classifier
   refine     Prune non-argument events from an SRL system's spans

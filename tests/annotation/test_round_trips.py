@@ -30,6 +30,7 @@ NAMES = st.lists(
     st.sampled_from(["Ann", "-b", "007", "Zoë, Li", "<r>&</r>"]), min_size=1, max_size=3, unique=True
 )
 ANSWERS = {
+    "triggers": [({"events": spans}, None) for spans in ([], [{"label": "EVENT", "tokens": [0, 2]}])],
     "eder": [({"relation": "required argument"}, None), ({"relation": "optional argument"}, None)],
     "subevent": [
         (
@@ -108,7 +109,13 @@ def exported(format_names, *origins):
     return make
 
 
+def plain_text(desk, draw):
+    text = "\r\n\r\n".join(f"It fell {word}." for word in draw(st.lists(WORDS, min_size=1, max_size=3)))
+    return Start(desk.save("a.txt", text), "triggers")
+
+
 STARTS = {
+    "text": plain_text,
     "table": table,
     "mturk": mturk,
     "conll": corpus,

@@ -147,4 +147,6 @@ def test_each_role_gets_from_the_work_page_to_its_menu_on_a_phone(visit, role):
     assert page.locator(".crumb").bounding_box()["width"] > 44
     page.locator(".crumb" if role == "manager" else "a[href$='/inbox/']").tap()
     menu = page.get_by_role("navigation", name="Study").get_by_role("link")
-    expect(menu).to_have_text([entry.label for entry in MENU if role in entry.roles])
+    expect(menu).to_have_text(
+        [entry.label for entry in MENU if role in entry.roles and not entry.needs_spans]
+    )

@@ -129,7 +129,7 @@ def test_a_protocol_file_is_previewed_and_its_mistake_is_placed(visit, manager):
             {"name": "p.toml", "mimeType": "", "buffer": content}
         )
         with page.expect_popup() as popup:
-            page.get_by_role("button", name="Preview").click()
+            page.get_by_role("button", name="Preview").press("Enter")
         if content != good:
             expect(popup.value.get_by_role("alert")).to_contain_text("p.toml, line")
     popup.value.locator(".step button").first.click()

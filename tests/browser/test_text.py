@@ -19,7 +19,7 @@ def test_a_manager_pastes_text_looks_discards_and_then_agrees(visit, manager, se
     expect(page.locator(".errorlist")).to_contain_text("Choose a parser")
     expect(page.get_by_label("Parser")).to_be_focused()
     page.get_by_label("Parser").select_option(PARSER)
-    page.get_by_role("button", name="Create study").click()
+    page.get_by_role("button", name="Create study").press("Enter")
     preview = page.get_by_role("region", name="Preview")
     expect(preview).to_contain_text("Reading")
     jobs.run_due_jobs()

@@ -58,7 +58,7 @@ MANAGERS = {
         f"{STUDY}quality/", "audits/<verdict_id>/<decision>/ items/<item_id>/reveal/ items/<item_id>/send/"
     ),
     *under(f"{STUDY}quality/", "items/<item_id>/reopen/ items/<item_id>/withdraw/ rulings/ask-again/"),
-    f"{STUDY}quality/disputed/send/",
+    *under(f"{STUDY}quality/", "disputed/send/ planner/ planner/adopt/"),
     f"{STUDY}items/<item_id>/use/",
     *under(f"{STUDY}derive/", ". more/ <job_id>/withdraw/"),
     *under(f"{STUDY}agreement/", ". aggregation/ comparison/ <name>.csv <name>.<file_format>"),

@@ -28,7 +28,9 @@ _LINE_END = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 
 def write(records: Iterable[Record], put: Put, writing: Writing) -> None:
     labels, protocol = SpanLabels(writing.protocol), writing.protocol
-    if others := [question.name for question in protocol.questions if question.kind != "spans"]:
+    if others := [
+        question.name for question in protocol.questions if question not in protocol.questions_of("spans")
+    ]:
         writing.report.warn("questions ask for no spans, and were left out", others[0], len(others))
     if protocol.marks:
         writing.report.warn("the files do not say which highlighted words each span was marked for")

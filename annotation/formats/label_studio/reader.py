@@ -98,7 +98,7 @@ def _work(annotation: Annotation, text: Text, questions: dict[str, Question], re
 
 
 def _answer(value: Value, question: Question) -> Any:
-    if question.kind == "text":
+    if value.text is not None:
         return value.typed or None
     given = [str(value.rating)] if value.rating else value.chosen
     values = [value_of(label, question) for label in given]

@@ -36,7 +36,7 @@ def judgements(item, *, further):
 
 @pytest.fixture
 def adaptive():
-    study = answered_study([judgements(n, further=True) for n in range(6)], certainty=0.95, replicas=5)
+    study = answered_study([judgements(n, further=True) for n in range(6)], certainty=0.99, replicas=5)
     replication.decide_all(study)
     return study
 

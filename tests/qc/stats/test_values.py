@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotation.errors import InputError
-from qc.stats import distances
+from qc.stats import distances, masi
 from tests.support.tables import as_csv, figures, long_table, pairs
 
 # By item and coder. NLTK 3.10.4's AnnotationTask with masi_distance gives an alpha of 0.39978563772775966.
@@ -162,13 +162,16 @@ def test_brackets_and_signs_alone_make_no_set(values):
         ("1 two", {"level": "ratio"}, "line 3: 'two' is off the scale"),
         ("1 None", {"level": "ratio", "no_missing": True}, "line 3: 'None' is off the scale"),
         ("1 2", {"missing": "9", "no_missing": True}, "not both"),
-        ("[1] [2] [3] [1,2]", {}, "3 different sets"),
     ],
 )
-def test_values_that_cannot_be_compared_are_refused(values, options, message, monkeypatch):
-    monkeypatch.setattr(distances, "MAX_SETS", 3)
+def test_values_that_cannot_be_compared_are_refused(values, options, message):
     with pytest.raises(InputError, match=message):
         figures(pairs(values), **options)
+
+
+def test_too_many_sets_have_a_reason_in_place_of_alpha(monkeypatch):
+    monkeypatch.setattr(masi, "MAX_CELLS", 15)
+    assert "too many different" in str(figures(pairs("[1] [2] [3] [1,2]")))
 
 
 @given(
