@@ -81,7 +81,7 @@ def test_alpha_is_that_of_the_first_answers_and_labels_use_all(adaptive, fixed):
 
 def test_the_report_states_the_rule_and_the_same_alpha(adaptive, fixed):
     written = report(adaptive)["markdown"]
-    assert "2 judgements per item, and then for one more while the item's label is less than 95" in written
+    assert "2 judgements per item, and then for one more while the item's label is less than 99" in written
     [row] = [line for line in written.splitlines() if "without the further answers" in line]
     assert f"{fixed['distributive'][1]:.3f}" in row
 
