@@ -52,7 +52,9 @@ def expected_lists(batch: Batch) -> int:
         mean = min(done["answers"] / done["items"], batch.per_item)
     else:
         mean = expected_answers(Rule(study.least_replicas, batch.per_item, study.certainty))
-    return min(max(divide_up(_lacking(study, mean), batch.list_length), batch.places), most)
+    # Each round of further answers waits for the one before, and its last list is half empty on average.
+    short = (batch.per_item - first_quota(study, batch.per_item)) // 2
+    return min(max(divide_up(_lacking(study, mean), batch.list_length) + short, batch.places), most)
 
 
 def lists_lacking(study: Study, list_length: int) -> int:

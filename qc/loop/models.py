@@ -128,7 +128,7 @@ class Referral(models.Model):
     class Reason(models.TextChoices):
         SPLIT = "split", "The inspectors were split"
         TIE = "tie", "The annotators were tied"
-        UNCERTAIN = "uncertain", "Its label stayed uncertain with the most annotations"
+        UNCERTAIN = "uncertain", "Its label stayed uncertain"
         DISPUTE = "dispute", "The annotator disputed the reference"
         UNRESOLVED = "unresolved", "Rework did not settle it"
         ABSENT = "absent", "The annotator could not rework it"

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import Exists, Max, OuterRef, QuerySet
 from msgspec.json import decode
 
 from annotation import jobs, summaries
@@ -25,7 +25,7 @@ from qc.loop.review.referrals import refer
 from qc.stats import stopping
 from qc.stats.certainty import Certainty, Models
 
-# The Summary that holds the last judgement decided on and, as its fingerprint, the last refit's version.
+# The Summary with the last judgement decided on, and by which rule. Its fingerprint is the last refit's.
 KEY = "certainty"
 # The Summary with the annotators' records, which final labels read too.
 FIT = "annotator-weights"
@@ -54,7 +54,7 @@ def decide_all(study: Study) -> None:
     annotated = Judgement.objects.filter(FIRST_ROUND, study=study).values_list("item", flat=True)
     with long_write() as give_way:
         _decide(study, models, sorted(set(annotated)), give_way)
-    _note(study, fingerprint=fingerprint, data={"through": latest or 0})
+    _note(study, fingerprint=fingerprint, data={"through": latest or 0, "rule": rule_of(study)})
 
 
 def decide_in_job(job: Job) -> None:
@@ -66,16 +66,24 @@ def decide_recent(study: Study) -> bool:
     """Decide on the items that were answered since the last look. Return whether any quota has changed."""
     if study.certainty is None:
         return False
-    last = study.summaries.filter(key=KEY).values_list("data", flat=True).first() or {"through": 0}
-    through, changed, models = last["through"], False, None
+    through, changed, models = _last_decided(study), False, None
     judgements = Judgement.objects.filter(study=study).order_by("pk").values_list("pk", "item")
     while not changed and (items := dict(judgements.filter(pk__gt=through)[:QUICK_LOOK])):
         models = _models_at_hand(study) if models is None else models
         changed, through = _decide(study, models, sorted(set(items.values()))), max(items)
-        _note(study, data={"through": through})
+        _note(study, data={"through": through, "rule": rule_of(study)})
         if len(items) < QUICK_LOOK:
             break
     return changed
+
+
+def _last_decided(study: Study) -> int:
+    """After a change of the rule, the latest judgements are due again. The job takes those before them."""
+    last = study.summaries.filter(key=KEY).values_list("data", flat=True).first() or {"through": 0}
+    if not last["through"] or last.get("rule") == list(rule_of(study)):
+        return last["through"]
+    decided = Judgement.objects.filter(study=study, pk__lte=last["through"]).order_by("-pk")
+    return decided.values_list("pk", flat=True)[QUICK_LOOK:].first() or 0
 
 
 def _models_at_hand(study: Study) -> Models:
@@ -124,6 +132,7 @@ def _apply(study: Study, certainty: Certainty, item_ids: list[int]) -> bool:
         for item, (wanted, still_open) in changes.items()
         if wanted > study.first_quota or still_open
     )
+    _withdraw(study.referrals.filter(item__in=[item for item, new in changes.items() if not new[1]]))
     balance_slots(study, changes)
     return True
 
@@ -170,3 +179,29 @@ def _refer_disputed(study: Study) -> None:
         for chunk in bulk.chunks(items):
             refer(study, chunk, Referral.Reason.UNCERTAIN)
         mark_changed(study)
+
+
+def refer_the_rest(study: Study) -> None:
+    """Once annotation is over: the open items that nobody is left to answer, as in a small team."""
+    if study.certainty is not None:
+        sought = study.slots.filter(further=True, state=Slot.State.OPEN, item__referral=None)
+        for chunk in bulk.chunks(list(sought.values_list("item", flat=True))):
+            refer(study, chunk, Referral.Reason.UNCERTAIN)
+
+
+def follow(study: Study) -> None:
+    """Bring quotas and referrals up to date with the answers, or with a rule that was turned off."""
+    if study.certainty is None:
+        _withdraw(study.referrals.all())
+    decide_recent(study)
+
+
+def _withdraw(referrals: QuerySet[Referral]) -> None:
+    """Of items that are no longer disputed. A ruling that has begun is still wanted."""
+    begun = Slot.stored.filter(
+        item=OuterRef("item"), level=Level.ADJUDICATION, state__in=[Slot.State.LEASED, Slot.State.DONE]
+    )
+    needless = referrals.filter(~Exists(begun), reason=Referral.Reason.UNCERTAIN, reopened="")
+    # Asked first, since on SQLite even a delete of nothing waits for the other writers.
+    if needless.exists():
+        needless.delete()

@@ -53,7 +53,7 @@ def test_the_draft_shows_both_costs_and_the_greatest_is_agreed_to(db):
     page = desk(manager, f"{batch.pk}/")
     assert (batch.places, batch.most_places) == (8, 40)
     assert 'id="total">$20.00' in page
-    assert 'id="expected">$9.50' in page
+    assert 'id="expected">$11.50' in page
     with pytest.raises(Conflict, match="cost has changed"):
         batches.launch(batch, 8 * 50, "http://localhost")
     update_study(study, certainty=None)

@@ -13,11 +13,11 @@ class Migration(migrations.Migration):
         migrations.AlterField(
             model_name='referral',
             name='reason',
-            field=models.CharField(choices=[('split', 'The inspectors were split'), ('tie', 'The annotators were tied'), ('uncertain', 'Its label stayed uncertain with the most annotations'), ('dispute', 'The annotator disputed the reference'), ('unresolved', 'Rework did not settle it'), ('absent', 'The annotator could not rework it'), ('final_check', 'The final check differed'), ('sent', 'A manager sent it'), ('reopened', 'A manager asked for a new ruling')], max_length=12),
+            field=models.CharField(choices=[('split', 'The inspectors were split'), ('tie', 'The annotators were tied'), ('uncertain', 'Its label stayed uncertain'), ('dispute', 'The annotator disputed the reference'), ('unresolved', 'Rework did not settle it'), ('absent', 'The annotator could not rework it'), ('final_check', 'The final check differed'), ('sent', 'A manager sent it'), ('reopened', 'A manager asked for a new ruling')], max_length=12),
         ),
         migrations.AlterField(
             model_name='referral',
             name='reopened',
-            field=models.CharField(blank=True, choices=[('split', 'The inspectors were split'), ('tie', 'The annotators were tied'), ('uncertain', 'Its label stayed uncertain with the most annotations'), ('dispute', 'The annotator disputed the reference'), ('unresolved', 'Rework did not settle it'), ('absent', 'The annotator could not rework it'), ('final_check', 'The final check differed'), ('sent', 'A manager sent it'), ('reopened', 'A manager asked for a new ruling')], max_length=12),
+            field=models.CharField(blank=True, choices=[('split', 'The inspectors were split'), ('tie', 'The annotators were tied'), ('uncertain', 'Its label stayed uncertain'), ('dispute', 'The annotator disputed the reference'), ('unresolved', 'Rework did not settle it'), ('absent', 'The annotator could not rework it'), ('final_check', 'The final check differed'), ('sent', 'A manager sent it'), ('reopened', 'A manager asked for a new ruling')], max_length=12),
         ),
     ]

@@ -29,7 +29,7 @@ STEPS: dict[str, Callable[[Run, Lot], None]] = {
 
 
 def advance(study: Study) -> None:
-    replication.decide_recent(study)  # Or a stage might seem over while its open items lack their slots.
+    replication.follow(study)  # Or a stage might seem over while its open items lack their slots.
     study.refresh_from_db()
     loop, _ = Loop.objects.get_or_create(study=study)
     switched = loop.followed != study.plan
@@ -113,6 +113,7 @@ def _review(run: Run, loop: Loop, scope: Scope) -> bool:
         return True
     # This reads every annotation, so it is left out of the many advances during the final check.
     if not study.slots.filter(level=Level.FINAL_CHECK, state__in=UNFILLED).exists():
+        replication.refer_the_rest(study)
         ties.refer_the_rest(study)
     return _adjudicate(run) or final_check.check(run)
 

@@ -146,3 +146,42 @@ def test_an_answer_costs_no_more_queries_than_under_a_fixed_quota():
             assert client.post(f"/api/v1/leases/{lease}/answer/", {"answers": REQUIRED}).json()["next"]
         counts.append(len(queries))
     assert counts[0] == counts[1]
+
+
+def test_a_small_team_hands_an_open_item_to_the_expert():
+    team = make_team(items=1, replicas=7, inspect=0)
+    update_study(team.study, certainty=0.999)
+    run_jobs()
+    second = add_member(team.study)
+    answer_next(team.annotator)
+    answer_next(second)
+    advance(team.study)
+    assert not Loop.objects.get(study=team.study).ended
+    assert [judgement.level for judgement in work(team.expert)] == ["adjudication"]
+    assert waiting(team.study, "annotation") == 0
+
+
+@pytest.mark.parametrize("change", [{"replicas": 5}, {"replicas": 5, "certainty": None}])
+@pytest.mark.parametrize("begun", [False, True])
+def test_an_item_that_is_open_again_leaves_the_expert_unless_the_ruling_has_begun(change, begun):
+    study, people = adaptive(items=1)
+    answer_all(people, [REQUIRED, OPTIONAL, INDEPENDENT, CONDITION])
+    expert = add_member(study, "expert")
+    run_jobs()
+    advance(study)
+    assert waiting(study, "adjudication") == 1
+    if begun:
+        queue.claim(expert)
+    update_study(study, **change)
+    run_jobs()
+    advance(study)
+    assert (waiting(study, "adjudication"), study.referrals.count()) == (begun, begun)
+
+
+def test_a_higher_maximum_gives_work_before_the_job_has_run():
+    study, people = adaptive(items=1)
+    answer_all(people, [REQUIRED, OPTIONAL, INDEPENDENT, CONDITION])
+    assert not queue.claim(people[4])
+    update_study(study, replicas=5)
+    people[4].study.refresh_from_db()
+    assert queue.claim(people[4])
