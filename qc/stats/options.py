@@ -45,6 +45,11 @@ class TableOptions:
     def headers(self) -> dict[str, str]:
         return {name.strip(): header for name, _, header in (pair.partition("=") for pair in self.column)}
 
+    @property
+    def marks(self) -> list[str] | None:
+        """For no answer. None leaves it to the customary ones."""
+        return _entries(self.missing) if self.no_missing or self.missing is not None else None
+
     def read(self, source: Source, max_rows: int | None = None) -> "Table":
         from qc.stats.reading import MAX_ROWS, read_table
 
@@ -55,7 +60,7 @@ class TableOptions:
             values=_entries(self.scale),
             rework=self.rework,
             headers=self.headers,
-            missing=_entries(self.missing) if self.no_missing or self.missing is not None else None,
+            missing=self.marks,
             sets=self.sets or None,
             coders=_entries(self.coders),
             ignore=_entries(self.ignore),

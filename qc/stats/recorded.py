@@ -23,14 +23,16 @@ class Recorded:
     warnings: list[str]
 
 
-def read_recorded(source: Source, headers: Mapping[str, str] | None = None) -> Recorded:
+def read_recorded(
+    source: Source, headers: Mapping[str, str] | None = None, marks: Marks | None = None
+) -> Recorded:
     """Values are compared as `agreement` compares them. An item's gold may stand in any of its rows."""
-    report = Report()
+    report, marks = Report(), marks or Marks()
     rows = _rows(source, headers or {}, report)
     written = {value for *_, value, _ in rows}
-    blank = Marks().among(written)
+    blank = marks.among(written)
     truths = {truth for *_, truth in rows}
-    no_gold = Marks().off_scale(truths - (written - blank))
+    no_gold = marks.off_scale(truths - (written - blank))
     codes = codes_of((written - blank) | (truths - no_gold))
     answers: defaultdict[Hashable, dict[str, Hashable]] = defaultdict(dict)
     gold: dict[Hashable, Hashable] = {}
@@ -45,7 +47,7 @@ def read_recorded(source: Source, headers: Mapping[str, str] | None = None) -> R
             answers[item][person] = codes[value]
     if not answers:
         source.fail("there are no answers below the header.")
-    warnings = report.warnings + Marks().doubts(written - blank)
+    warnings = report.warnings + marks.doubts(written - blank)
     if strange := set(gold.values()) - {codes[value] for value in written - blank}:
         warnings.append(f"Nobody ever answered with these gold values: {listed(sorted(strange, key=str))}.")
     return Recorded({item: list(own.items()) for item, own in answers.items()}, gold, warnings)

@@ -146,3 +146,9 @@ def test_a_mistake_is_named(table, monkeypatch, text, options, message):
     monkeypatch.setattr(recorded, "MAX_ROWS", 3)
     with pytest.raises(CommandError, match=message):
         replayed(table(text), *options)
+
+
+def test_the_marks_for_no_answer_can_be_named(table):
+    path = table(HEADER + "a,x,1,1\na,y,NA,1\na,z,99,1\n")
+    named = ([], ["--no-missing"], ["--missing", "NA", "--missing", "99"])
+    assert [replayed(path, *one)["majority_judgements_per_item"] for one in named] == [2, 3, 1]

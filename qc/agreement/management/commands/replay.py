@@ -9,6 +9,7 @@ from annotation.management import base
 from annotation.models import Study
 from annotation.models.studies import ADAPTIVE_REPLICAS
 from qc.agreement.management.commands.agreement import file_source
+from qc.stats.options import TableOptions
 from qc.stats.stopping import Rule
 
 CERTAINTY = 0.95
@@ -35,9 +36,12 @@ class Command(base.Command):
         add("--least", type=int, default=least, metavar="N", help="the fewest that it gets (%(default)s)")
         add("--seed", type=int, default=0, metavar="N", help="for the order of each item's answers (0)")
         add("--column", action="append", default=[], metavar="NAME=HEADER", help="as in annotator=WorkerId")
+        add("--missing", action="append", metavar="A,B", help="all marks for no answer: --missing=-,None,99")
+        add("--no-missing", action="store_true", help="only an empty cell is no answer")
         base.add_encoding(parser)
 
     def run(self, **options: Any) -> dict[str, Any]:
+        from qc.stats.missing import Marks
         from qc.stats.recorded import COLUMNS, read_recorded
         from qc.stats.replay import replay
 
@@ -49,7 +53,9 @@ class Command(base.Command):
         headers = {name.strip(): header for name, _, header in (c.partition("=") for c in options["column"])}
         if not (headers.keys() <= set(COLUMNS) and all(headers.values())):
             raise InputError(f"--column takes NAME=HEADER, where NAME is one of {', '.join(COLUMNS)}.")
-        table = read_recorded(file_source(options["table"], options["encoding"]), headers)
+        missing = options["missing"] and ",".join(options["missing"])
+        marks = Marks(TableOptions(missing=missing, no_missing=options["no_missing"]).marks)
+        table = read_recorded(file_source(options["table"], options["encoding"]), headers, marks)
         rule = Rule(min(least, most), most, options["certainty"])
         figures = replay(table.answers, table.gold, rule, options["seed"])
         return figures | {"rule": rule._asdict(), "warnings": table.warnings}
