@@ -12,9 +12,13 @@ MOST_TIES = 2000
 SPLIT_ORDER = {"train": 0, "dev": 1, "test": 2}
 
 
+def counted_questions(study: Study) -> list[Question]:
+    return [question for question in study.protocol.questions if question.rules.is_single]
+
+
 def label_distribution(study: Study) -> dict[str, Any]:
     """A table for each single-valued question, with a row per split, and the keys of the first tied items."""
-    questions = [question for question in study.protocol.questions if question.rules.is_single]
+    questions = counted_questions(study)
     counts: dict[str, Counter[tuple[str, Any]]] = defaultdict(Counter)
     tied: list[str] = []
     for record in labelled_records(study):

@@ -20,7 +20,7 @@ from frontend.classifiers.mistakes import listed_mistakes
 from frontend.tags import spaced
 from learning.classifiers import schedule
 from learning.classifiers.models import Version
-from learning.estimators.settings import FEWEST_LABELS
+from learning.estimators.settings import FEWEST_LABELS, NOTHING_TO_PREDICT, targets
 
 VERSIONS = 10
 SHADES = 4  # Of a cell in the confusion table.
@@ -36,6 +36,8 @@ PAPER = {"binary": 0.8261, "three_way": 0.7079}
 @manager_view
 def page(request: HttpRequest, member: Member, number: int | None = None) -> HttpResponse:
     study = member.study
+    if not targets(study.protocol):
+        return render(request, "classifiers/nothing.html", {"reason": NOTHING_TO_PREDICT})
     form = ScheduleForm(study, request.POST or None, initial=model_to_dict(schedule.schedule_of(study)))
     if form.is_valid():
         schedule.update_schedule(study, **form.cleaned_data)

@@ -122,7 +122,8 @@ class ProtocolForm(forms.Form):
                     data["protocol"] = parse_protocol(file.read(MAX_BYTES + 1), file.name)
         elif data.get("protocol") == IMPLIED:
             with shown_at(self, "corpus" if "corpus" in self.fields else "protocol"):
-                if not (files := self.files and cast(MultiValueDict, self.files).getlist("corpus")):
+                files = cast(MultiValueDict, self.files).getlist("corpus") if self.files else []
+                if not files:
                     raise InputError("Choose the other tool's files, or a zip of their folder.")
                 data["protocol"] = protocol_from_uploads(files)
         elif "protocol" in data:

@@ -10,6 +10,7 @@ from annotation.models.corpus import IN_USE
 from annotation.queue.counts import study_status
 from crowd.templatetags.paid_work import crowd_in_pause
 from frontend.access import manager_view, study_view
+from qc.distribution import counted_questions
 from qc.loop.replication import disputed
 
 
@@ -23,6 +24,7 @@ def overview(request: HttpRequest, member: Member) -> HttpResponse:
         "status": status,
         "wanted": status["judgements"] + status["open_slots"],
         "labels": summaries.figures(study, "labels"),
+        "counts_labels": bool(counted_questions(study)),
         "flagged": study.flags.filter(resolved=False).values("item").distinct().count(),
         "faulty": study.items.filter(~IN_USE, withdrawn=Item.Withdrawn.FAULTY).count(),
         "disputed": disputed(study).count() if study.certainty else 0,

@@ -18,6 +18,10 @@ INPUT_FORMS = {
     "srl-dep": "Event-Event-SRL-DEP",
 }
 
+NOTHING_TO_PREDICT = (
+    "A model predicts choices and scales. This protocol asks for none, so there is nothing to predict."
+)
+
 
 @dataclass(frozen=True)
 class Tuning:
@@ -37,5 +41,5 @@ def is_eder(protocol: Protocol) -> bool:
 
 
 def targets(protocol: Protocol) -> list[Column]:
-    """What a model predicts: each column whose values are options."""
-    return [column for column in protocol.columns if column.question.options]
+    """What a model predicts: each column that holds one of its options. Spans and sets hold several."""
+    return [column for column in protocol.columns if column.question.options and column.question.values]

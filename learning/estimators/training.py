@@ -24,6 +24,7 @@ from learning.estimators.settings import (
     FEWEST_LABELS,
     LABELS,
     LINEAR,
+    NOTHING_TO_PREDICT,
     RELATION,
     RULES,
     Tuning,
@@ -92,7 +93,7 @@ def train(
 
 def _check(name: str, examples: Examples) -> None:
     if not targets(examples.protocol):
-        raise InputError("This protocol has no question with options, so there is nothing to predict.")
+        raise InputError(NOTHING_TO_PREDICT)
     if name != LINEAR and not is_eder(examples.protocol):
         raise InputError(f"Only the eder protocol can use {name!r}. Every other has the linear model.")
     if len(examples) < (fewest := 1 if name == RULES else FEWEST_LABELS):

@@ -7,6 +7,8 @@ from io import StringIO
 import pytest
 from django.core.management import call_command
 
+from annotation.errors import InputError
+from learning.classifiers.actions import train_version
 from qc.loop.simulation.running import Scenario, simulate
 from tests.support.loop import work
 from tests.support.marking import CREW, SENSES, SPANS, WHY, marking_study, protocol_of, span
@@ -66,3 +68,22 @@ def test_a_simulation_makes_mistakes_in_them_and_its_reviews_mend_some(errors, c
     scenario = Scenario(annotators=5, accuracy=0.75, inspect=1, errors=errors, sequential=True)
     found = simulate(study, scenario)["accuracy"]
     assert 0.5 < found["first_pass"] < found["final"]
+
+
+@pytest.mark.django_db
+def test_a_model_learns_the_choice_beside_spans_and_sets():
+    choice = SENSES | {"name": "main", "kind": "choice"}
+    study = marking_study(protocol_of(SPANS, SENSES, choice), [f"{CREW} {n}" for n in range(40)])
+    marked = {"parts": [span("who", 1)], "senses": ["cause"]}
+    work(add_member(study), lambda turn: marked | {"main": ("cause", "enable")[turn % 2]})
+    assert [one["name"] for one in train_version(study, "linear").scores["questions"]] == ["main"]
+
+
+@pytest.mark.django_db
+def test_pages_promise_neither_a_model_nor_a_distribution_of_spans():
+    study = answered(1)
+    manager = signed_in(add_member(study, "manager"))
+    assert "nothing to predict" in manager.get("/studies/study/models/").text
+    assert "distribution of labels" not in manager.get("/studies/study/", follow=True).text
+    with pytest.raises(InputError, match="nothing to predict"):
+        train_version(study, "linear")
