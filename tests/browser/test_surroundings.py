@@ -8,7 +8,7 @@ from qc.loop.scheduling.advance import advance
 from tests.support.browser import assert_accessible, press, shown_lease, stored
 from tests.support.loop import planned_study
 from tests.support.marking import SPANS, marking_study, protocol_of, span
-from tests.support.studies import add_member
+from tests.support.studies import add_items, add_member, make_study, sample_item
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -59,3 +59,25 @@ def test_a_test_item_cannot_be_reported(at_work):
     page = at_work(candidate)
     expect(page.locator("#level")).to_have_text("Screening")
     expect(page.locator("#tools button", has_text="Faulty")).to_be_hidden()
+
+
+def test_a_written_word_is_struck_whole(at_work):
+    study, item = make_study(0), sample_item(0)
+    item.meta["joined"] = [[0, 2, "Thecook"]]
+    add_items(study, [item])
+    page = at_work(add_member(study))
+    press(page, "4", "a")
+    words = page.locator(".tokens button")
+    expect(words).to_have_text(["Thecook", "who", "baked", "bread", "opened", "shop", "0"])
+    words.first.click()
+    press(page, "ArrowRight", " ", "Enter")
+    assert stored() == [{"relation": "independent", "revision": [3, 4, 5, 6, 7]}]
+
+
+def test_items_that_come_up_meanwhile_are_counted(at_work):
+    study = make_study(1)
+    page = at_work(add_member(study))
+    expect(page.locator("#progress")).to_have_text("0 answered · 1 left")
+    add_items(study, [sample_item(n) for n in (1, 2, 3)])
+    press(page, "1")
+    expect(page.locator("#progress")).to_have_text("1 answered · 3 left")

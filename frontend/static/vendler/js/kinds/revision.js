@@ -9,7 +9,8 @@ export default class Revision extends Widget {
   mark = this.protocol.marks.filter(({ name }) => name === this.question.revises)[0];
   extent = this.item.spans[this.mark.extent];
   fixed = this.item.spans[this.mark.name];
-  free = this.extent.filter((index) => !this.fixed.includes(index));
+  units = [];
+  free = [];
 
   suggestion() {
     const cuts = this.item.suggestions[this.question.name] ?? {};
@@ -20,9 +21,14 @@ export default class Revision extends Widget {
   draw({ edited }) {
     const dir = this.item.direction;
     this.edited = edited;
+    // A written word is one button, unless the verb or a cut begins or ends inside it.
+    const edges = [this.fixed, this.answer, this.suggestion().answer];
+    const keyOf = (index) => `${writtenWord(this.item, index)[0]} ${edges.map((tokens) => tokens.includes(index))}`;
+    this.units = runs(this.item, this.extent, keyOf, (_, unit) => unit).filter(Array.isArray);
+    this.free = this.units.map(([first]) => first).filter((index) => !this.fixed.includes(index));
     this.cursor = this.free.find((index) => !this.answer.includes(index)) ?? this.free[0];
     this.striking = undefined;
-    this.words = this.extent.map((index) => this.word(index));
+    this.words = this.units.map((unit) => this.word(unit));
     this.preview = h("span", { class: "words", dir });
     this.paint();
     const shortcut = (key, label) => keyButton(key, label, () => this.press(key), "small");
@@ -36,18 +42,19 @@ export default class Revision extends Widget {
     ];
   }
 
-  word(index) {
+  word(unit) {
+    const [index] = unit;
     const disabled = this.fixed.includes(index);
     // A screen reader's click comes without pointer events, so no drag has handled it.
     const onclick = (event) => event.detail === 0 && this.strike([index], this.answer.includes(index));
     const style = disabled && markClass(this.protocol, this.mark);
-    return h("button", { type: "button", tabindex: -1, "data-index": index, class: style, disabled, onclick }, this.item.tokens[index]);
+    return h("button", { type: "button", tabindex: -1, "data-index": index, class: style, disabled, onclick }, plain(this.item, unit));
   }
 
   paint() {
     this.words?.forEach((button, n) => {
-      button.setAttribute("aria-pressed", String(!this.answer.includes(this.extent[n])));
-      button.classList.toggle("cursor", this.extent[n] === this.cursor);
+      button.setAttribute("aria-pressed", String(!this.answer.includes(this.units[n][0])));
+      button.classList.toggle("cursor", this.units[n][0] === this.cursor);
     });
     this.preview?.replaceChildren(...marked(this.protocol, this.item, this.answer, [this.mark]));
   }
@@ -59,7 +66,8 @@ export default class Revision extends Widget {
   }
 
   strike(indices, struck, before = this.answer) {
-    const stays = (index) => this.fixed.includes(index) || (indices.includes(index) ? !struck : before.includes(index));
+    const touched = this.units.filter(([first]) => indices.includes(first)).flat();
+    const stays = (index) => this.fixed.includes(index) || (touched.includes(index) ? !struck : before.includes(index));
     this.keep(this.extent.filter(stays));
   }
 

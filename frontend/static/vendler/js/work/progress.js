@@ -31,13 +31,14 @@ export const sending = () => turn++;
 
 /** `added` is whether the answer is one more that counts; `next` is the lease that follows. */
 export function answered(lease, added, next) {
+  // More has come up than was counted, as after a change of level on passing the screening test.
+  const more = counts.left <= 1 || next?.level !== lease.level;
   if (added) {
     counts.answered++;
     if (counts.left < MOST_COUNTED) counts.left = Math.max(counts.left - 1, next ? 1 : 0);
     draw();
   }
-  // A change of level, as on passing the screening test, can open new items.
-  const doubtful = !added || next?.level !== lease.level || counts.answered % 25 === 0 || Date.now() > trustedUntil;
+  const doubtful = !added || more || counts.answered % 25 === 0 || Date.now() > trustedUntil;
   if (next && doubtful) recountSoon();
 }
 
