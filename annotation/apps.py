@@ -11,6 +11,7 @@ class AnnotationConfig(AppConfig):
         jobs.handlers["import"] = jobs.Handler("annotation.actions.uploads:import_upload", "bulk")
         jobs.handlers["preview"] = jobs.Handler("annotation.actions.uploads:preview_upload", "bulk")
         jobs.handlers["slots"] = jobs.Handler("annotation.actions.slots:balance_in_job", "bulk")
+        jobs.handlers["faults"] = jobs.Handler("annotation.actions.faults:withdraw_in_job", "bulk")
         jobs.handlers["order"] = jobs.Handler("annotation.actions.slots:reorder_in_job", "bulk")
         jobs.handlers["summary"] = jobs.Handler("annotation.summaries:refresh_in_job", "bulk")
         summaries.recipes["members"] = summaries.Recipe("annotation.queue.counts:member_counts", 200_000)

@@ -1,13 +1,14 @@
 """Reporting that an item cannot be answered, as when a parser has marked the wrong words."""
 
 from django.db import transaction
+from django.db.models import Count
 
 from annotation.actions.answers import lock_lease
 from annotation.actions.queue import give_back
 from annotation.actions.studies import lock_study, mark_changed
-from annotation.actions.withdrawal import withdraw_locked
+from annotation.actions.withdrawal import withdraw_items, withdraw_locked
 from annotation.errors import Conflict
-from annotation.models import Item, Lease, Level, Member
+from annotation.models import Item, Job, Lease, Level, Member
 from annotation.models.work import COUNTED
 
 
@@ -37,3 +38,11 @@ def report_faulty(member: Member, lease_id: int) -> None:
         study, [lease.item_id], Item.Withdrawn.FAULTY
     ):
         transaction.on_commit(lambda: mark_changed(study))
+
+
+def withdraw_in_job(job: Job) -> None:
+    """Take out the items whose reports are enough, now that the manager asks for fewer."""
+    assert job.study
+    reports = Lease.objects.filter(item__study=job.study, item__withdrawn="", outcome=Lease.Outcome.FAULTY)
+    enough = reports.values("item").annotate(count=Count("pk")).filter(count__gte=job.study.fault_reports)
+    withdraw_items(job.study, [row["item"] for row in enough], Item.Withdrawn.FAULTY)

@@ -109,6 +109,8 @@ def update_study(study: Study, **settings: Any) -> None:
     study.save(update_fields=list(settings))
     if changed & QUOTA_SETTINGS:
         jobs.enqueue("slots", study, key=f"slots:{study.pk}")
+    if "fault_reports" in changed:
+        jobs.enqueue("faults", study, key=f"faults:{study.pk}")
     if "in_order" in changed:
         jobs.enqueue("order", study, key=f"order:{study.pk}")
     mark_changed(study)

@@ -2,10 +2,12 @@ import io
 
 import pytest
 
+from annotation import jobs
 from annotation.actions import answers, queue
 from annotation.actions.exclusions import exclude, reverse_exclusion
 from annotation.actions.faults import report_faulty
 from annotation.actions.imports import import_files
+from annotation.actions.studies import update_study
 from annotation.actions.withdrawal import restore_items, withdraw_items
 from annotation.errors import Conflict
 from annotation.queue.counts import member_progress, study_status
@@ -110,6 +112,17 @@ def test_a_report_can_be_undone(needed, plan):
     again = client.post(f"/api/v1/leases/{lease}/undo/").json()["lease"]
     client.post(f"/api/v1/leases/{again}/answer/", {"answers": REQUIRED})
     assert study_status(study) == {"items": 1, "judgements": 1, "open_slots": 0}
+
+
+def test_asking_for_fewer_reports_counts_those_already_made():
+    study = make_study(3, fault_reports=3, in_order=True)
+    first, second = add_member(study), add_member(study)
+    twice = report_next(first).item
+    report_next(first)
+    report_next(second)
+    update_study(study, fault_reports=2)
+    jobs.run_due_jobs()
+    assert list(study.items.filter(withdrawn="faulty")) == [twice]
 
 
 def test_neither_a_test_item_nor_an_answered_one_can_be_reported():
