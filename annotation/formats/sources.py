@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -120,7 +121,7 @@ def _expand(path: Path, stack: ExitStack) -> Iterator[Source]:
     if not path.exists():
         raise InputError("there is no such file or folder.", str(path))
     root = path.resolve().name if path.is_dir() else ""
-    for file in sorted(path.rglob("*")) if root else [path]:
+    for file in sorted(path.rglob("*"), key=lambda one: [*map(by_number, one.parts)]) if root else [path]:
         name = f"{root}/{file.relative_to(path).as_posix()}" if root else path.name
         if root and (not file.is_file() or _is_hidden(name.removeprefix(root))):
             continue
@@ -128,6 +129,11 @@ def _expand(path: Path, stack: ExitStack) -> Iterator[Source]:
             yield from _unzip(file, name, stack)
         else:
             yield Source(name, file.stat().st_size, partial(_open_file, file), named=not root)
+
+
+def by_number(name: str) -> tuple[str, str]:
+    """A sort key that puts chapter2 before chapter10."""
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name), name
 
 
 def _open_file(path: Path) -> IO[bytes]:
@@ -143,7 +149,7 @@ def _unzip(path: Path, name: str, stack: ExitStack) -> Iterator[Source]:
     except zipfile.BadZipFile as error:
         raise InputError("this is no zip file, or it is truncated.", name) from error
     check_zip(archive, path.stat().st_size, name)
-    for entry in sorted(archive.infolist(), key=lambda entry: entry.filename):
+    for entry in sorted(archive.infolist(), key=lambda entry: by_number(entry.filename)):
         if entry.flag_bits & 1:
             raise InputError("the zip is protected by a password.", name)
         if not entry.is_dir() and not _is_hidden(entry.filename):

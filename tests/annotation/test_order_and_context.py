@@ -1,4 +1,6 @@
+import shutil
 from collections import defaultdict
+from pathlib import Path
 
 import pytest
 
@@ -7,7 +9,9 @@ from annotation.actions import answers, queue
 from annotation.actions.studies import create_study, update_study
 from annotation.protocols import load_protocol
 from qc.loop.scheduling.stages import deal
+from tests.support.loop import work
 from tests.support.studies import add_items, add_member, answer_next, api, make_study, sample_item
+from tests.support.transfer import Desk
 
 pytestmark = pytest.mark.django_db
 
@@ -75,3 +79,16 @@ def test_context_is_the_words_around_the_item_in_its_own_document():
     assert lease["item"]["columns"] == [["Head line", "Bread"]]
     assert lease["context"] == around
     assert (around["before"], [one["tokens"][7] for one in around["after"]]) == ([], ["9"])
+
+
+@pytest.mark.parametrize("form", ["folder", "zip", "brat"])
+def test_chapter_2_comes_before_chapter_10(tmp_path, form):
+    desk, files = Desk(tmp_path), {f"chapter{n}.txt": f"Part {n} began." for n in (10, 2, 1)}
+    spans = {"chapter1.ann": "T1\tEVENT 7 12\tbegan\n"} if form == "brat" else {}
+    path = desk.files("book", files | spans)
+    if form == "zip":
+        path = Path(shutil.make_archive(str(path), "zip", path))
+    study = desk.load("s", path, in_order=True, replicas=2, **{} if spans else {"protocol": "triggers"}).study
+    assert [
+        one.item.sentence.tokens[1] for one in work(add_member(study), {study.protocol.questions[0].name: []})
+    ] == ["1", "2", "10"]

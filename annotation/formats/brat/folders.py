@@ -10,7 +10,7 @@ from posixpath import basename, dirname
 
 from annotation.formats.brat.parsing import CONFIGURATION
 from annotation.formats.records import Report
-from annotation.formats.sources import Source
+from annotation.formats.sources import Source, by_number
 from annotation.formats.table.items import DEFAULT_ANNOTATOR
 from annotation.formats.text.documents import SPLITS, document_name, is_about_a_folder, weigh
 
@@ -92,7 +92,7 @@ def _copies(sources: Sequence[Source], report: Report) -> Iterator[Copy]:
         pairs[stem] = (found[0], source)
     used = {text.name for text, _ in pairs.values()}
     pairs |= {stem: (source, None) for stem, source in texts.items() if source.name not in used}
-    for stem, (text, own) in sorted(pairs.items()):
+    for stem, (text, own) in sorted(pairs.items(), key=lambda pair: by_number(pair[0])):
         if digest := weigh(text.lines())[0]:
             yield Copy(stem.split("/"), text, own, digest)
         else:

@@ -6,7 +6,7 @@ also kept in the `source` of its first sentence, under `verbatim`. That is a lis
 """
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, groupby, islice, pairwise
@@ -175,6 +175,8 @@ class _Placer:
         self.offsets = [pair for pairs in places for pair in pairs]
         self.starts, self.ends = zip(*self.offsets, strict=True)
         self.firsts = list(accumulate(map(len, places), initial=0))
+        # By a span's label and tokens: how often it had which offsets. None stands for those of its tokens.
+        self.written: dict[tuple[Any, ...], Counter[tuple[Any, ...] | None]] = defaultdict(Counter)
 
     def add(self, works: list[Work]) -> None:
         for work in works:
@@ -194,6 +196,17 @@ class _Placer:
                 for name, parts in found.get(number, {}).items():
                     answers[name] = self.reading.protocol.question(name).rules.whole(parts)  # type: ignore[attr-defined]
                 item.judgements.append(replace(work.judgement, answers=answers))
+        if self.is_new:
+            self._keep_offsets()
+
+    def _keep_offsets(self) -> None:
+        """For the export: offsets that the tokens would not give, if most who marked the span wrote them."""
+        for (label, *parts), counts in self.written.items():
+            [(pieces, count)] = counts.most_common(1)
+            if pieces and count > counts[None]:
+                places = [[number + 1, list(tokens)] for number, tokens in parts]
+                kept = self.items[parts[0][0]].sentences[0].source.setdefault("verbatim", [])
+                kept.append([label, places, list(pieces)])
 
     def _parts(self, span: Marked) -> list[tuple[int, tuple[int, ...]]]:
         """The number of each item that the span touches, with its tokens there."""
@@ -213,13 +226,9 @@ class _Placer:
             warn("spans run over several items, and are one span in each", span.where)
         pieces = pieces_of(indices, self.offsets)
         words = (self.text[start:end] for start, end in pieces)
-        if len(parts) == 1 and pieces == span.pieces and not any("\n" in one for one in words):
-            return parts
-        if self.is_new:
-            places = [[number + 1, list(tokens)] for number, tokens in parts]
-            kept = self.items[parts[0][0]].sentences[0].source.setdefault("verbatim", [])
-            kept.append([span.label, places, span.pieces])
-        elif self._letters(pieces) != self._letters(span.pieces):
+        is_plain = len(parts) == 1 and pieces == span.pieces and not any("\n" in one for one in words)
+        self.written[span.label, *parts][None if is_plain else tuple(map(tuple, span.pieces))] += 1
+        if not (is_plain or self.is_new) and self._letters(pieces) != self._letters(span.pieces):
             warn(
                 "spans begin or end inside a word that the study already has, and take all of it", span.where
             )

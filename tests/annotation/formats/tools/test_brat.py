@@ -45,7 +45,7 @@ def test_litbank_goes_in_and_out_unchanged(desk, name, count):
     source = shared(f"litbank/{name}")
     imported = desk.load("novels", source)
     out, warnings = written(desk, imported.study)
-    texts = sorted(source.glob("*.txt"))
+    texts = sorted(source.glob("*.txt"), key=lambda path: int(path.name.partition("_")[0]))
     for text in texts:
         assert (out / text.name).read_bytes() == text.read_bytes()
         assert spans_of(out / f"{text.stem}.ann") == spans_of(text.with_suffix(".ann"))
@@ -294,3 +294,11 @@ def test_no_name_leads_out_of_the_folder(desk):
 def test_a_study_without_spans_says_why_it_has_no_brat(desk):
     with pytest.raises(InputError, match="brat holds only spans"):
         written(desk, create_study("s", protocol_of(SENSES)))
+
+
+@pytest.mark.parametrize(("with_space", "offsets"), [("a", "10 15"), ("ab", "9 15")])
+def test_a_stray_space_is_written_back_only_if_most_marked_it(desk, with_space, offsets):
+    files = {f"{who}/d.txt": STORM for who in "abc"}
+    files |= {f"{who}/d.ann": "T1\tEVENT 9 15\t broke\n" if who in with_space else BROKE for who in "abc"}
+    out, _ = written(desk, desk.load("s", desk.files("ann", files)).study)
+    assert spans_of(out / "d.ann") == [f"EVENT {offsets}"]

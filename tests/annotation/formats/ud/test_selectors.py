@@ -86,6 +86,28 @@ def test_clearnlp_trees_serve_every_selector_and_stay_as_they_came():
     assert (sentence.source["deprel"][5], sentence.source["start"]) == ("ROOT", 7)
 
 
+@pytest.mark.parametrize(
+    ("words", "pairs"),
+    [
+        ("it 2 nsubj|rain 4 ccomp|we 4 nsubj|need 0 ROOT|coats 4 dobj", []),
+        ("it 2 nsubj|rain 4 ccomp|we 4 nsubj|say 0 ROOT", [("say", "rain")]),
+        ("call 3 advcl|them 1 dobj|ask 0 ROOT|us 3 dobj", []),
+        (
+            "we 2 nsubj|want 0 ROOT|to 4 aux|leave 2 xcomp|if 7 mark|it 7 nsubj|rain 2 advcl",
+            [("want", "leave"), ("leave", "rain")],
+        ),
+    ],
+)
+def test_clearnlp_clauses_side_by_side_are_no_pair_and_a_late_one_hangs_low(words, pairs):
+    def row(word):
+        form, head, relation = word.split()
+        is_verb = relation in ("ROOT", "ccomp", "xcomp", "advcl")
+        return [form, form, *(("VERB", "VB") if is_verb else ("PRON", "PRP")), "_", head, relation]
+
+    found = selected(BUILTIN[0], parsed(map(row, words.split("|"))))
+    assert marked(found, "predicate1", "predicate2") == pairs
+
+
 def test_other_relation_names_and_missing_trees_are_named():
     assert scheme_of(["ROOT", "nsubj", "obj", "obl:arg", "expl:pass"]) == "ud"
     assert scheme_of(["ROOT", "nsubj", "prep", "pobj"]) == "clearnlp"
