@@ -16,7 +16,7 @@ from annotation import hooks
 from annotation.errors import NotAllowed
 from annotation.models import Lease, Level, Member, Slot, Study
 from annotation.queue.eligibility import open_levels
-from annotation.queue.order import START, document_at, is_left_to_others, tail_position
+from annotation.queue.order import START, Colleagues, document_at, tail_position
 from annotation.sql import running, statements
 
 
@@ -117,7 +117,8 @@ def _next_open(member: Member, levels: Sequence[str]) -> Slot | None:
 def _in_a_free_document(member: Member, first: Slot, first_past: Callable[..., list[Slot]]) -> Slot:
     """Pass over the documents that colleagues are in the middle of. If all are such, share the first."""
     slot: Slot | None = first
-    while slot and is_left_to_others(member, slot):
+    colleagues = Colleagues(member, first)
+    while slot and colleagues.will_fill(slot):
         [slot] = first_past(cursor=document_at(slot.position).stop - 1)
     return slot or first
 

@@ -10,6 +10,7 @@ in turn. The items of a sentence share a position, and a reopened slot keeps its
 
 import hashlib
 import time
+from collections import defaultdict
 from collections.abc import Mapping
 
 from annotation.models import Item, Lease, Level, Member, Slot, Study
@@ -45,18 +46,30 @@ def document_at(position: int) -> range:
     return range(start, start + DOCUMENT)
 
 
-def is_left_to_others(member: Member, slot: Slot) -> bool:
-    """Whether enough colleagues are working through the slot's document toward it."""
-    behind = Lease.objects.filter(
-        outcome=Lease.Outcome.LIVE,
-        slot__study=slot.study_id,
-        slot__level=Level.ANNOTATION,
-        slot__state=Slot.State.LEASED,
-        slot__position__range=(document_at(slot.position).start, slot.position),
-    )
-    coming = behind.exclude(member=member).exclude(item=slot.item_id).values("member").distinct().count()
-    open_there = Slot.stored.filter(item=slot.item_id, level=Level.ANNOTATION, state=Slot.State.OPEN)
-    return bool(coming) and coming >= open_there.count()
+class Colleagues:
+    """Where the others are, from a slot's document on. Read once, however many documents are passed."""
+
+    def __init__(self, member: Member, first: Slot) -> None:
+        self._most = member.study.replicas
+        self._by_document: dict[range, list[tuple[int, int, int]]] = defaultdict(list)
+        leases = Lease.objects.filter(
+            outcome=Lease.Outcome.LIVE,
+            slot__study=member.study_id,
+            slot__level=Level.ANNOTATION,
+            slot__state=Slot.State.LEASED,
+            slot__position__gte=document_at(first.position).start,
+        )
+        for row in leases.exclude(member=member).values_list("slot__position", "member", "item"):
+            self._by_document[document_at(row[0])].append(row)
+
+    def will_fill(self, slot: Slot) -> bool:
+        """Whether enough of them are working through the slot's document toward it."""
+        there = self._by_document[document_at(slot.position)]
+        coming = len({member for at, member, item in there if at <= slot.position and item != slot.item_id})
+        if not coming or coming >= self._most:
+            return bool(coming)
+        open_there = Slot.stored.filter(item=slot.item_id, level=Level.ANNOTATION, state=Slot.State.OPEN)
+        return coming >= open_there.count()
 
 
 def front_of(stage: int) -> range:

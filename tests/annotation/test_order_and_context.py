@@ -3,6 +3,8 @@ from collections import defaultdict
 from pathlib import Path
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from annotation import jobs
 from annotation.actions import answers, queue
@@ -37,6 +39,15 @@ def test_as_many_people_share_a_document_as_its_items_want():
     study = make_study(20, in_order=True, replicas=2)
     got = in_turns([add_member(study) for _ in range(4)])
     assert sorted(got) == 2 * [list(range(10))] + 2 * [list(range(10, 20))]
+
+
+def test_passing_a_colleagues_document_costs_one_query():
+    study, counts = make_study(60, in_order=True), []
+    for member in [add_member(study) for _ in range(6)]:
+        with CaptureQueriesContext(connection) as queries:
+            queue.claim(member)
+        counts.append(len(queries))
+    assert counts[5] - counts[1] == 4
 
 
 def test_a_sentences_items_come_together_and_a_skipped_one_keeps_its_place():
