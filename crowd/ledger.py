@@ -85,7 +85,8 @@ def lines(batch: Batch) -> Iterator[Payment]:
     if batch.reward:
         yield from batch.payments.select_related("attempt__worker__member").order_by("pk").iterator()
         return
-    for attempt in batch.attempts.filter(state=Attempt.State.APPROVED).select_related("worker__member"):
+    accepted = batch.attempts.filter(state=Attempt.State.APPROVED)
+    for attempt in accepted.select_related("worker__member").order_by("pk"):
         when = attempt.finished or attempt.touched
         yield Payment(attempt=attempt, kind=Payment.Kind.REWARD, amount=0, fee=0, created=when)
 
