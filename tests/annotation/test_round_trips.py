@@ -171,6 +171,7 @@ def test_every_reader_has_a_start():
 # Each example makes a dozen imports, so shrinking one would take minutes.
 @settings(max_examples=6, phases=[Phase.generate])
 @given(st.data())
+@pytest.mark.one_database
 def test_what_any_reader_gave_comes_back_through_every_writer(reader, data):
     with tempfile.TemporaryDirectory() as folder, transaction.atomic():
         desk = Desk(Path(folder))

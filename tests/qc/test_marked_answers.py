@@ -61,6 +61,7 @@ def test_every_agreement_page_opens(db):
 
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize(("errors", "certainty"), [("uniform", None), ("confusable", 0.9)])
+@pytest.mark.one_database
 def test_a_simulation_makes_mistakes_in_them_and_its_reviews_mend_some(errors, certainty):
     study = answered(1, items=40)
     if certainty:

@@ -71,6 +71,7 @@ def test_uploads_and_exports_run_on_a_celery_worker(full_site):
         assert browser.get(link[0]).text.split() == CONLL.split()
 
 
+@pytest.mark.one_database
 def test_the_demo_signs_each_role_in_and_can_be_run_again(site):
     site.kill(site.serve("demo"))
     before = site.run("status", "demo")

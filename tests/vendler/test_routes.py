@@ -186,6 +186,7 @@ def writes_of(client, path):
 
 
 @pytest.mark.parametrize("large", [False, True])
+@pytest.mark.one_database
 def test_no_get_writes(large, monkeypatch):
     """But for the cache that `writes_of` allows, and the demo's reusable link, which signs its visitor in."""
     world = World()

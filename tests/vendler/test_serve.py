@@ -58,6 +58,7 @@ def stop(server, send):
     return status
 
 
+@pytest.mark.one_database
 def test_a_job_outlives_every_way_of_stopping_the_server_and_no_process_does(site):
     site.env |= {
         "DJANGO_SETTINGS_MODULE": "tests.support.later_release.settings",

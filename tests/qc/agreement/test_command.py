@@ -70,6 +70,7 @@ def intervals(result):
     ],
     ids=["subevent", "event-entity", "event-event"],
 )
+@pytest.mark.one_database
 def test_the_released_dev_data_gives_the_known_alphas_as_study_and_export(
     db, tmp_path, protocol, layer, expected
 ):
