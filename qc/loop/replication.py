@@ -54,7 +54,7 @@ def decide_all(study: Study) -> None:
     annotated = Judgement.objects.filter(FIRST_ROUND, study=study).values_list("item", flat=True)
     with long_write() as give_way:
         _decide(study, models, sorted(set(annotated)), give_way)
-    _note(study, fingerprint=fingerprint, data={"through": latest or 0, "rule": rule_of(study)})
+    _note(study, latest or 0, fingerprint=fingerprint)
 
 
 def decide_in_job(job: Job) -> None:
@@ -71,7 +71,7 @@ def decide_recent(study: Study) -> bool:
     while not changed and (items := dict(judgements.filter(pk__gt=through)[:QUICK_LOOK])):
         models = _models_at_hand(study) if models is None else models
         changed, through = _decide(study, models, sorted(set(items.values()))), max(items)
-        _note(study, data={"through": through, "rule": rule_of(study)})
+        _note(study, through)
         if len(items) < QUICK_LOOK:
             break
     return changed
@@ -107,7 +107,8 @@ def rest(study: Study) -> float:
     return REST + study.item_count() / ITEMS_PER_SECOND_OF_REST
 
 
-def _note(study: Study, **fields: Any) -> None:
+def _note(study: Study, through: int, **fields: Any) -> None:
+    fields["data"] = {"through": through, "rule": rule_of(study)}
     Summary.objects.update_or_create(study=study, key=KEY, defaults=fields)
 
 
