@@ -7,7 +7,8 @@ from annotation.models import Study
 from qc.loop.actions.managing import change_plan, choose_plan
 from qc.loop.scheduling.advance import advance
 from tests.support.browser import assert_accessible, press
-from tests.support.loop import BARE
+from tests.support.loop import BARE, work
+from tests.support.marking import CREW, SPANS, marking_study, protocol_of, span
 from tests.support.studies import add_member
 from tests.support.transfer import Desk
 
@@ -73,3 +74,23 @@ def test_three_annotators_an_inspector_and_an_expert(visit, at_work, manager, se
         [[[5, 9]], [[24, 30]]],
         [[[18, 23]], [[24, 30]]],
     ]
+
+
+def test_spans_are_reworked_and_audited(at_work, transactional_db):
+    study = marking_study(protocol_of(SPANS), [CREW] * 2, plan="eder")
+    change_plan(study, **BARE | {"inspect": 0.5, "expert": 1, "audit": 1, "audit_minimum": 1})
+    team = [add_member(study, role) for role in ("annotator", "inspector", "expert", "manager")]
+    advance(study)
+    for member, word in zip(team, (4, 1, 1), strict=False):
+        work(member, {"parts": [span("who", word)]})
+
+    for member, level, word in ((team[0], "Rework", "crew"), (team[3], "Audit", "harbour")):
+        page = at_work(member)
+        expect(page.locator("#level")).to_have_text(level)
+        expect(page.get_by_text("Lacks: Who")).to_have_count(2 if level == "Rework" else 0)
+        page.locator("[data-word]", has_text=word).click()
+        page.keyboard.press("Enter")
+        expect(page.locator("#status")).to_contain_text(word)
+        advance(study)
+    given = study.judgements.filter(level__in=["rework", "audit"]).values_list("level", "answers")
+    assert dict(given) == {"rework": {"parts": [span("who", 1)]}, "audit": {"parts": [span("who", 7)]}}
