@@ -13,6 +13,8 @@ class AnnotationConfig(AppConfig):
         jobs.handlers["slots"] = jobs.Handler("annotation.actions.slots:balance_in_job", "bulk")
         jobs.handlers["faults"] = jobs.Handler("annotation.actions.faults:withdraw_in_job", "bulk")
         jobs.handlers["order"] = jobs.Handler("annotation.actions.slots:reorder_in_job", "bulk")
+        jobs.handlers["set-aside"] = jobs.Handler("annotation.actions.setting_aside:follow_in_job", "bulk")
+        jobs.handlers["mark-machine"] = jobs.Handler("annotation.actions.machines:follow_in_job", "bulk")
         jobs.handlers["summary"] = jobs.Handler("annotation.summaries:refresh_in_job", "bulk")
         summaries.recipes["members"] = summaries.Recipe("annotation.queue.counts:member_counts", 200_000)
         hooks.tick.append(queue.expire_overdue)

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from django.db.models import Count, Q, QuerySet, Sum, TextField
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum, TextField
 from django.db.models.functions import Cast, Length
 from msgspec.json import decode
 
@@ -17,7 +17,7 @@ from annotation.formats.records import (
     Record,
     SentenceRecord,
 )
-from annotation.models import Flag, Gold, Item, Judgement, Sentence, Study
+from annotation.models import Flag, Gold, Item, Judgement, Member, Sentence, Study
 from annotation.models.corpus import IN_USE
 from annotation.sql import bulk
 
@@ -40,9 +40,16 @@ class StudyRecords:
     def stream(
         self, progress: Callable[[float], None] = lambda share: None, *, withdrawn: bool = False
     ) -> Iterator[Record]:
-        """Every sentence in corpus order, each followed by the items in use, or all, that begin in it."""
+        """Every sentence in corpus order, each followed by the items in use, or all, that begin in it.
+
+        The documents of an import that is set aside count as withdrawn too.
+        """
         # Ids first: a cursor left open would keep SQLite from writing on this connection.
         ordered = Sentence.objects.filter(document__study=self.study).order_by("document_id", "position")
+        if not withdrawn:
+            used = Item.stored.filter(IN_USE, sentence__document=OuterRef("pk"))
+            aside = self.study.documents.filter(intake__in=self.study.intakes.filter(set_aside=True))
+            ordered = ordered.exclude(document__in=aside.filter(~Exists(used)))
         ids, weights = array("q"), array("q")
         heavy = self._heavy_sentences()
         for pk, length in ordered.values_list("pk", Length("text")).iterator(10_000):
@@ -132,8 +139,11 @@ class StudyRecords:
 
     def _person(self, member_id: int) -> tuple[str, str]:
         if member_id not in self._people:  # They may have joined since the last look.
-            rows = self.study.members.values_list("pk", self._name, "role")
-            self._people = {pk: (name, role) for pk, name, role in rows}
+            rows = self.study.members.values_list("pk", self._name, "role", "origin")
+            self._people = {
+                pk: (name, origin if origin in Member.is_machine.origins else role)
+                for pk, name, role, origin in rows
+            }
         return self._people[member_id]
 
 

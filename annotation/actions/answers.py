@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation import hooks
+from annotation.access import require_unarchived
 from annotation.actions.queue import give_back, lock_member, move_slot, open_lease
 from annotation.actions.slots import cancel
 from annotation.actions.standings import place_answer
@@ -17,7 +18,7 @@ from annotation.actions.studies import lock_study
 from annotation.actions.withdrawal import restore_locked
 from annotation.errors import Conflict, InvalidAnswer, NotFound
 from annotation.models import Flag, Item, Judgement, Lease, Level, Member, Slot
-from annotation.models.work import COUNTED, REPORTED, RULINGS
+from annotation.models.work import IN_FORCE, REPORTED, RULINGS
 from annotation.protocols import Answers, Confidence, Protocol, check_answers
 from annotation.protocols.revision import Suggestion, suggest_revisions
 from annotation.queue.eligibility import skipped_slots
@@ -59,7 +60,7 @@ def answer(
     A `provisional` expert review or adjudication stays pending until its author concludes it.
     """
     lease = lock_lease(member, lease_id)
-    check = partial(_complete, member.study.protocol, lease.item, answers, confidence or {})
+    check = partial(complete_answers, member.study.protocol, lease.item, answers, confidence or {})
     if lease.outcome == Lease.Outcome.ANSWERED:
         first = Judgement.stored.filter(lease=lease).first()
         with suppress(InvalidAnswer):
@@ -91,14 +92,14 @@ def store_answer(
         item=lease.item,
         member=lease.member,
         lease=lease,
-        level=lease.slot.level,
+        level=lease.slot.judged_at,
         round=lease.slot.round,
         answers=answers,
         confidence=confidence,
         notes=notes,
         seconds=(timezone.now() - lease.created).total_seconds() if seconds is None else seconds,
         guidelines_version=lease.guidelines_version,
-        supersedes_id=lease.replaces_id if standing in COUNTED else None,
+        supersedes_id=lease.replaces_id if standing in IN_FORCE else None,
         standing=standing,
     )
     for veto in hooks.answer_checks:
@@ -110,7 +111,7 @@ def store_answer(
     return judgement
 
 
-def _complete(
+def complete_answers(
     protocol: Protocol, item: Item, answers: Mapping[str, Any], confidence: Mapping[str, Any]
 ) -> tuple[Answers, Confidence, dict[str, Any]]:
     """Fill in a revision that follows by rule, check the answers, and note what became of a suggestion."""
@@ -148,6 +149,7 @@ def skip(member: Member, lease_id: int) -> None:
 @transaction.atomic
 def undo(member: Member, lease_id: int) -> Lease:
     """Open a new lease on an answered or declined item. An old answer stands until the new one arrives."""
+    require_unarchived(member.study)
     if member.leases.filter(pk=lease_id, outcome=Lease.Outcome.FAULTY).exists():
         take_back_report(member, lease_id)
     lease = lock_lease(member, lease_id)
@@ -157,7 +159,7 @@ def undo(member: Member, lease_id: int) -> Lease:
         raise Conflict("This item has been withdrawn from the study.")
     if lease.outcome == Lease.Outcome.SKIPPED:
         return _undo_skip(lease)
-    judgement = member.judgements.filter(lease__slot=lease.slot, standing__in=COUNTED).first()
+    judgement = member.judgements.filter(lease__slot=lease.slot, standing__in=IN_FORCE).first()
     if judgement is None:
         raise Conflict("This answer does not count, so there is nothing to change.")
     if judgement.locked:

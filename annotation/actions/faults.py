@@ -19,6 +19,8 @@ def report_faulty(member: Member, lease_id: int) -> None:
     lease = lock_lease(member, lease_id)
     if lease.outcome == Lease.Outcome.DISMISSED:
         return  # The same request again, after the manager has dealt with the first.
+    if member.is_machine:
+        raise Conflict("Only people can report an item as faulty. Skip it, or flag it.")
     if lease.slot.level == Level.SCREENING:
         raise Conflict("An item of the test cannot be reported as faulty. Answer it, and flag it.")
     same_place = {"item": lease.item_id, "level": lease.slot.level, "round": lease.slot.round}

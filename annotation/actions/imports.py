@@ -10,6 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from annotation import hooks
+from annotation.access import require_unarchived, require_undeleted
+from annotation.actions.machines import check_is_machine
+from annotation.actions.people import checked_name
 from annotation.actions.slots import balance_slots
 from annotation.actions.studies import check_certainty, check_replicas, check_slug, create_study, update_study
 from annotation.errors import InputError
@@ -17,6 +20,7 @@ from annotation.formats.options import Progress, Reading
 from annotation.formats.records import Report
 from annotation.formats.registry import EVERY_SELECTOR, READERS, Reader, serves, sort_by_format
 from annotation.formats.sources import Source, open_sources
+from annotation.importing.choosing import Choice
 from annotation.importing.copies import create_copy
 from annotation.importing.findings import findings_of
 from annotation.importing.intake import store_portions
@@ -55,6 +59,10 @@ class ImportOptions:
     # For running text: a spaCy pipeline's name or folder, or else the language whose rules split it.
     parser: str | None = None
     language: str | None = None
+    # Take only this many of the files' items, at random.
+    sample: int | None = None
+    # The annotator who is a machine or, if the files have only one, its name.
+    machine: str | None = None
 
 
 @dataclass(frozen=True)
@@ -87,7 +95,10 @@ def import_files(
     options = options or ImportOptions()
     check_slug(slug)
     check_replicas(1 if options.replicas is None else options.replicas)
-    study = Study.objects.filter(slug=slug).first()
+    if study := Study.objects.filter(slug=slug).first():
+        require_undeleted(study)
+        require_unarchived(study)
+    choice = _choice(study, options)
     if options.certainty is not None and options.replicas is None and (not study or study.replicas == 1):
         options = replace(options, replicas=ADAPTIVE_REPLICAS)
     certainty = study.certainty if study and options.certainty is None else options.certainty
@@ -100,10 +111,11 @@ def import_files(
         else:
             spool = Spool(stack.enter_context(tempfile.TemporaryFile()), files.reading.report)
             deque(files.read_into(spool, _within(progress, 0, reading_share)), maxlen=0)
+        cut = choice.made(spool.replay, spool.report)
         created = study is None
         study = study or _start_study(slug, files.reading.protocol, options, files.groups)
         try:
-            portions = spool.replay(_within(progress, reading_share, 1))
+            portions = map(cut, spool.replay(_within(progress, reading_share, 1)))
             intake = store_portions(study, [Path(path).name for path in paths], portions, spool.report)
         except BaseException:
             if created and not study.intakes.exists():
@@ -120,12 +132,26 @@ def preview_files(
     study: Study, paths: Sequence[Path], options: ImportOptions, progress: Progress, kept: Path
 ) -> dict[str, Any]:
     """Say what importing the files would bring, and keep their rows in a folder for `import_files`."""
+    choice = _choice(study, options)
     with _opened(study, paths, options) as files:
         basis, spool = files.basis(), begin_kept(kept, report := files.reading.report)
         with spool.file:
-            findings = findings_of(study, files.read_into(spool, progress))
+            deque(files.read_into(spool, progress), maxlen=0)
             spool.seal(kept, basis)
+            findings = findings_of(study, map(choice.made(spool.replay, report), spool.replay()))
     return findings | {"warnings": report.warnings, "counts": list(report.counts.items())}
+
+
+def _choice(study: Study | None, options: ImportOptions) -> Choice:
+    if options.sample is not None and options.sample < 1:
+        raise InputError(f"A sample has one item or more, not {options.sample}.")
+    machine = None if options.machine is None else checked_name(options.machine)
+    if machine and options.labels != "judgements":
+        raise InputError("A machine's labels can only be kept as judgements. They never become gold.")
+    if machine and study and (member := study.members.filter(name=machine).first()):
+        check_is_machine(member)
+    seed = study.seed if study and options.seed is None else options.seed or 0
+    return Choice(options.sample, seed, machine)
 
 
 @contextmanager

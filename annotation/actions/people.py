@@ -10,6 +10,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from annotation.access import require_unarchived
 from annotation.actions.queue import give_back
 from annotation.actions.studies import check_choice, lock_study, mark_changed
 from annotation.errors import Conflict, InputError, NotFound
@@ -51,6 +52,21 @@ def create_account(username: str) -> User:
     return user
 
 
+def checked_name(name: str) -> str:
+    name = " ".join(name.split())
+    if not 0 < len(name) <= 150 or not name.isprintable():
+        raise InputError("A name has 1 to 150 printable characters.")
+    return name
+
+
+def find_member(study: Study, name: str) -> Member:
+    """By name, or else by pseudonym."""
+    member = study.members.filter(name=name).first() or study.members.filter(pseudonym=name).first()
+    if member is None:
+        raise NotFound(f"The study {study.slug!r} has no member called {name!r}.")
+    return member
+
+
 @transaction.atomic
 def invite(
     study: Study, name: str, role: str | None = None, *, secret: str = "", new: bool = False
@@ -60,10 +76,8 @@ def invite(
     With `new`, someone who has been invited before is refused, so that a namesake cannot get their place.
     """
     check_choice("role", role or None, Role.values)
-    name = " ".join(name.split())
-    if not 0 < len(name) <= 150 or not name.isprintable():
-        raise InputError("A name has 1 to 150 printable characters.")
-    lock_study(study)
+    name = checked_name(name)
+    require_unarchived(lock_study(study))
     member = study.members.filter(name=name).first()
     if member is None:
         role = role or Role.ANNOTATOR
@@ -75,6 +89,8 @@ def invite(
         raise Conflict(f"{name} is already a member. “New link” below invites them again.")
     elif member.status == Member.Status.REMOVED:
         raise Conflict(f"{name} was removed from this study. Bring them back on the Members page.")
+    elif member.is_machine:
+        raise Conflict(f"{name} is a machine, which works with a token and needs no invitation.")
     elif not member.can_be_invited:
         raise Conflict(f"{name} is a crowd worker, who needs no invitation.")
     else:
@@ -134,6 +150,7 @@ def restore_account(invitation: Invitation, user: User) -> None:
         raise Conflict("This account is also in other studies, so this link cannot set its password.")
     accept_invitation(invitation, user)
     user.invitations.all().delete()
+    user.tokens.all().delete()
     _end_earlier_tokens(member, invitation)
 
 
@@ -189,6 +206,10 @@ def update_member(member: Member, *, role: str | None = None, status: str | None
     if status != Member.Status.REMOVED:
         screened = unadmitted and (study.plan != Study.Plan.NONE or status == Member.Status.CANDIDATE)
         status = Member.Status.CANDIDATE if screened and role == Role.ANNOTATOR else Member.Status.ACTIVE
+    if member.is_machine:
+        if role != Role.ANNOTATOR:
+            raise Conflict(f"{member.name} is a machine, which can only annotate.")
+        status = Member.Status.ACTIVE if status == Member.Status.CANDIDATE else status
     if (role, status) == (member.role, member.status):
         return
     managers = member.study.members.filter(role=Role.MANAGER, status=Member.Status.ACTIVE, user__isnull=False)

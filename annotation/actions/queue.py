@@ -15,7 +15,8 @@ from django.utils import timezone
 from annotation import hooks
 from annotation.errors import NotAllowed
 from annotation.models import Lease, Level, Member, Slot, Study
-from annotation.queue.eligibility import open_levels
+from annotation.models.work import MACHINE_QUEUE
+from annotation.queue.eligibility import machine_items, open_levels
 from annotation.queue.order import START, Colleagues, document_at, tail_position
 from annotation.sql import running, statements
 
@@ -24,6 +25,7 @@ def lock_member(member: Member) -> None:
     """Serialise one person's requests, so that two tabs share one lease. Reloads what may have changed."""
     [locked] = statements.LOCK_MEMBER.first(member=member.pk)
     member.role, member.status, member.cursors = locked.role, locked.status, locked.cursors
+    member.origin = locked.origin
     if member.status == Member.Status.REMOVED:
         raise NotAllowed("You no longer take part in this study.")
 
@@ -72,7 +74,9 @@ def take(
 ) -> Lease | None:
     """Lease one more slot: reserved work, else the next open one. The caller holds the member's lock."""
     levels = open_levels(member) if levels is None else levels
-    slot = statements.RESERVED_SLOT.first(member=member.pk)[0] or _next_open(member, levels)
+    slot = statements.RESERVED_SLOT.first(member=member.pk)[0] or (
+        _next_for_machine(member) if member.is_machine else _next_open(member, levels)
+    )
     if slot is None:
         return None
     move_slot(slot, Slot.State.OPEN, Slot.State.LEASED)
@@ -112,6 +116,18 @@ def _next_open(member: Member, levels: Sequence[str]) -> Slot | None:
             running.change(statements.MOVE_CURSORS, member=member.pk, cursors=json.dumps(member.cursors))
             return slot
     return None
+
+
+def _next_for_machine(member: Member) -> Slot | None:
+    """A slot of its own on the next item that it has not had. It takes none from people."""
+    left = machine_items(member).order_by("pk").values_list("pk", flat=True)
+    item = left.filter(pk__gt=member.cursors.get(MACHINE_QUEUE, 0)).first() or left.first()
+    if item is None:
+        return None
+    member.cursors[MACHINE_QUEUE] = item
+    running.change(statements.MOVE_CURSORS, member=member.pk, cursors=json.dumps(member.cursors))
+    own = {"study_id": member.study_id, "level": MACHINE_QUEUE, "reserved_for": member}
+    return Slot.objects.create(item_id=item, position=item, **own)
 
 
 def _in_a_free_document(member: Member, first: Slot, first_past: Callable[..., list[Slot]]) -> Slot:

@@ -2,7 +2,7 @@
 
 An item has places for the study's number of judgements, which under adaptive replication is the most that it
 gets. An item that has more, because they were imported or the number was lowered since, keeps them and gets
-no others. Whatever finds no place is surplus.
+no others. Whatever finds no place is surplus. A machine's judgements need none.
 """
 
 from collections import Counter, defaultdict
@@ -14,12 +14,13 @@ from django.utils import timezone
 from annotation.actions.queue import give_back, move_slot
 from annotation.actions.slots import balance_slots, lock_unfilled, withdraw
 from annotation.actions.studies import lock_study
-from annotation.models import Exclusion, Item, Judgement, Lease, Level, SetAside, Slot
+from annotation.models import Exclusion, Item, Judgement, Lease, Level, Member, SetAside, Slot
 from annotation.models.corpus import IN_USE
-from annotation.models.work import CONFIRMED, COUNTED, FIRST_ROUND
+from annotation.models.work import CONFIRMED, COUNTED, FIRST_ROUND, IN_FORCE, MACHINE, MACHINE_QUEUE
 from annotation.sql import bulk, statements
 
 Standing = Judgement.Standing
+_OUT = (Standing.EXCLUDED, MACHINE)
 _AS_ITS_ITEM = Case(
     When(Exists(Item.stored.filter(IN_USE, pk=OuterRef("item"))), then=Value(Standing.CURRENT)),
     default=Value(Standing.WITHDRAWN),
@@ -30,6 +31,8 @@ def place_answer(lease: Lease, *, provisional: bool = False) -> str:
     """Make room for the answer to a locked lease, and return the standing that it gets."""
     if lease.replaces_id:
         return _supersede(lease.replaces_id)
+    if lease.member.is_machine or lease.slot.level == MACHINE_QUEUE:
+        return _place_machine_answer(lease)
     slot, live = lease.slot, lease.outcome == Lease.Outcome.LIVE
     place = {"item": slot.item_id, "member": lease.member_id, "level": str(slot.level), "round": slot.round}
     # An import, or another lease on the same item, may have brought the member's answer already.
@@ -39,6 +42,16 @@ def place_answer(lease: Lease, *, provisional: bool = False) -> str:
     if earlier or not (move_slot(slot, Slot.State.LEASED, Slot.State.DONE) if live else _fill_late(lease)):
         return Standing.SURPLUS
     return Standing.PENDING if provisional or lease.provisional else Standing.CURRENT
+
+
+def _place_machine_answer(lease: Lease) -> str:
+    """Surplus if the lease was taken before its member was marked as a machine, or unmarked."""
+    if not (lease.member.is_machine and lease.slot.level == MACHINE_QUEUE):
+        give_back(Lease.objects.filter(pk=lease.pk))
+        return Standing.SURPLUS
+    Slot.stored.filter(pk=lease.slot_id).update(state=Slot.State.DONE)
+    earlier = lease.member.judgements.filter(FIRST_ROUND, item=lease.item_id, standing=MACHINE)
+    return Standing.SURPLUS if earlier.exists() else MACHINE
 
 
 def _fill_late(lease: Lease) -> bool:
@@ -59,7 +72,7 @@ def _fill_late(lease: Lease) -> bool:
 
 def _supersede(judgement_id: int) -> str:
     old = Judgement.stored.select_for_update(no_key=True).get(pk=judgement_id)
-    if old.locked or not old.counts:
+    if old.locked or old.standing not in IN_FORCE:
         return Standing.SURPLUS
     _change([old.pk], Standing.SUPERSEDED)
     return old.standing
@@ -101,7 +114,7 @@ def set_aside(exclusion: Exclusion, judgements: QuerySet[Judgement]) -> None:
         # One that is out already, or waits for a place, must stay out until this is reversed too.
         earlier = SetAside.objects.filter(judgement__in=[pk for pk, *_ in chunk]).order_by("pk")
         before = dict(earlier.values_list("judgement", "standing"))
-        before |= {pk: standing for pk, _, standing in chunk if standing in COUNTED}
+        before |= {pk: standing for pk, _, standing in chunk if standing in IN_FORCE}
         above = {item: count for item, count in counted.items() if count > study.replicas}
         SetAside.objects.bulk_create(
             SetAside(exclusion=exclusion, judgement_id=pk, standing=before[pk], quota=above.get(item))
@@ -126,8 +139,13 @@ def bring_back(exclusion: Exclusion) -> None:
         quotas = Counter(
             {item: max(study.replicas, most or 0) for item, most in records.annotate(Max("quota"))}
         )
-        _seat(chunk, counted | ((counted + _annotations(exclusion, chunk, [Standing.EXCLUDED])) & quotas))
+        _seat(chunk, counted | ((counted + _annotations(exclusion, chunk, _OUT)) & quotas))
     balance_slots(study, items)
+
+
+def count_as_a_persons(judgements: QuerySet[Judgement]) -> None:
+    """Give a machine's judgements places, as if they were imported just now. The caller balances slots."""
+    judgements.filter(standing=MACHINE).update(standing=_AS_ITS_ITEM)
 
 
 def _seat(item_ids: list[int], places: Counter[int]) -> None:
@@ -139,12 +157,15 @@ def _seat(item_ids: list[int], places: Counter[int]) -> None:
     records = SetAside.objects.filter(judgement__item__in=item_ids).select_related("judgement", "exclusion")
     records = records.exclude(judgement__standing=Standing.SUPERSEDED).order_by("pk")
     before = {record.judgement: record.standing for record in records}
-    out = {r.judgement: r.exclusion_id for r in reversed(records) if not r.exclusion.reversed}
-    others = Judgement.objects.filter(item__in=item_ids, standing__in=COUNTED).exclude(
+    in_force = [r for r in reversed(records) if not r.exclusion.reversed]
+    out = {r.judgement: r.exclusion_id for r in in_force if r.exclusion.kind != Exclusion.Kind.MACHINE}
+    authors = Member.objects.filter(pk__in={one.member_id for one in before})
+    machines = set(authors.filter(Member.is_machine.q()).values_list("pk", flat=True))
+    others = Judgement.objects.filter(item__in=item_ids, standing__in=IN_FORCE).exclude(
         pk__in=[j.pk for j in before]
     )
     taken = set(others.values_list("item", "member", "level", "round"))
-    free = places - Counter(others.filter(FIRST_ROUND).values_list("item", flat=True))
+    free = places - Counter(others.filter(FIRST_ROUND, standing__in=COUNTED).values_list("item", flat=True))
     changes: dict[tuple[str, int | None], list[int]] = defaultdict(list)
     # Rework last: it is a second word on one's own annotation, so it shares that annotation's fate.
     for one in sorted(before, key=lambda one: one.level != Level.REWORK)[::-1]:
@@ -152,14 +173,19 @@ def _seat(item_ids: list[int], places: Counter[int]) -> None:
             (one.item_id, one.member_id, *at) for at in ((one.level, one.round), (Level.ANNOTATION, 1))
         )
         fits = free[one.item_id] > 0 if place == own else own in taken or one.level != Level.REWORK
-        if one not in out and fits and place not in taken:
+        if one in out:
+            changes[Standing.EXCLUDED, out[one]].append(one.pk)
+        elif place in taken or not (fits or one.member_id in machines):
+            changes[Standing.SURPLUS, None].append(one.pk)
+        elif one.member_id in machines:
+            taken.add(place)
+            changes[MACHINE, None].append(one.pk)
+        else:
             taken.add(place)
             free[one.item_id] -= place == own
-            changes[before[one], None].append(one.pk)
-        else:
-            changes[Standing.EXCLUDED if one in out else Standing.SURPLUS, out.get(one)].append(one.pk)
+            changes[Standing.CURRENT if before[one] == MACHINE else before[one], None].append(one.pk)
     # Those that leave go first, or the database would see a place held twice.
-    for standing, exclusion in sorted(changes, key=lambda change: change[0] in COUNTED):
+    for standing, exclusion in sorted(changes, key=lambda change: change[0] in IN_FORCE):
         _change(changes[standing, exclusion], standing, exclusion)
 
 

@@ -7,6 +7,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import F
 
 from annotation import hooks, jobs, versions
+from annotation.access import require_unarchived, require_undeleted
 from annotation.errors import Conflict, InputError, NotFound
 from annotation.guidelines import render_guidelines
 from annotation.markup import check_markdown
@@ -22,10 +23,12 @@ QUOTA_SETTINGS = {"replicas", "certainty", "least_replicas"}
 ADAPTIVE_AGGREGATION = "dawid-skene"
 
 
-def find_study(slug: str) -> Study:
+def find_study(slug: str, *, even_in_deletion: bool = False) -> Study:
     study = Study.objects.filter(slug=slug).first()
     if study is None:
         raise NotFound(f"There is no study called {slug!r}.")
+    if not even_in_deletion:
+        require_undeleted(study)
     return study
 
 
@@ -96,7 +99,7 @@ def create_study(
 def update_study(study: Study, **settings: Any) -> None:
     """Change any of the fields of `Study` that a manager sets."""
     _check_settings(settings)
-    before = lock_study(study)
+    require_unarchived(before := lock_study(study))
     changed = {name for name, value in settings.items() if value != getattr(before, name)}
     certainty = settings.get("certainty", before.certainty)
     check_certainty(certainty, settings.get("replicas", before.replicas))
@@ -120,7 +123,8 @@ def edit_guidelines(study: Study, text: str) -> Guidelines:
     """Add a version. Earlier ones stay, since judgements name the version that they were made under."""
     check_markdown(text, "the guidelines")
     with transaction.atomic():
-        current = lock_study(study).current_guidelines()
+        require_unarchived(locked := lock_study(study))
+        current = locked.current_guidelines()
         if text.strip().splitlines() == current.text.strip().splitlines():
             return current
         study.guidelines_version = current.version + 1

@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Iterable
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q
 
+from annotation.access import require_unarchived
 from annotation.actions import standings
 from annotation.actions.queue import give_back
 from annotation.actions.slots import balance_slots
 from annotation.actions.studies import lock_study, mark_changed
+from annotation.errors import InputError
 from annotation.models import Intake, Item, Lease, Slot, Study
 from annotation.models.corpus import IN_USE
 from annotation.models.work import WAITING
@@ -19,6 +21,7 @@ from annotation.sql.pacing import long_write
 
 def withdraw_items(study: Study, item_ids: Iterable[int], reason: str = Item.Withdrawn.MANAGER) -> int:
     """Return how many were in use, or waited for a manager's word. Safe to repeat."""
+    require_unarchived(study)
     changed = 0
     with long_write() as give_way:
         for chunk in bulk.chunks(item_ids):
@@ -34,7 +37,9 @@ def withdraw_locked(study: Study, item_ids: list[int], reason: str) -> int:
     """For a few hundred items, by a caller that holds the study's lock and will mark it as changed."""
     items = study.items.filter(pk__in=item_ids)
     intakes = dict(items.filter(IN_USE).values_list("pk", "intake"))
-    changed = items.filter(withdrawn__in={"", Item.Withdrawn.FAULTY} - {reason}).update(withdrawn=reason)
+    # A manager's word on an item outlasts any other reason.
+    open_to_it = ~Q(withdrawn=reason) if reason == Item.Withdrawn.MANAGER else IN_USE
+    changed = items.filter(open_to_it).update(withdrawn=reason)
     # First, since it waits for the answers that are being stored just now.
     Slot.stored.filter(item__in=intakes, state__in=[*WAITING, Slot.State.SHELVED]).update(
         state=Slot.State.CANCELLED
@@ -48,6 +53,7 @@ def withdraw_locked(study: Study, item_ids: list[int], reason: str) -> int:
 
 def restore_items(study: Study, item_ids: Iterable[int]) -> int:
     """Put them back as they were, and dismiss any reports of a fault. Return how many were withdrawn."""
+    require_unarchived(study)
     restored = 0
     with long_write() as give_way:
         for chunk in bulk.chunks(item_ids):
@@ -70,6 +76,34 @@ def restore_locked(study: Study, item_ids: list[int]) -> int:
     _count(intakes.values(), -1)
     balance_slots(study, intakes)
     return len(intakes)
+
+
+def adopt_items(study: Study, intake: Intake, item_ids: Iterable[int]) -> None:
+    """Items that were set aside with their import, and that this one brings again, become its own."""
+    with long_write() as give_way:
+        for chunk in bulk.chunks(item_ids):
+            with transaction.atomic():
+                lock_study(study)
+                items = study.items.filter(pk__in=chunk, withdrawn=Item.Withdrawn.IMPORT)
+                owners = dict(items.values_list("pk", "intake"))
+                restore_locked(study, list(owners))
+                for earlier, count in Counter(owners.values()).items():
+                    Intake.objects.filter(pk=earlier).update(items=F("items") - count)
+                Item.stored.filter(pk__in=owners).update(intake=intake)
+                Intake.objects.filter(pk=intake.pk).update(items=F("items") + len(owners))
+            intake.items += len(owners)
+            give_way()
+
+
+def with_keys(study: Study, keys: Iterable[str]) -> list[int]:
+    """The ids of these items. One unknown key refuses them all."""
+    wanted, found = list(dict.fromkeys(keys)), dict[str, int]()
+    for chunk in bulk.chunks(key for key in wanted if "\0" not in key):
+        found.update(study.items.filter(key__in=bulk.texts(chunk)).values_list("key", "pk"))
+    if unknown := [key for key in wanted if key not in found]:
+        others = f", nor {len(unknown) - 1:,} more of these keys" if unknown[1:] else ""
+        raise InputError(f"No item has the key {unknown[0]!r:.200}{others}. Nothing was changed.")
+    return list(found.values())
 
 
 def _count(intake_ids: Iterable[int], step: int) -> None:

@@ -37,7 +37,7 @@ def lease_payload(lease: Lease | None) -> dict[str, Any] | None:
         return None
     payload = {
         "lease": lease.pk,
-        "level": lease.slot.level,
+        "level": lease.slot.judged_at,
         "guidelines": lease.guidelines_version,
         "item": item_payload(lease.member.study.protocol, lease.item),
     }

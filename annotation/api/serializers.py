@@ -65,7 +65,7 @@ class Answered(Next):
     judgement = s.IntegerField()
     surplus = s.BooleanField(help_text="The answer is kept, but came too late to count.")
     standing = s.CharField(
-        help_text="As it is now: current, pending, superseded, surplus, excluded or withdrawn."
+        help_text="As it is now: current, pending, superseded, surplus, excluded, withdrawn or machine."
     )
 
 

@@ -17,7 +17,7 @@ from annotation.api.payloads import item_payload, lease_payload
 from annotation.context import context_of
 from annotation.errors import NotFound
 from annotation.models import Item, Judgement, Lease, Role
-from annotation.models.work import DECLINED
+from annotation.models.work import DECLINED, IN_FORCE
 from annotation.queue.counts import study_status
 from annotation.queue.eligibility import skipped_slots
 
@@ -102,7 +102,7 @@ def _history_entry(lease: Any) -> dict[str, Any]:
     judgement = getattr(lease, "judgement", None)
     faulty, withdrawn = lease.outcome == Lease.Outcome.FAULTY, lease.item.withdrawn
     if judgement:
-        changeable = judgement.counts and not judgement.locked and not withdrawn
+        changeable = judgement.standing in IN_FORCE and not judgement.locked and not withdrawn
     else:
         changeable = lease.still_open or (faulty and withdrawn == Item.Withdrawn.FAULTY)
     return {

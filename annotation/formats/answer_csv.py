@@ -19,7 +19,7 @@ COLUMNS = (
     *("item", "annotator", "question", "value", "confidence", "level", "round", "current"),
     *("standing", "role", "seconds", "created", "guidelines", "final_value", "final_level", "tie"),
     *("measurement", "rank"),
-    *("split", "genre", "document", "position", "marked", "sentence", "further", "disputed"),
+    *("split", "genre", "document", "position", "marked", "sentence", "further", "disputed", "machine"),
     *("offsets", "final_offsets", "layout"),
 )
 
@@ -64,7 +64,7 @@ def answer_rows(item: ItemRecord, protocol: Protocol, escape: Escape) -> Iterato
     offsets = SpanOffsets(item.sentences if marking else (), marking)
     final_offsets = _encoded(offsets(final.answers)) if final and marking else {}
     for j in item.judgements:
-        asking = (_TRUTH["further" in j.notes], disputed)
+        asking = (_TRUTH["further" in j.notes], disputed, _TRUTH[j.is_machines])
         own = _encoded(offsets(j.answers)) if marking else {}
         annotator = escape(j.annotator)
         facts = (j.level, j.round, _TRUTH[j.standing == "current"], j.standing, j.role)

@@ -87,8 +87,10 @@ class Judgement(Part):
     notes: dict[str, Any] = {}
     level: Level = "annotation"
     round: Annotated[int, Meta(ge=0, lt=2**15)] = 1
-    standing: Literal["current", "superseded", "surplus", "pending", "excluded", "withdrawn"] = "current"
-    role: Literal["annotator", "inspector", "expert", "manager"] = "annotator"
+    standing: Literal["current", "superseded", "surplus", "pending", "excluded", "withdrawn", "machine"] = (
+        "current"
+    )
+    role: Literal["annotator", "inspector", "expert", "manager", "machine"] = "annotator"
     seconds: float | None = None
     created: str | None = None
     guidelines: Count | None = None
@@ -134,7 +136,7 @@ class Item(Part, tag="item"):
     gold: Gold | None = None
     flags: list[Flag] = []
     final: Final | None = None
-    withdrawn: Literal["", "faulty", "manager"] = ""
+    withdrawn: Literal["", "faulty", "manager", "import"] = ""
     # They follow from the tokens, so an import passes over them.
     offsets: Raw = Raw()
 

@@ -36,8 +36,10 @@ class JudgementRecord:
     notes: dict[str, Any] = field(default_factory=dict)
     level: str = "annotation"
     round: int = 1
-    # "current", "superseded", "surplus", "pending", "excluded" or "withdrawn". Only current ones count.
+    # "current", "superseded", "surplus", "pending", "excluded", "withdrawn" or "machine".
+    # Only current ones count.
     standing: str = "current"
+    # Its author's role, or "machine".
     role: str = "annotator"
     seconds: float | None = None
     created: str | None = None  # ISO 8601
@@ -46,6 +48,10 @@ class JudgementRecord:
     pseudonymous: bool = False
     # On export, where the writer asks for them: ridit-scored confidences by question.
     ridits: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def is_machines(self) -> bool:
+        return "machine" in (self.role, self.standing)
 
 
 @dataclass(slots=True)
@@ -97,7 +103,7 @@ class ItemRecord:
     exported: bool = field(default=False, compare=False)
     # On import: its label is the final label of the item that had this key in the exporting study.
     restates: str = field(default="", compare=False)
-    # "faulty" or "manager" for an item that is out of its study. Only the JSONL export keeps these.
+    # "faulty", "manager" or "import" for an item that is out of its study. Only the JSONL export keeps these.
     withdrawn: str = ""
 
     @property

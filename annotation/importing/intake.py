@@ -9,7 +9,9 @@ from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from annotation.access import require_unarchived
 from annotation.actions.slots import Wanted, add_slots, balance_slots
+from annotation.actions.withdrawal import adopt_items
 from annotation.errors import Conflict
 from annotation.formats.records import Record, Report
 from annotation.importing.overlap import done_behind
@@ -46,7 +48,10 @@ def store_portions(study: Study, files: list[str], portions: Iterable[Portion], 
         )
     except BaseException:
         discard(intake)
+        study.members.filter(pk__in=storer.authors.new_machines, judgements=None).delete()
         raise
+    if storer.revived:
+        adopt_items(study, intake, storer.revived)
     quota = study.first_quota
     study.refresh_from_db()  # A manager may have changed the settings meanwhile.
     balance_slots(study, storer.revisited if study.first_quota == quota else None)
@@ -60,6 +65,7 @@ def _begin(study: Study, files: list[str]) -> Intake:
             discard(dead)
         try:
             with transaction.atomic():
+                require_unarchived(Study.objects.get(pk=study.pk))
                 return Intake.objects.create(study=study, files=files)
         except IntegrityError:
             time.sleep(0.5)

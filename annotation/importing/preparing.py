@@ -1,6 +1,6 @@
 """The part of storing that needs no database: records become flat rows, a transaction's worth at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
 from msgspec.json import encode
@@ -50,6 +50,8 @@ class Portion:
         self.withdrawn: dict[str, str] = {}
         # Each with its item's key.
         self.judgements: list[tuple[str, Person, JudgementRow]] = []
+        # The authors among those who are machines.
+        self.machines: set[str] = set()
         self.gold: list[tuple[str, GoldRecord]] = []
         self.flags: list[tuple[str, FlagRecord]] = []
         # About the number of rows, slots aside.
@@ -71,11 +73,20 @@ class Portion:
             self.withdrawn[record.key] = record.withdrawn
         for judgement in record.judgements:
             self.judgements.append((record.key, *_flatten(judgement)))
+            if judgement.is_machines:
+                self.machines.add(judgement.annotator)
         for flag in record.flags:
             self.flags.append((record.key, flag))
         if record.gold:
             self.gold.append((record.key, record.gold))
         self.size += 1 + len(record.judgements) + len(record.flags)
+
+    def keep(self, keys: Container[str]) -> None:
+        """Drop all other items. Their sentences stay, as context."""
+        self.items = {key: row for key, row in self.items.items() if key in keys}
+        self.judgements = [one for one in self.judgements if one[0] in keys]
+        self.gold = [one for one in self.gold if one[0] in keys]
+        self.flags = [one for one in self.flags if one[0] in keys]
 
     def _add_sentence(self, record: SentenceRecord) -> Place:
         place = (record.document, record.position)

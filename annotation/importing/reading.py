@@ -49,10 +49,11 @@ class Files:
         reading = replace(self.reading, report=Report())
         texts = documents_of(self.groups["text"], reading) if "text" in self.groups else []
         names = [document.name for document in texts]
+        asked = reading.protocol.model_dump_json(exclude={"guidelines"})
         if not self.study or self.groups.keys() <= ({"text", "table"} if reading.splits_text else {"text"}):
-            return names
+            return names, asked
         intakes = self.study.intakes.filter(done=True).order_by("pk").values_list("pk", flat=True)
-        return names, reading.annotators, list(intakes)
+        return names, asked, reading.annotators, list(intakes)
 
 
 def known_texts(study: Study | None) -> dict[str, str | None]:

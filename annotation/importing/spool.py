@@ -30,7 +30,7 @@ class Spool:
         if not self.count:
             raise InputError("The files hold nothing to import.")
 
-    def replay(self, progress: Progress) -> Iterator[Portion]:
+    def replay(self, progress: Progress = lambda share, step: None) -> Iterator[Portion]:
         self.file.seek(0)
         for number in range(self.count):
             progress(number / self.count, "Storing")

@@ -15,6 +15,7 @@ from msgspec.json import decode, encode
 from annotation.actions.slots import Wanted
 from annotation.errors import InputError
 from annotation.formats.records import Report
+from annotation.importing.authors import Authors
 from annotation.importing.preparing import (
     JUDGEMENT_COLUMNS,
     SENTENCE_COLUMNS,
@@ -35,14 +36,12 @@ from annotation.models import (
     Item,
     Judgement,
     Level,
-    Member,
     Role,
     Sentence,
     Study,
 )
-from annotation.models.people import new_pseudonym
 from annotation.models.studies import MAX_REPLICAS
-from annotation.models.work import CONFIRMED, COUNTED, CURRENT
+from annotation.models.work import COUNTED, IN_FORCE
 from annotation.sql import bulk
 
 K = TypeVar("K")
@@ -78,10 +77,15 @@ class Storer:
     report: Report
     # Items that got judgements after their slots were made.
     revisited: set[int] = field(default_factory=set)
-    _members: dict[str, int] = field(default_factory=dict)
+    # Items that were set aside with an earlier import, and come back with this one.
+    revived: set[int] = field(default_factory=set)
     _aliases: Aliases = field(default_factory=Aliases)
     # By document, kept from one portion to the next so that a long one is read once.
     _contents: dict[int, Contents] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.authors = Authors(self.study)
+        self._set_aside = set(self.study.intakes.filter(set_aside=True).values_list("pk", flat=True))
 
     def store(self, portion: Portion) -> list[Wanted]:
         """Return the slots that its new items need."""
@@ -89,7 +93,9 @@ class Storer:
         stored = Item.stored.filter(study=self.study, key__in=bulk.texts(portion.items))
         found = list(stored.values_list("key", "pk", "withdrawn", "intake"))
         old = {key: pk for key, pk, *_ in found}
-        self._count(KNOWN_ITEMS, sum(intake != self.intake.pk for *_, intake in found))
+        aside = [key for key, _, why, _ in found if why == Item.Withdrawn.IMPORT]
+        self._count(KNOWN_ITEMS, sum(intake != self.intake.pk for *_, intake in found) - len(aside))
+        self._revive([key for key in aside if key not in portion.withdrawn], portion, places)
         new = self._items({key: row for key, row in portion.items.items() if key not in old}, places)
         ids = old | new
         out = {pk for _, pk, withdrawn, _ in found if withdrawn} | self._withdraw(portion, new)
@@ -184,6 +190,19 @@ class Storer:
         self.intake.items += len(rows)
         return self._insert(Item, "key sentence_id second_sentence_id spans meta", rows)
 
+    def _revive(self, keys: list[str], portion: Portion, places: dict[Place, int]) -> None:
+        stored = (
+            Item.stored.filter(study=self.study, key__in=bulk.texts(keys)) if keys else Item.stored.none()
+        )
+        for pk, key, *had in stored.values_list("pk", "key", "sentence", "second_sentence", "spans"):
+            first, second, spans, _ = portion.items[key]
+            if had == [places[first], second and places[second], decode(spans)]:
+                self.revived.add(pk)
+            else:
+                self.report.warn(
+                    "items were left out: one that is set aside has their key, and other words", key
+                )
+
     def _withdraw(self, portion: Portion, new: dict[str, int]) -> set[int]:
         """New items that their export marks as withdrawn are so here too. Known ones stay as they are."""
         reasons = {new[key]: reason for key, reason in portion.withdrawn.items() if key in new}
@@ -201,27 +220,37 @@ class Storer:
         known: dict[tuple[Any, ...], list[Known]] = defaultdict(list)
         had: Counter[int] = Counter()
         stored = Judgement.stored.filter(item__in=bulk.ids(old_items))
-        for row in stored.values_list("item", "member", "level", "round", *Known._fields):
+        freed: set[tuple[Any, ...]] = set()
+        for intake, *fields in stored.values_list(
+            "intake", "item", "member", "level", "round", *Known._fields
+        ):
+            row = tuple(fields)
+            if intake in self._set_aside and row[5] not in IN_FORCE:
+                freed.add(row[:4])  # What came with an import that is set aside may come again.
+                continue
             known[row[:4]].append(Known(*row[4:]))
             had[row[0]] += row[2:4] == FIRST_ROUND and row[5] in COUNTED
-        self._find_members(person for _, person, _ in portion.judgements)
+        self.authors.find(person for _, person, _ in portion.judgements)
+        self.authors.check(portion.machines, {person[0] for _, person, _ in portion.judgements})
         given = self._unseen(portion, ids, known) if known else portion.judgements
         if known and portion.exported:
             given = self._beside_final_labels(portion, ids, given, stored)
-        self._add_members(person for _, person, _ in given)
+        self.authors.add((person for _, person, _ in given), portion.machines)
         now, rows, adding = timezone.now(), [], set()
         stamp = cache(connection.ops.adapt_datetimefield_value)
         filled: dict[int, int] = defaultdict(int)
         for key, (name, _, _), (level, round_, standing, given_at, text, *rest) in given:
             item = ids[key]
-            place = (item, self._members[name], level, round_)
+            place = (item, self.authors.ids[name], level, round_)
             answers, created = decode(text), _moment(given_at)
-            if standing in CONFIRMED:
-                standing = Judgement.Standing.WITHDRAWN if item in withdrawn else CURRENT
+            standing = self.authors.standing(name, standing, withdrawn=item in withdrawn)
+            if place in freed:  # So may a correction that was surplus only because of that import.
+                known[place] = [k for k in known[place] if k.standing != Judgement.Standing.SURPLUS]
+                freed.remove(place)
             if earlier := known[place]:
                 if any(k.answers == answers and created in (None, k.created) for k in earlier):
                     continue
-                if standing in COUNTED and any(k.standing in COUNTED for k in earlier):
+                if standing in IN_FORCE and any(k.standing in IN_FORCE for k in earlier):
                     self.report.warn("judgements differ from the person's earlier one and do not count", key)
                     standing = Judgement.Standing.SURPLUS
             earlier.append(Known(answers, standing, created or now))
@@ -239,7 +268,7 @@ class Storer:
         self, portion: Portion, ids: dict[str, int], known: dict[tuple[Any, ...], list[Known]]
     ) -> list[Given]:
         """Leave out the judgements that the study has under another name, or at another level."""
-        named = {(ids[key], self._members.get(person[0])) for key, person, _ in portion.judgements}
+        named = {(ids[key], self.authors.ids.get(person[0])) for key, person, _ in portion.judgements}
         unclaimed: Counter[Fingerprint] = Counter()
         later: set[tuple[int, int | None, str]] = set()
         for (item, member, level, round_), earlier in known.items():
@@ -250,7 +279,7 @@ class Storer:
 
         def is_known(key: str, person: Person, row: JudgementRow) -> bool:
             level, round_, _, given_at, text, *_ = row
-            member, answers = self._members.get(person[0]), _sorted(decode(text))
+            member, answers = self.authors.ids.get(person[0]), _sorted(decode(text))
             if key not in portion.exported:
                 # The uds-raw export has each person's latest answer, but not whether it was rework or review.
                 return given_at is None and (ids[key], member, answers) in later
@@ -272,7 +301,7 @@ class Storer:
             return given
 
         def is_label(key: str, person: Person, row: JudgementRow) -> bool:
-            return (ids[key], self._members.get(person[0]), _sorted(decode(row[4]))) in labels
+            return (ids[key], self.authors.ids.get(person[0]), _sorted(decode(row[4]))) in labels
 
         # Where the export holds the label too, its other judgements were made beside the label.
         summed_up = {item for item, *_ in labels} - {
@@ -298,25 +327,6 @@ class Storer:
                 raise InputError(
                     f"An item can have {MAX_REPLICAS:,} judgements at most, and {key!r} would have more."
                 )
-
-    def _find_members(self, people: Iterable[Person]) -> None:
-        """A name means the member with that pseudonym, or else the member with that name."""
-        if names := {name for name, _, _ in people} - self._members.keys():
-            for column in ("name", "pseudonym"):
-                found = self.study.members.filter(**{f"{column}__in": bulk.texts(names)})
-                self._members |= dict(found.values_list(column, "pk"))
-
-    def _add_members(self, people: Iterable[Person]) -> None:
-        """Add those whom `_find_members` did not find, in bulk: a crowd's table may have one per row."""
-        rows: dict[str, bulk.Row] = {}
-        for name, role, pseudonymous in people:
-            if name not in self._members and name not in rows:
-                if len(name) > 150:
-                    raise InputError(f"The annotator's name {name[:40]!r}... is over 150 characters long.")
-                rows[name] = (name, name if pseudonymous else new_pseudonym(), role)
-        shared = {"study_id": self.study.pk, "origin": Member.Origin.IMPORTED}
-        pks = bulk.insert(Member, ["name", "pseudonym", "role"], rows.values(), **shared)
-        self._members.update(zip(rows, pks, strict=True))
 
     def _gold(self, portion: Portion, ids: dict[str, int]) -> None:
         given = [(ids[key], key, gold) for key, gold in portion.gold]
@@ -344,11 +354,11 @@ class Storer:
             if (ids[key], flag.comment, _moment(flag.created)) not in moments
         ]
         people = [(flag.annotator, Role.ANNOTATOR.value, flag.pseudonymous) for _, flag in flagged]
-        self._find_members(people)
-        self._add_members(people)
+        self.authors.find(people)
+        self.authors.add(people)
         rows = []
         for pk, flag in flagged:
-            row = (pk, self._members[flag.annotator], flag.comment)
+            row = (pk, self.authors.ids[flag.annotator], flag.comment)
             if row not in known:
                 known.add(row)
                 stamp = connection.ops.adapt_datetimefield_value(_moment(flag.created) or timezone.now())

@@ -1,7 +1,7 @@
-from annotation.models.corpus import Document, Gold, Intake, Item, Sentence
+from annotation.models.corpus import Document, Gold, Intake, Item, Sentence, ShelvedGold
 from annotation.models.jobs import Job, Summary
 from annotation.models.people import Invitation, Member, Role, Token, User
-from annotation.models.studies import Guidelines, Study
+from annotation.models.studies import Guidelines, ProtocolChange, Study
 from annotation.models.work import Exclusion, Flag, Judgement, Lease, Level, Quota, SetAside, Slot
 
 __all__ = [
@@ -18,10 +18,12 @@ __all__ = [
     "Lease",
     "Level",
     "Member",
+    "ProtocolChange",
     "Quota",
     "Role",
     "Sentence",
     "SetAside",
+    "ShelvedGold",
     "Slot",
     "Study",
     "Summary",

@@ -26,6 +26,8 @@ class Intake(models.Model):
     done = models.BooleanField(default=False)
     abandoned = models.BooleanField(default=False)
     touched = models.DateTimeField(default=timezone.now)
+    # All that it brought is out of the study: see `annotation.actions.setting_aside`.
+    set_aside = models.BooleanField(default=False)
 
     class Meta:
         constraints = [
@@ -90,6 +92,7 @@ class Item(Importable):
     class Withdrawn(models.TextChoices):
         FAULTY = "faulty", "Reported as faulty"  # And no manager has looked at it yet.
         MANAGER = "manager", "Withdrawn"
+        IMPORT = "import", "Set aside with its import"
 
     study = models.ForeignKey(
         Study, models.CASCADE, db_index=False, db_constraint=False, related_name="items"
@@ -138,3 +141,12 @@ class Gold(Importable):
     answers = JSONField()
     explanation = models.TextField(blank=True)
     author = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
+
+
+class ShelvedGold(models.Model):
+    """A gold answer whose import is set aside. It leaves its table, so that no query can take it for gold."""
+
+    intake = models.ForeignKey(Intake, models.CASCADE, related_name="shelved_gold")
+    item = models.ForeignKey(Item, models.CASCADE, related_name="+")
+    answers = JSONField()
+    explanation = models.TextField(blank=True)

@@ -51,7 +51,7 @@ class Capability:
 
 
 class Member(models.Model):
-    """A person in one study. Imported annotators and crowd workers have no user."""
+    """A person or a machine in one study. Imported annotators and crowd workers have no user."""
 
     class Status(models.TextChoices):
         CANDIDATE = "candidate"  # Gets reserved work only.
@@ -62,6 +62,7 @@ class Member(models.Model):
         INVITED = "invited"
         IMPORTED = "imported"
         CROWD = "crowd"
+        MACHINE = "machine"
 
     # What follows from an origin. No other code tests one, so a new origin can do only what it is given here.
     takes_work = Capability(Origin.INVITED, Origin.CROWD)
@@ -70,6 +71,7 @@ class Member(models.Model):
     is_shown_gold = Capability(Origin.INVITED, Origin.IMPORTED)  # A crowd would soon post it on a forum.
     is_screened_on_arrival = Capability(Origin.CROWD)  # Others get their test as soon as there is one.
     can_be_invited = Capability(Origin.INVITED, Origin.IMPORTED)
+    is_machine = Capability(Origin.MACHINE)  # Has a queue of its own, and its judgements fill no place.
     joins_by_link = Capability(Origin.INVITED)
     is_deleted_with_import = Capability(Origin.IMPORTED)  # If it is abandoned and they have no other work.
 
@@ -80,6 +82,10 @@ class Member(models.Model):
     role = models.CharField(max_length=10, choices=Role, default=Role.ANNOTATOR)
     status = models.CharField(max_length=10, choices=Status, default=Status.ACTIVE)
     origin = models.CharField(max_length=10, choices=Origin, default=Origin.INVITED)
+    # Of a machine that was taken for a person: the origin that it then had.
+    former_origin = models.CharField(max_length=10, choices=Origin, blank=True)
+    # Their imported labels are out of the study: see `annotation.actions.setting_aside`.
+    set_aside = models.BooleanField(default=False)
     # By level: the queue position of the slot last taken, from which the next claim searches on.
     cursors = models.JSONField(default=dict)
     # Stopped being a candidate without passing, as by removal. Undoing that makes them a candidate again.
@@ -101,11 +107,20 @@ class Member(models.Model):
 
 
 class Token(models.Model):
-    """Belongs to a member, not a user, so that a manager can never mint a key to another study."""
+    """A member's opens one study, so a manager may issue it. A personal one opens all that its user can."""
 
-    member = models.ForeignKey(Member, models.CASCADE, related_name="tokens")
+    member = models.ForeignKey(Member, models.CASCADE, null=True, related_name="tokens")
+    user = models.ForeignKey(User, models.CASCADE, null=True, related_name="tokens")
+    name = models.CharField(max_length=100, blank=True)
     digest = models.CharField(max_length=64, unique=True)
     created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(member=None) ^ models.Q(user=None), name="one_holder_per_token"
+            )
+        ]
 
 
 class Invitation(models.Model):

@@ -22,7 +22,7 @@ class Study(models.Model):
 
     slug = models.SlugField(max_length=60, unique=True)
     title = models.CharField(max_length=200)
-    # Frozen when the study starts. Guidelines may change, so they have rows of their own.
+    # Once there are answers, only its wording can change. Guidelines have rows of their own.
     protocol_json = models.TextField()
     guidelines_version = models.PositiveIntegerField(default=1)
     replicas = models.PositiveSmallIntegerField(default=1)
@@ -38,6 +38,13 @@ class Study(models.Model):
     lease_minutes = models.PositiveIntegerField(default=30)
     seed = models.PositiveIntegerField(default=0)
     paused = models.BooleanField(default=False)
+    # An archived study is paused too. Bringing it back resumes it if it was running.
+    archived = models.DateTimeField(null=True)
+    ran_until_archived = models.BooleanField(default=False)
+    # Set once its deletion has begun: when that last showed a sign of life.
+    deleting = models.DateTimeField(null=True)
+    # Of a copy: the id of the study that began its series of rounds, which may since have been deleted.
+    first_round = models.BigIntegerField(null=True)
     # Rises with each change of items, settings or people, after which the quality loop looks at everything.
     changes = models.PositiveIntegerField(default=0)
     # Part of the study's version: see `annotation.versions`.
@@ -76,3 +83,15 @@ class Guidelines(models.Model):
     @property
     def rendered(self) -> SafeString:
         return mark_safe(self.html) if self.html else render_guidelines(self.text)
+
+
+class ProtocolChange(models.Model):
+    """One edit of a study's protocol."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="protocol_changes")
+    by = models.ForeignKey("Member", models.SET_NULL, null=True, related_name="+")
+    # Each is a place in the protocol, its value before, and its value after.
+    differences = models.JSONField()
+    # How many judgements the study had by then.
+    judgements = models.PositiveIntegerField()
+    created = models.DateTimeField(default=timezone.now)

@@ -2,7 +2,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from annotation.models.corpus import Importable, Item
+from annotation.models.corpus import Importable, Intake, Item
 from annotation.models.fields import JSONField
 from annotation.models.people import Member
 from annotation.models.studies import Study
@@ -22,6 +22,8 @@ class Level(models.TextChoices):
 
 # The slots and judgements that count toward an item's quota.
 FIRST_ROUND = Q(level=Level.ANNOTATION, round=1)
+# The level of the slots in a machine's queue. It is no `Level`, so no quota, stage or count meets them.
+MACHINE_QUEUE = "machine"
 # The expert's word on an item.
 RULINGS = (Level.EXPERT, Level.ADJUDICATION)
 # The outcomes of a lease whose item was reported as faulty, whether or not the report still stands.
@@ -69,6 +71,11 @@ class Slot(Importable):
             ),
             models.Index(fields=["study", "level", "state", "stage", "intake"], name="slot_counts"),
         ]
+
+    @property
+    def judged_at(self) -> str:
+        """The level of the judgement that fills it."""
+        return Level.ANNOTATION if self.level == MACHINE_QUEUE else self.level
 
 
 UNFILLED = (Slot.State.OPEN, Slot.State.LEASED)
@@ -129,7 +136,15 @@ DECLINED = (Lease.Outcome.SKIPPED, Lease.Outcome.FAULTY)
 class Exclusion(models.Model):
     """Why a member's judgements were set aside. Reversible."""
 
+    class Kind(models.TextChoices):
+        WORK = ""  # A failed audit, or a crowd attempt that fell through.
+        IMPORT = "import"
+        LABELS = "labels"  # All of the member's imported labels.
+        MACHINE = "machine"  # The member was marked as one.
+
     member = models.ForeignKey(Member, models.CASCADE, related_name="exclusions")
+    kind = models.CharField(max_length=10, choices=Kind, blank=True)
+    intake = models.ForeignKey(Intake, models.CASCADE, null=True, related_name="exclusions")
     by = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")
     reason = models.TextField()
     created = models.DateTimeField(default=timezone.now)
@@ -146,6 +161,7 @@ class Judgement(Importable):
         SURPLUS = "surplus"  # Came after its slot was filled; outside quota and statistics.
         EXCLUDED = "excluded", "Set aside"
         WITHDRAWN = "withdrawn"  # Keeps its place, and is current again once its item is restored.
+        MACHINE = "machine"  # A machine's. It fills no place, and is outside all figures about people.
 
     study = models.ForeignKey(
         Study, models.CASCADE, db_index=False, db_constraint=False, related_name="judgements"
@@ -176,11 +192,17 @@ class Judgement(Importable):
                 fields=["item", "member", "level", "round"],
                 condition=Q(standing__in=["current", "pending", "withdrawn"]),
                 name="one_current_judgement",
-            )
+            ),
+            models.UniqueConstraint(
+                fields=["member", "item", "level", "round"],
+                condition=Q(standing="machine"),
+                name="one_machine_judgement",
+            ),
         ]
         indexes = [
             models.Index(fields=["study", "id"], name="judgements_of_study"),
             models.Index(fields=["member", "standing", "level", "intake"], name="judgements_of_member"),
+            models.Index(fields=["exclusion"], condition=Q(exclusion__isnull=False), name="set_aside_work"),
         ]
 
     @property
@@ -193,6 +215,9 @@ CURRENT = Judgement.Standing.CURRENT
 # Which of these two a judgement is follows from its item.
 CONFIRMED = (CURRENT, Judgement.Standing.WITHDRAWN)
 COUNTED = (*CONFIRMED, Judgement.Standing.PENDING)
+MACHINE = Judgement.Standing.MACHINE
+# A member's word on an item, of which they have one at each level and round.
+IN_FORCE = (*COUNTED, MACHINE)
 
 
 class SetAside(models.Model):

@@ -6,8 +6,14 @@ from collections.abc import Iterable
 from django.db.models import Count
 
 from annotation.models import Judgement, Lease, Level, Member, Study
-from annotation.models.work import COUNTED, CURRENT, WAITING
-from annotation.queue.eligibility import open_levels, reserved_slots, skipped_slots, unseen_slots
+from annotation.models.work import CURRENT, IN_FORCE, MACHINE, WAITING
+from annotation.queue.eligibility import (
+    machine_items,
+    open_levels,
+    reserved_slots,
+    skipped_slots,
+    unseen_slots,
+)
 
 # Counting a member's work looks at each slot, so it stops here.
 MOST_COUNTED = 10_000
@@ -25,7 +31,7 @@ def study_status(study: Study) -> dict[str, int]:
 
 
 def judgements_by_member(members: Iterable[Member]) -> dict[int, int]:
-    current = Judgement.objects.filter(member__in=list(members), standing=CURRENT)
+    current = Judgement.objects.filter(member__in=list(members), standing__in=[CURRENT, MACHINE])
     return dict(current.values_list("member").annotate(Count("pk")))
 
 
@@ -39,6 +45,8 @@ def work_left(member: Member) -> Counter[str]:
     in_hand = member.leases.filter(outcome=Lease.Outcome.LIVE, replaces=None)
     own = [*in_hand.values_list("slot__level", "item"), *reserved_slots(member).values_list("level", "item")]
     left, taken = Counter(level for level, _ in own), {item for _, item in own}
+    if member.is_machine:
+        return Counter({str(Level.ANNOTATION): len(own) + machine_items(member)[:MOST_COUNTED].count()})
     for level in open_levels(member):
         # An item counts once, however many of its slots are open: the first answer rules out the others.
         unseen = unseen_slots(member, level).values_list("item", flat=True).distinct()
@@ -50,7 +58,7 @@ def work_left(member: Member) -> Counter[str]:
 
 def member_progress(member: Member) -> dict[str, int]:
     return {
-        "answered": member.judgements.filter(standing__in=COUNTED).count(),
+        "answered": member.judgements.filter(standing__in=IN_FORCE).count(),
         "left": min(work_left(member).total(), MOST_COUNTED),
         "skipped": skipped_slots(member).values("item").distinct().count(),
     }

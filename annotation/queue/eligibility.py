@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from annotation.models import Lease, Level, Member, Role, Slot, Study
+from annotation.models import Item, Lease, Level, Member, Role, Slot, Study
+from annotation.models.corpus import IN_USE
+from annotation.models.work import FIRST_ROUND, MACHINE, MACHINE_QUEUE, UNFILLED
 from annotation.sql.running import Condition
 
 REVIEW_LEVELS: dict[str, list[str]] = {
@@ -43,7 +45,7 @@ AND NOT EXISTS (
 
 def open_levels(member: Member) -> list[str]:
     """The queues that a member draws from, most urgent first."""
-    if member.status != Member.Status.ACTIVE:
+    if member.status != Member.Status.ACTIVE or member.is_machine:
         return []
     # Under the eder plan, reviewers must stay free to check any item.
     annotates = member.role == Role.ANNOTATOR or member.study.plan != Study.Plan.EDER
@@ -58,6 +60,18 @@ def unseen_slots(member: Member, level: str) -> QuerySet[Slot]:
     return Slot.stored.filter(
         Condition(UNSEEN, "slot", study=member.study_id, member=member.pk, level=str(level))
     )
+
+
+def unanswered_by(machine: Member) -> QuerySet[Item]:
+    """The items in use that lack this machine's judgement."""
+    given = machine.judgements.filter(FIRST_ROUND, item=OuterRef("pk"), standing=MACHINE)
+    return Item.objects.filter(IN_USE, ~Exists(given), study=machine.study_id)
+
+
+def machine_items(machine: Member) -> QuerySet[Item]:
+    """Those that it has neither in hand nor skipped."""
+    own = Slot.stored.filter(item=OuterRef("pk"), level=MACHINE_QUEUE, state__in=UNFILLED)
+    return unanswered_by(machine).filter(~Exists(own.filter(reserved_for=machine)))
 
 
 def skipped_slots(member: Member, outcomes: Sequence[str] = (Lease.Outcome.SKIPPED,)) -> QuerySet[Slot]:

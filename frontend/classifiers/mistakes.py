@@ -31,6 +31,7 @@ def open_mistakes(study: Study) -> QuerySet[Prediction]:
         standing=Judgement.Standing.CURRENT,
     )
     found = Prediction.objects.filter(~Exists(ruled), version__study=study, item__referral=None)
+    found = found.filter(item__withdrawn="")
     return found.order_by("-doubt", "pk")
 
 

@@ -33,7 +33,7 @@ def latest_ids(study: Study, most: int, *, gold: bool = True) -> list[int]:
     """The items judged most recently, and then those with a gold answer."""
     sources: list[QuerySet] = [current_judgements(study)]
     if gold:
-        sources.append(Gold.objects.filter(item__study=study))
+        sources.append(Gold.objects.filter(item__study=study, item__withdrawn=""))
     found: dict[int, None] = {}
     for rows in sources:
         ids = rows.order_by("-pk").values_list("pk", "item")

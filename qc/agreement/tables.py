@@ -33,7 +33,7 @@ def study_table(
             value = value if question.rules.is_voted else ""
             collector.add(key, name, column, value, rating, stage, number, role == Role.EXPERT)
     # Only imported gold counts: gold made in the study repeats judgements that are in the table.
-    imported = Gold.objects.filter(item__study=study, intake__isnull=False)
+    imported = Gold.objects.filter(item__study=study, item__withdrawn="", intake__isnull=False)
     for key, answers in imported.values_list("item__key", "answers").iterator(5000):
         for cell in cells(protocol, answers):
             if cell.question.values or cell.question.rules.has_parts:

@@ -92,7 +92,7 @@ def links_of(meta: dict[str, Any], slug: str | None = None) -> list[dict[str, An
 
 
 def _fate(link: dict[str, Any], item: ItemRecord | None, reason: str | None) -> Fate:
-    if item is None or item.withdrawn == Item.Withdrawn.MANAGER:
+    if item is None or item.withdrawn in (Item.Withdrawn.MANAGER, Item.Withdrawn.IMPORT):
         return Fate.CHANGED
     if item.final and not item.withdrawn:
         span = {"label": link.get("label"), "tokens": link.get("tokens")}

@@ -46,7 +46,13 @@ class Command(base.Command):
         add("--in-order", action="store_const", const=True, help="serve document by document, not shuffled")
         add("--labels", choices=LABEL_USES, help="what labels in the files become; default judgements")
         add("--plan", choices=Study.Plan.values, help="the quality plan; default none")
-        add("--seed", type=whole_number, metavar="N", help="for a new study's order and samples; default 0")
+        add("--sample", type=int, metavar="N", help="take N items at random; a later import adds the rest")
+        add(
+            "--machine",
+            metavar="NAME",
+            help="the labels of this annotator, or of the only one, are a machine's",
+        )
+        add("--seed", type=whole_number, metavar="N", help="for --sample, and a new study's order; default 0")
         several: dict[str, Any] = {"nargs": "+", "action": "extend", "type": Path}
         text_help = "the text that UDS ids point into, or a corpus's parses"
         add("--text", **several, metavar="CONLLU", help=text_help)

@@ -9,7 +9,7 @@ from annotation.actions.slots import balance_slots, cancel, reserve
 from annotation.actions.studies import lock_study, mark_changed
 from annotation.errors import Conflict
 from annotation.models import Gold, Item, Judgement, Level, Member, Role, Slot, Study
-from annotation.models.work import CURRENT, UNFILLED
+from annotation.models.work import CURRENT, MACHINE_QUEUE, UNFILLED
 from annotation.protocols import Answers
 from qc.loop.models import plan_of
 
@@ -33,6 +33,7 @@ def ask_panel(study: Study, count: int) -> int:
     """Put the same random items, which nobody has answered, in each expert's and manager's queue."""
     lock_study(study)
     touched = Slot.stored.filter(item=OuterRef("pk")).exclude(state__in=[Slot.State.HELD, Slot.State.OPEN])
+    touched = touched.exclude(level=MACHINE_QUEUE)
     asked = Slot.stored.filter(item=OuterRef("pk"), level=Level.CHECK)
     free = (
         study.items.filter(~Exists(asked), withdrawn="", gold=None)
