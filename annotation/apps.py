@@ -6,7 +6,7 @@ class AnnotationConfig(AppConfig):
 
     def ready(self) -> None:
         from annotation import hooks, jobs, summaries
-        from annotation.actions import queue
+        from annotation.actions import archiving, queue
 
         jobs.handlers["import"] = jobs.Handler("annotation.actions.uploads:import_upload", "bulk")
         jobs.handlers["preview"] = jobs.Handler("annotation.actions.uploads:preview_upload", "bulk")
@@ -15,6 +15,10 @@ class AnnotationConfig(AppConfig):
         jobs.handlers["order"] = jobs.Handler("annotation.actions.slots:reorder_in_job", "bulk")
         jobs.handlers["set-aside"] = jobs.Handler("annotation.actions.setting_aside:follow_in_job", "bulk")
         jobs.handlers["mark-machine"] = jobs.Handler("annotation.actions.machines:follow_in_job", "bulk")
+        jobs.handlers["withdraw"] = jobs.Handler("annotation.actions.withdrawal:withdraw_in_job", "bulk")
+        jobs.handlers["delete"] = jobs.Handler("annotation.actions.archiving:delete_in_job", "bulk")
         jobs.handlers["summary"] = jobs.Handler("annotation.summaries:refresh_in_job", "bulk")
         summaries.recipes["members"] = summaries.Recipe("annotation.queue.counts:member_counts", 200_000)
+        hooks.study_folders.append("annotation.actions.uploads:folders_of")
         hooks.tick.append(queue.expire_overdue)
+        hooks.tick.append(archiving.resume_deletions)

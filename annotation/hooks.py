@@ -8,6 +8,9 @@ from annotation.models import Judgement, Lease, Study
 # These may veto: each gets a judgement that is not yet stored, and can raise InvalidAnswer.
 answer_checks: list[Callable[[Judgement], None]] = []
 
+# Each gets a study that is about to be deleted, and can raise Conflict.
+deletion_checks: list[Callable[[Study], None]] = []
+
 # The rest only tell, and refuse nothing.
 
 # Inside the answer's transaction, on the hottest path: do no more than enqueue a job.
@@ -24,6 +27,9 @@ when_idle: list[Callable[[Study], bool]] = []
 
 # More keys for a lease in the API, such as the feedback that comes with rework.
 lease_extras: list[Callable[[Lease], dict[str, Any]]] = []
+
+# "module:function", imported on use. It gives the folders that hold a study's files, to be deleted.
+study_folders: list[str] = []
 
 # Every few seconds, from Celery beat or `serve`. Quick, and safe to repeat.
 tick: list[Callable[[], None]] = []

@@ -12,7 +12,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import Error, IntegrityError, connection, transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotation import hooks
@@ -94,6 +94,17 @@ def running_or_failed(key: str) -> Job | None:
     latest = Job.objects.filter(key=key, state=Job.State.RUNNING).first()
     rested = timezone.now() - REST_AFTER_FAILURE
     return latest or Job.objects.filter(key=key, state=Job.State.FAILED, heartbeat__gt=rested).last()
+
+
+def running() -> QuerySet[Job]:
+    """The jobs whose worker shows a sign of life."""
+    return Job.objects.filter(state=Job.State.RUNNING, heartbeat__gt=timezone.now() - _silence())
+
+
+def unfinished(found: QuerySet[Job]) -> list[Job]:
+    """Of each key among these jobs: the latest, unless it is done."""
+    latest = Job.objects.filter(pk__in=found.values("key").annotate(last=Max("pk")).values("last"))
+    return list(latest.exclude(state=Job.State.DONE).order_by("pk"))
 
 
 def report_progress(job: Job, share: float, step: str = "") -> None:
@@ -178,7 +189,8 @@ def _silence() -> timedelta:
 
 
 def _due() -> QuerySet[Job]:
-    return Job.objects.filter(state=Job.State.QUEUED, due__lte=timezone.now())
+    waiting = Job.objects.filter(state=Job.State.QUEUED, due__lte=timezone.now())
+    return waiting.filter(~Exists(Study.objects.filter(pk=OuterRef("study"), deleting__isnull=False)))
 
 
 def _due_ids(queues: Iterable[str]) -> list[int]:

@@ -38,26 +38,30 @@ class StudyRecords:
         self._people: dict[int, tuple[str, str]] = {}
 
     def stream(
-        self, progress: Callable[[float], None] = lambda share: None, *, withdrawn: bool = False
+        self,
+        progress: Callable[[float], None] = lambda share: None,
+        *,
+        withdrawn: bool = False,
+        set_aside: bool = True,
     ) -> Iterator[Record]:
         """Every sentence in corpus order, each followed by the items in use, or all, that begin in it.
 
-        The documents of an import that is set aside count as withdrawn too.
+        What is set aside with its import counts as withdrawn, unless `set_aside` leaves it out as well.
         """
         # Ids first: a cursor left open would keep SQLite from writing on this connection.
         ordered = Sentence.objects.filter(document__study=self.study).order_by("document_id", "position")
-        if not withdrawn:
+        if not (withdrawn and set_aside):
             used = Item.stored.filter(IN_USE, sentence__document=OuterRef("pk"))
             aside = self.study.documents.filter(intake__in=self.study.intakes.filter(set_aside=True))
             ordered = ordered.exclude(document__in=aside.filter(~Exists(used)))
         ids, weights = array("q"), array("q")
-        heavy = self._heavy_sentences()
+        heavy, which = self._heavy_sentences(), Q() if set_aside else ~Q(withdrawn=Item.Withdrawn.IMPORT)
         for pk, length in ordered.values_list("pk", Length("text")).iterator(10_000):
             ids.append(pk)
             weights.append(20 * length + heavy[pk])
         for start, end in _stretches(weights):
             progress(start / len(ids))
-            yield from self._chunk(ids[start:end], Q() if withdrawn else IN_USE)
+            yield from self._chunk(ids[start:end], which if withdrawn else IN_USE)
 
     def _heavy_sentences(self) -> Counter[int]:
         """The weight of their items and judgements, where that is more than a sentence's share of a chunk."""

@@ -6,7 +6,7 @@ class CrowdConfig(AppConfig):
 
     def ready(self) -> None:
         from annotation import hooks, jobs
-        from crowd import sync
+        from crowd import debts, sync
         from crowd.actions import batches
         from crowd.open_link import OpenLink
         from crowd.platforms import PLATFORMS
@@ -15,4 +15,5 @@ class CrowdConfig(AppConfig):
         jobs.handlers["batch"] = jobs.Handler("crowd.sync:run")
         jobs.handlers["leave-group"] = jobs.Handler("crowd.actions.erasure:leave_group")
         hooks.after_change.append(batches.follow_study)
+        hooks.deletion_checks.append(debts.check_nothing_is_owed)
         hooks.tick.append(sync.tick)

@@ -94,3 +94,13 @@ def answers(
 @register.filter
 def spaced(name: str) -> str:
     return name.replace("_", " ")
+
+
+@register.filter
+def shown_value(value: Any) -> str:
+    """A value of a protocol's key, for a list of differences."""
+    if isinstance(value, list):
+        return ", ".join(map(shown_value, value))
+    if isinstance(value, dict):
+        return " ".join(f"{name}: {shown_value(one)}" for name, one in value.items())
+    return "" if value is None else str(value)

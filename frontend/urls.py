@@ -5,6 +5,7 @@ urlpatterns = [
     for subject in (
         "accounts",
         "studies",
+        "protocols",
         "deriving",
         "work",
         "quality",

@@ -5,9 +5,11 @@ class QcConfig(AppConfig):
     name = "qc"
 
     def ready(self) -> None:
-        from annotation import jobs, summaries
+        from annotation import hooks, jobs, summaries
 
         jobs.handlers["export"] = jobs.Handler("qc.exports:export_in_job", "bulk")
         jobs.handlers["derive"] = jobs.Handler("qc.deriving.actions:derive_in_job", "bulk")
         jobs.handlers["withdraw-changed"] = jobs.Handler("qc.deriving.actions:withdraw_in_job", "bulk")
+        jobs.handlers["copy"] = jobs.Handler("qc.rounds.actions:copy_in_job", "bulk")
+        hooks.study_folders.append("qc.exports:folders_of")
         summaries.recipes["labels"] = summaries.Recipe("qc.distribution:label_distribution", 4000)

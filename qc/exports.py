@@ -123,3 +123,7 @@ def export_in_job(job: Job) -> dict[str, Any]:
     with replacing(path) as out:
         report = export(job.study, format_name, out, names=names, progress=partial(jobs.report_progress, job))
     return {"bytes": path.stat().st_size, "warnings": report.warnings}
+
+
+def folders_of(study: Study) -> list[Path]:
+    return [export_path(Job(study=study)).parent]

@@ -16,8 +16,16 @@ Run a study
   import     Add text, a corpus, a table or annotations to a study
   derive     Make a study from the spans that were marked in another
   invite     Add someone to a study
+  machine    Add a machine to a study, or mark a member as one
   status     Count a study's items, judgements and open slots
   export     Write a study's dataset to a file
+
+Change your mind
+  withdraw   Take items out of a study, or put them back
+  setaside   Set aside an import or a member's imported labels
+  copy       Make a study's next round
+  archive    Close a study, or bring it back
+  delete     Delete an archived study for good
 
 Check and learn
   agreement  Krippendorff's alpha and more, for a study or any table

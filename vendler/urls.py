@@ -12,6 +12,7 @@ View = Callable[..., HttpResponse]
 
 urlpatterns = [
     path("api/v1/", include("annotation.api.urls")),
+    path("api/v1/", include("vendler.api.urls")),
     path("api/v1/schema/", schema, name="schema"),
     path("health/", health, name="health"),
     path("", include("frontend.urls")),

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from annotation.access import require_unarchived
@@ -183,6 +183,25 @@ def new_token(member: Member, *, replace: bool = False, secret: str = "") -> str
     secret = secret or secrets.token_hex(20)
     Token.objects.create(member=member, digest=digest(secret))
     return secret
+
+
+def new_personal_token(user: User, name: str, *, secret: str = "") -> str:
+    """It opens all of the user's studies, so only they and the server's commands may ask for one."""
+    if not 0 < len(name := " ".join(name.split())) <= 100 or not name.isprintable():
+        raise InputError("Name the token in 1 to 100 printable characters, such as “my laptop”.")
+    secret = secret or secrets.token_hex(20)
+    user.tokens.create(name=name, digest=digest(secret))
+    return secret
+
+
+def tokens_of(user: User) -> QuerySet[Token]:
+    """The personal ones, and those of the user's places in studies."""
+    return Token.objects.filter(Q(user=user) | Q(member__user=user)).select_related("member__study")
+
+
+def revoke_token(user: User, token_id: int) -> None:
+    """Safe to repeat."""
+    tokens_of(user).filter(pk=token_id).delete()
 
 
 @transaction.atomic

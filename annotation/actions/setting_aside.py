@@ -144,6 +144,6 @@ def _shelve(intake: Intake, gold: QuerySet[Gold]) -> None:
 def _unshelve(ids: list[int]) -> None:
     """One whose item has got other gold meanwhile stays on the shelf."""
     shelved = ShelvedGold.objects.filter(pk__in=ids, item__gold=None)
-    rows = list(shelved.values("pk", "intake_id", "item_id", "answers", "explanation"))
-    ShelvedGold.objects.filter(pk__in=[row.pop("pk") for row in rows]).delete()
+    rows = list(shelved.values("intake_id", "item_id", "answers", "explanation"))
+    shelved.delete()
     Gold.objects.bulk_create(Gold(**row) for row in rows)

@@ -16,6 +16,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation import jobs
+from annotation.access import require_unarchived
 from annotation.actions.imports import ImportOptions, import_files, preview_files, protocol_from_labels
 from annotation.errors import Conflict, InputError
 from annotation.formats.sources import Source
@@ -32,6 +33,11 @@ def _folder(name: str) -> Path:
 
 def _spool_folder(name: str) -> Path:
     return settings.DATA / "cache" / "previews" / name
+
+
+def folders_of(study: Study) -> list[Path]:
+    uploads = study.jobs.filter(kind__in=["import", "preview"]).values_list("arguments", flat=True)
+    return [place(upload["folder"]) for upload in uploads for place in (_folder, _spool_folder)]
 
 
 def pasted_file(text: str) -> UploadedFile:
@@ -56,6 +62,7 @@ def _start(
     # Loading a pipeline runs its code, so a folder can be named on the server's command line only.
     if (parser := options.get("parser")) and parser not in installed_parsers():
         raise InputError(f"The parser {parser!r:.60} is not installed.")
+    require_unarchived(manager.study)
     folder = secrets.token_hex(8)
     storage = FileSystemStorage(_folder(folder))
     saved = {

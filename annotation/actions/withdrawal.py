@@ -1,22 +1,26 @@
 """Taking items out of a study, and back in. Their rows all stay."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import Exists, F, OuterRef, Q
 
+from annotation import jobs
 from annotation.access import require_unarchived
 from annotation.actions import standings
 from annotation.actions.queue import give_back
 from annotation.actions.slots import balance_slots
 from annotation.actions.studies import lock_study, mark_changed
-from annotation.errors import InputError
-from annotation.models import Intake, Item, Lease, Slot, Study
+from annotation.errors import Conflict, InputError
+from annotation.models import Intake, Item, Job, Lease, Member, Slot, Study
 from annotation.models.corpus import IN_USE
 from annotation.models.work import WAITING
 from annotation.sql import bulk
 from annotation.sql.pacing import long_write
+
+JOB = "withdraw"
 
 
 def withdraw_items(study: Study, item_ids: Iterable[int], reason: str = Item.Withdrawn.MANAGER) -> int:
@@ -76,6 +80,38 @@ def restore_locked(study: Study, item_ids: list[int]) -> int:
     _count(intakes.values(), -1)
     balance_slots(study, intakes)
     return len(intakes)
+
+
+def start_withdrawal(manager: Member, item_ids: Iterable[int], *, undo: bool = False) -> Job:
+    """Withdraw any number of items, or restore them. The job keeps their ids, so it can be reversed."""
+    require_unarchived(study := manager.study)
+    # Only those that it changes, so that reversing it leaves the others as they were.
+    reported = Exists(Lease.objects.filter(item=OuterRef("pk"), outcome=Lease.Outcome.FAULTY))
+    due = study.items.filter(~IN_USE | reported if undo else ~Q(withdrawn=Item.Withdrawn.MANAGER))
+    ids = [
+        pk
+        for chunk in bulk.chunks(item_ids, 5000)
+        for pk in due.filter(pk__in=bulk.ids(chunk)).values_list("pk", flat=True)
+    ]
+    return jobs.enqueue(JOB, study, {"undo": undo, "item_ids": ids}, by=manager)
+
+
+def start_reversal(manager: Member, withdrawal: Job) -> Job:
+    if not withdrawal.finished:
+        raise Conflict("This is still under way. Undo it when it has ended.")
+    return start_withdrawal(manager, withdrawal.arguments["item_ids"], undo=not withdrawal.arguments["undo"])
+
+
+def withdraw_in_job(job: Job) -> dict[str, Any]:
+    assert job.study
+    ids, undo = job.arguments["item_ids"], job.arguments["undo"]
+
+    def watched() -> Iterator[int]:
+        for done, item in enumerate(ids):
+            jobs.report_progress(job, done / len(ids))
+            yield item
+
+    return {"items": (restore_items if undo else withdraw_items)(job.study, watched()), "undo": undo}
 
 
 def adopt_items(study: Study, intake: Intake, item_ids: Iterable[int]) -> None:

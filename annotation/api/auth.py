@@ -11,7 +11,7 @@ from rest_framework.request import Request
 from annotation import access
 from annotation.actions import queue
 from annotation.errors import NotFound
-from annotation.models import Lease, Member
+from annotation.models import Lease, Member, User
 from annotation.models.people import digest
 from annotation.queue.counts import member_progress
 from annotation.sql import statements
@@ -54,10 +54,13 @@ class Caller:
 class MemberToken(authentication.TokenAuthentication):
     def authenticate_credentials(self, key: str) -> tuple[Any, None]:
         member, study = statements.MEMBER_OF_TOKEN.first(digest=digest(key))
-        if member is None:
-            raise exceptions.AuthenticationFailed("This token is not valid.")
-        member.study = study
-        return Caller(member), None
+        if member:
+            member.study = study
+            return Caller(member), None
+        # A personal token does what its user's session does.
+        if user := User.objects.filter(tokens__digest=digest(key), is_active=True).first():
+            return user, None
+        raise exceptions.AuthenticationFailed("This token is not valid.")
 
 
 class CallerRate(throttling.UserRateThrottle):

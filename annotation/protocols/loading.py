@@ -54,6 +54,10 @@ def builtin_protocol(name: str) -> Protocol:
     return load_protocol(str(BUILTIN / f"{name}.toml"))
 
 
+def builtin_text(name: str) -> str:
+    return (BUILTIN / f"{name}.toml").read_text(encoding="utf-8")
+
+
 def _is_own_file(name: str) -> bool:
     """In release 0.1, the name of a later built-in protocol meant the user's file of that name."""
     if name in BY_NAME or not Path(name).is_file():

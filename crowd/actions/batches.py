@@ -11,6 +11,7 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from annotation import jobs
+from annotation.access import require_unarchived
 from annotation.actions.studies import check_certainty, check_replicas, lock_study, update_study
 from annotation.errors import Conflict, InputError
 from annotation.markup import check_markdown
@@ -43,6 +44,7 @@ def request_sync(batch: Batch) -> Job | None:
 @transaction.atomic
 def save_draft(study: Study, platform_name: str, draft: Batch | None = None, **fields: Any) -> Batch:
     """Create or change a draft, and have its cost worked out. Nothing is published."""
+    require_unarchived(study)
     platform = PLATFORMS[platform_name]
     if missing := platform.missing_settings():
         raise Conflict(f"{platform.label} needs {', '.join(missing)} in the server's environment.")
@@ -105,7 +107,7 @@ def _lock_draft(batch: Batch) -> None:
 @transaction.atomic
 def launch(batch: Batch, total: int, site: str, by: Member | None = None) -> None:
     """`total` is the cost that the manager saw and agreed to; `site` is where workers reach Vendler."""
-    study = lock_study(batch.study)
+    require_unarchived(study := lock_study(batch.study))
     _lock_draft(batch)
     if batch.fee is None or total != batch.agreed_places * batch.list_cost:
         raise Conflict("The cost has changed since you saw it. Check it again.")

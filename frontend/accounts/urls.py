@@ -11,5 +11,6 @@ urlpatterns = [
     path("sign-out/", auth.LogoutView.as_view(), name="sign-out"),
     path("join/<slug:secret>/", views.join, name="join"),
     path("account/", views.account, name="account"),
+    path("account/tokens/", views.personal_token, name="personal-token"),
     path("studies/<slug:slug>/token/", views.token, name="token"),
 ]

@@ -10,11 +10,12 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
 from annotation.actions import people
-from annotation.models import Invitation, Member, User
+from annotation.models import Invitation, Member, Role, User
 from annotation.models.people import digest
 from annotation.queue.counts import member_progress
 from frontend.access import study_view
 from frontend.accounts.forms import JoinForm, free_username
+from frontend.posted import posted_ids
 from frontend.shown_once import Showing
 
 
@@ -25,11 +26,13 @@ def _memberships(user: User) -> QuerySet[Member]:
 @never_cache
 @login_required
 def home(request: HttpRequest) -> HttpResponse:
+    memberships = _memberships(cast(User, request.user))
     rows = [
         (member, None if member.is_manager else member_progress(member))
-        for member in _memberships(cast(User, request.user))
+        for member in memberships.filter(study__archived=None)
     ]
-    return render(request, "accounts/home.html", {"rows": rows})
+    archived = memberships.filter(study__archived__isnull=False, role=Role.MANAGER)
+    return render(request, "accounts/home.html", {"rows": rows, "archived": archived})
 
 
 @never_cache
@@ -96,7 +99,12 @@ def account(request: HttpRequest) -> HttpResponse:
         update_session_auth_hash(request, form.save())
         messages.success(request, "Your password is set.")
         return redirect("account")
-    return render(request, "accounts/account.html", {"form": form, "memberships": _memberships(user)})
+    context = {
+        "form": form,
+        "memberships": _memberships(user),
+        "tokens": people.tokens_of(user).order_by("-pk"),
+    }
+    return render(request, "accounts/account.html", context)
 
 
 @study_view()
@@ -111,4 +119,24 @@ def token(request: HttpRequest, member: Member) -> HttpResponse:
     if request.method != "POST":
         return draw()
     people.new_token(member, replace=True, secret=secret)
+    return showing.reply(request.path, draw)
+
+
+@never_cache
+@login_required
+def personal_token(request: HttpRequest) -> HttpResponse:
+    user, showing = cast(User, request.user), Showing(request)
+    secret = showing.secret(f"personal token {user.pk}")
+
+    def draw() -> HttpResponse:
+        shown = user.tokens.filter(digest=digest(secret), created__gt=showing.since).exists()
+        return render(request, "accounts/token.html", {"token": secret if shown else None})
+
+    if request.method != "POST":
+        return draw()
+    for token_id in posted_ids(request, "revoke"):
+        people.revoke_token(user, token_id)
+        messages.success(request, "The token is revoked.")
+        return redirect("account")
+    people.new_personal_token(user, request.POST.get("name", ""), secret=secret)
     return showing.reply(request.path, draw)

@@ -11,6 +11,7 @@ from annotation.formats.sources import Source
 from annotation.models import Judgement, Level, Member
 from frontend.access import manager_view
 from frontend.agreement import context
+from frontend.agreement.rounds import side_by_side
 from qc.agreement.actions import choose_aggregation, start_comparison
 from qc.stats.guide import GUIDE
 from qc.stats.sheets import Json, plotted, questions
@@ -43,6 +44,7 @@ def _shared(request: HttpRequest, member: Member) -> Json:
 def page(request: HttpRequest, member: Member) -> HttpResponse:
     study, shown = member.study, _shared(request, member)
     if report := shown["report"]:
+        shown |= side_by_side(member, report, rework=shown["rework"])
         methods = [entry for question in report["questions"] for entry in question["aggregation"]]
         shown |= context.f1_tables(report["questions"]) | {
             "questions": [context.alpha_row(question) for question in questions(report)],

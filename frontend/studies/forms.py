@@ -154,6 +154,15 @@ class CorpusForm(forms.Form):
         "sentences only if you give a parser or a language.",
     )
 
+    sample = forms.IntegerField(
+        label="Only a random sample of this many items",
+        required=False,
+        min_value=1,
+        max_value=10**9,
+        widget=forms.NumberInput({"placeholder": "All"}),
+        help_text="For a pilot. Importing the same files later adds the rest.",
+    )
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         none = f"None is installed: for English, run “{how_to_install()}” on the server."
@@ -268,6 +277,14 @@ class UploadForm(CorpusForm):
             ("ignore", "Leave out"),
         ],
     )
+    machine = forms.CharField(
+        label="The labels are a machine’s, called",
+        required=False,
+        max_length=150,
+        empty_value=None,
+        help_text="They then fill no quota, and stay out of agreement and final labels. If the files have "
+        "several annotators, name the one that is the machine.",
+    )
     format = forms.ChoiceField(required=False)
     encoding = forms.CharField(
         required=False,
@@ -313,7 +330,9 @@ class UploadForm(CorpusForm):
 
     def further_fields(self) -> list[forms.BoundField]:
         return [
-            field for field in self.visible_fields() if field.name not in (*CorpusForm.base_fields, "labels")
+            field
+            for field in self.visible_fields()
+            if field.name not in (*CorpusForm.base_fields, "labels", "machine")
         ]
 
     def clean_encoding(self) -> str:

@@ -46,6 +46,7 @@ def item_list(request: HttpRequest, member: Member) -> HttpResponse:
     context = {"form": form, "rows": rows, "after": ids[PAGE - 1] if len(ids) > PAGE else None}
     whose = study.members.filter(pk=form.cleaned_data.get("member") or 0).first()
     context |= {"further": end, "window": WINDOW, "whose": whose}
+    context["is_filtered"] = any(form.cleaned_data.get(name) for name in ("q", "show", "member"))
     if form.cleaned_data.get("show") == "tied":
         context["figures"] = summaries.figures(study, "labels")
     return render(request, "studies/items.html", context)

@@ -3,20 +3,33 @@ from typing import Any
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.views.decorators.http import require_POST
 
 from annotation import summaries
-from annotation.actions.people import LINK_LIFETIME, bring_back, invite, link_restores_account, update_member
-from annotation.errors import InputError
-from annotation.models import Invitation, Member, Role, Study
+from annotation.actions import machines, setting_aside
+from annotation.actions.people import (
+    LINK_LIFETIME,
+    bring_back,
+    checked_name,
+    invite,
+    link_restores_account,
+    new_token,
+    update_member,
+)
+from annotation.errors import Conflict, InputError
+from annotation.jobs import unfinished
+from annotation.models import Invitation, Judgement, Member, Role, Study, Token
 from annotation.models.people import digest
 from frontend.access import manager_view
 from frontend.posted import shown_at
 from frontend.shown_once import PARAMETER, Showing
 from frontend.studies.forms import InviteForm
 
+MEMBER_JOBS = (machines.JOB, setting_aside.JOB)
 STATUS_AFTER = {"remove": Member.Status.REMOVED, "admit": Member.Status.ACTIVE}
 
 
@@ -58,8 +71,37 @@ def _links(request: HttpRequest, study: Study, showing: Showing) -> list[dict[st
     return links
 
 
+def _tokens(study: Study, showing: Showing) -> list[tuple[Member, str]]:
+    """The machines' tokens that this browser has just made."""
+    fresh = Token.objects.filter(
+        Member.is_machine.q("member"), member__study=study, created__gt=showing.since
+    )
+    made = [(token, showing.secret(f"token {token.member_id}")) for token in fresh.select_related("member")]
+    return [
+        (token.member, secret) for token, secret in made if token.member and digest(secret) == token.digest
+    ]
+
+
+@manager_view
+@require_POST
+def new_machine(request: HttpRequest, member: Member) -> HttpResponse:
+    name = " ".join(request.POST.get("name", "").split())
+    if member.study.members.filter(name=checked_name(name)).exists():
+        raise Conflict(f"{name} is already a member. Choose another name.")
+    return _machine_token(request, member, machines.add_machine(member.study, name))
+
+
+def _machine_token(request: HttpRequest, member: Member, machine: Member) -> HttpResponse:
+    showing = Showing(request)
+    new_token(machine, replace=True, secret=showing.secret(f"token {machine.pk}"))
+    path = reverse("studies:people", args=[member.study.slug])
+    return showing.reply(path, lambda: _page(request, member, InviteForm(), showing))
+
+
 def _page(request: HttpRequest, member: Member, form: InviteForm, showing: Showing) -> HttpResponse:
-    page = Paginator(member.study.members.order_by("-origin", "name"), 100).get_page(request.GET.get("page"))
+    imported = Judgement.objects.filter(member=OuterRef("pk"), intake__isnull=False)
+    members = member.study.members.annotate(has_imported=Exists(imported))
+    page = Paginator(members.order_by("-origin", "name"), 100).get_page(request.GET.get("page"))
     counted = summaries.figures(member.study, "members")
     counts, otherwise = dict(counted.data or ()), None if counted.data is None else 0
     context = {
@@ -70,6 +112,8 @@ def _page(request: HttpRequest, member: Member, form: InviteForm, showing: Showi
         "rows": [(person, counts.get(person.pk, otherwise)) for person in page],
         "roles": Role,
         "counting": counted.job,
+        "tokens": _tokens(member.study, showing) if showing.label else [],
+        "jobs": unfinished(member.study.jobs.filter(arguments__has_key="member", kind__in=MEMBER_JOBS)),
     }
     return render(request, "studies/people.html", context)
 
@@ -82,6 +126,15 @@ def change(request: HttpRequest, member: Member, member_id: int) -> HttpResponse
     action, role = request.POST.get("action", ""), request.POST.get("role")
     if action == "link":
         return _invite(request, member, [person.name])
+    if action in ("machine", "person", "aside", "labels-back"):
+        start = (
+            machines.start_marking if action in ("machine", "person") else setting_aside.start_setting_aside
+        )
+        start(person, action in ("machine", "aside"), member)
+        return redirect(_address(request, member))
+    if action == "token":
+        machines.check_is_machine(person)
+        return _machine_token(request, member, person)
     if action == "bring-back":
         bring_back(person)
     elif action in STATUS_AFTER:

@@ -9,6 +9,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from annotation import summaries
 from annotation.models import Item, Judgement, Lease, Level, Study
 from annotation.models.corpus import IN_USE
+from annotation.models.work import CONFIRMED, MACHINE
 from frontend.forms import RowNumberField
 from qc.loop.replication import disputed
 from qc.loop.review import referrals
@@ -18,30 +19,33 @@ WINDOW = 50_000
 # The filters that must try each item in turn.
 UNINDEXED = ("answered", "unanswered", "audited", "gold")
 # The filters that show items which are out of the study. All others leave them out.
-WITHDRAWN = {"faulty": Item.Withdrawn.FAULTY, "withdrawn": Item.Withdrawn.MANAGER}
+WITHDRAWN = {
+    "faulty": Item.Withdrawn.FAULTY,
+    "withdrawn": Item.Withdrawn.MANAGER,
+    "aside": Item.Withdrawn.IMPORT,
+}
+SHOWN = [
+    ("", "All items"),
+    ("answered", "Answered"),
+    ("unanswered", "Not answered"),
+    ("flagged", "Flagged"),
+    ("skipped", "Skipped"),
+    ("tied", "Tied"),
+    ("disputed", "Disputed"),
+    ("audited", "Audited"),
+    ("referred", "Sent to the expert"),
+    ("unruled", "Waiting for a ruling"),
+    ("gold", "With a gold answer"),
+    ("reported", "Reported, still in the queue"),
+    ("faulty", "Out of the queue as faulty"),
+    ("withdrawn", "Withdrawn"),
+    ("aside", "Set aside with their import"),
+]
 
 
 class SearchForm(forms.Form):
     q = forms.CharField(label="Search", required=False, max_length=400)
-    show = forms.ChoiceField(
-        required=False,
-        choices=[
-            ("", "All items"),
-            ("answered", "Answered"),
-            ("unanswered", "Not answered"),
-            ("flagged", "Flagged"),
-            ("skipped", "Skipped"),
-            ("tied", "Tied"),
-            ("disputed", "Disputed"),
-            ("audited", "Audited"),
-            ("referred", "Sent to the expert"),
-            ("unruled", "Waiting for a ruling"),
-            ("gold", "With a gold answer"),
-            ("reported", "Reported, still in the queue"),
-            ("faulty", "Out of the queue as faulty"),
-            ("withdrawn", "Withdrawn"),
-        ],
-    )
+    show = forms.ChoiceField(required=False, choices=SHOWN)
     member = RowNumberField(required=False)
     after = RowNumberField(required=False)
 
@@ -57,7 +61,8 @@ def search(study: Study, query: dict[str, Any]) -> QuerySet[Item]:
         items = items.filter(text | Q(key=words) | Q(sentence__document__name__contains=words))
     current = Judgement.objects.filter(item=OuterRef("pk"), standing=Judgement.Standing.CURRENT)
     if member := query.get("member"):
-        items = items.filter(Exists(current.filter(member=member)))
+        own = Judgement.objects.filter(item=OuterRef("pk"), member=member, standing__in=[*CONFIRMED, MACHINE])
+        items = items.filter(Exists(own))
     if (show := query.get("show", "")) == "tied":
         return items.filter(key__in=(summaries.figures(study, "labels").data or {}).get("tied", []))
     if show == "unruled":
@@ -75,6 +80,12 @@ def search(study: Study, query: dict[str, Any]) -> QuerySet[Item]:
         "gold": Q(gold__isnull=False),
     }
     return items.filter(conditions.get(show, Q()))
+
+
+def all_matching(study: Study, query: dict[str, Any]) -> QuerySet[Item]:
+    """On every page of the list, however far a search must look. An exact key means that item alone."""
+    found = search(study, query | {"after": None}).order_by("pk")
+    return found.filter(key=key) if study.items.filter(key=(key := query.get("q", ""))).exists() else found
 
 
 def window_end(study: Study, query: dict[str, Any]) -> int | None:

@@ -29,7 +29,7 @@ def new_study(request: HttpRequest) -> HttpResponse:
             study = founding.start_study(user, form.cleaned_data["title"], **chosen)
             choose_plan(study, form.cleaned_data["plan"])
             if corpus := form.cleaned_data["corpus"]:
-                reading = {name: form.cleaned_data[name] for name in ("parser", "language")}
+                reading = {name: form.cleaned_data[name] for name in ("parser", "language", "sample")}
                 uploads.start_preview(study.members.get(user=user), {"corpus": corpus}, **reading)
         return redirect("studies:import", study.slug)
     return render(request, "studies/new.html", {"form": form})

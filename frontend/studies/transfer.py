@@ -4,16 +4,18 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib import messages
+from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import FileResponse, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from annotation.actions import setting_aside
 from annotation.actions.uploads import accept_preview, discard_preview, start_import, start_preview
 from annotation.api.payloads import item_payload
 from annotation.errors import NotFound
 from annotation.formats.registry import writers_for
 from annotation.importing.findings import as_item
-from annotation.jobs import lacks_worker
+from annotation.jobs import lacks_worker, unfinished
 from annotation.models import Job, Member
 from annotation.protocols import Protocol
 from frontend.access import manager_view
@@ -37,11 +39,15 @@ def imports(request: HttpRequest, member: Member) -> HttpResponse:
         start(member, files, **options)
         return redirect("studies:import", study.slug)
     previews = study.jobs.filter(kind="preview").exclude(state=Job.State.FAILED).order_by("-pk")
-    others = study.jobs.filter(Q(kind="import") | Q(kind="preview", state=Job.State.FAILED))
+    others = study.jobs.filter(Q(kind__in=["import", "copy"]) | Q(kind="preview", state=Job.State.FAILED))
     context = {
         "form": form,
         "previews": [(job, _samples(study.protocol, job)) for job in previews[:LISTED]],
         "jobs": others.order_by("-due", "-pk")[:LISTED],
+        "page": Paginator(setting_aside.imports_of(study).reverse(), LISTED).get_page(
+            request.GET.get("page")
+        ),
+        "setting_aside": unfinished(study.jobs.filter(kind=setting_aside.JOB, arguments__has_key="intake")),
         "limit": settings.MAX_UPLOAD_BYTES,
     }
     return render(request, "studies/import.html", context, status=400 if form.errors else 200)
@@ -86,7 +92,7 @@ def download(request: HttpRequest, member: Member, job_id: int) -> FileResponse:
 
 @manager_view
 def job_state(request: HttpRequest, member: Member, job_id: int) -> JsonResponse:
-    return progress_of(get_object_or_404(member.study.jobs, pk=job_id))
+    return progress_of(get_object_or_404(member.study.jobs.defer("arguments", "result"), pk=job_id))
 
 
 def progress_of(job: Job) -> JsonResponse:

@@ -6,6 +6,7 @@ from typing import Any
 from django.templatetags.static import static
 
 from annotation.api.payloads import item_payload
+from annotation.context import context_of
 from annotation.guidelines import render_guidelines
 from annotation.models import Item, Lease, Member, Sentence
 from annotation.protocols import Protocol
@@ -42,14 +43,8 @@ def _known_guidelines(member: Member) -> int | None:
     return versions.filter(outcome=Lease.Outcome.ANSWERED).order_by("ended").last() or versions.first()
 
 
-def preview_config(protocol: Protocol) -> dict[str, Any]:
-    spans: dict[str, list[int]] = {}
-    for mark, (tokens, extent) in zip(protocol.marks, PREVIEW_SPANS, strict=False):
-        spans[mark.name] = [1] if mark.name == "argument" else tokens
-        if mark.extent:
-            spans[mark.extent] = list(extent)
-    meta = {"columns": {name: f"The item's {name}" for name in protocol.show}}
-    item = Item(sentence=Sentence(tokens=[*PREVIEW_WORDS.split(), "."], glued=[10]), spans=spans, meta=meta)
+def preview_config(protocol: Protocol, item: Item | None = None) -> dict[str, Any]:
+    """On one of a study's items, or else on a sample sentence."""
     around = {
         side: [{"tokens": [words], "glued": [], "direction": "ltr"}] * protocol.context
         for side, words in PREVIEW_CONTEXT.items()
@@ -57,7 +52,17 @@ def preview_config(protocol: Protocol) -> dict[str, Any]:
     return {
         "protocol": protocol.model_dump(),
         "kinds": _widgets(protocol),
-        "item": item_payload(protocol, item),
-        "context": around | {"between": []},
+        "item": item_payload(protocol, item or _sample_item(protocol)),
+        "context": context_of(item, protocol.context) if item else around | {"between": []},
         "guidelines": render_guidelines(protocol.guidelines),
     }
+
+
+def _sample_item(protocol: Protocol) -> Item:
+    spans: dict[str, list[int]] = {}
+    for mark, (tokens, extent) in zip(protocol.marks, PREVIEW_SPANS, strict=False):
+        spans[mark.name] = [1] if mark.name == "argument" else tokens
+        if mark.extent:
+            spans[mark.extent] = list(extent)
+    meta = {"columns": {name: f"The item's {name}" for name in protocol.show}}
+    return Item(sentence=Sentence(tokens=[*PREVIEW_WORDS.split(), "."], glued=[10]), spans=spans, meta=meta)

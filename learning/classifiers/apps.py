@@ -10,5 +10,6 @@ class ClassifiersConfig(AppConfig):
         from qc.loop.review import guidance
 
         jobs.handlers[schedule.JOB] = jobs.Handler("learning.classifiers.actions:train_in_job", "training")
+        hooks.study_folders.append("learning.classifiers.models:folders_of")
         hooks.tick.append(schedule.retrain_due)
         guidance.rankers.append("learning.classifiers.ranking:rank")

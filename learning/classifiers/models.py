@@ -14,6 +14,10 @@ def models_folder(study_id: int) -> Path:
     return settings.DATA / "models" / str(study_id)
 
 
+def folders_of(study: Study) -> list[Path]:
+    return [models_folder(study.pk)]
+
+
 class Schedule(models.Model):
     """When a study retrains by itself. A study without a row has the defaults."""
 

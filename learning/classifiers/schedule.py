@@ -79,6 +79,7 @@ def retrain_due() -> None:
         ~Exists(Intake.objects.filter(study=OuterRef("pk"), done=False)),
         ~Exists(Job.objects.filter(study=OuterRef("pk"), kind=JOB, state__in=["queued", "running"])),
         every__gt=0,
+        archived=None,
     )
     for study in studies:
         new = Judgement.stored.filter(study=study, pk__gt=study.counted, standing=CURRENT)

@@ -39,6 +39,9 @@ def test_origins_are_named_only_where_they_are_defined_or_given():
     assert found == {
         "annotation/models/people.py",
         "annotation/actions/people.py",
-        "annotation/importing/storing.py",
+        "annotation/actions/machines.py",
+        "annotation/actions/queue.py",
+        "annotation/importing/authors.py",
+        "qc/rounds/actions.py",
         "crowd/actions/attempts.py",
     }

@@ -1,0 +1,1 @@
+"""Writing and changing a protocol in the browser."""
