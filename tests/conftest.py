@@ -12,6 +12,7 @@ pytest_plugins = [
     "tests.support.studies",
     "tests.support.browser",
     "tests.support.site",
+    "tests.support.pilots",
 ]
 
 hypothesis_settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)

@@ -158,7 +158,13 @@ REST_FRAMEWORK = {
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "annotation.api.errors.handle_error",
 }
-SPECTACULAR_SETTINGS = {"TITLE": "Vendler", "VERSION": "1", "SERVE_INCLUDE_SCHEMA": False}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Vendler",
+    "VERSION": "1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    # Choices stay with their fields, since several fields called `state` have different ones.
+    "POSTPROCESSING_HOOKS": [],
+}
 
 LOGGING = {
     "version": 1,

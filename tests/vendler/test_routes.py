@@ -5,7 +5,7 @@ import re
 import pytest
 from django.db import connection, transaction
 from django.test import Client
-from django.urls import get_resolver
+from django.urls import get_resolver, resolve
 
 from annotation import jobs
 from annotation.actions import people, queue
@@ -34,10 +34,12 @@ STUDY, API = "studies/<slug>/", "api/v1/studies/<slug>/"
 PUBLIC = under("", "health/ sign-in/ sign-out/ join/<secret>/ api/v1/schema/ ontologies/report.css") | under(
     "crowd/", "<token>/ work/<token>/ work/<token>/items/"
 )
-SIGNED_IN = under("", ". account/ agreement/")
+SIGNED_IN = under("", ". account/ account/tokens/ agreement/ api/v1/tokens/")
 # `test_nobody_else_reaches_a_table` tries these.
 TABLE_OWNER = under("agreement/<token>/", ". state/ delete/ <name>.<file_format>")
-FOUNDERS = under("new/", ". preview/")
+FOUNDERS = under("new/", ". preview/ protocol/ protocol/check/")
+# Anyone signed in may list the studies that they manage, and founders may add one.
+STUDIES, OWN_TOKEN = "api/v1/studies/", "api/v1/tokens/<token_id>/"
 LEASE_HOLDER = under(
     "api/v1/leases/<lease_id>/", "answer/ skip/ faulty/ context/ undo/ flag/ compare/ conclude/ dispute/"
 )
@@ -46,7 +48,25 @@ MEMBERS = under(STUDY, ". work/ guidelines/ token/ quality/inbox/") | under(
 )
 EXPERTS = under(f"{STUDY}quality/gold/", ". ask/ make/ <item_id>/")
 MANAGERS = {
-    f"{API}status/",
+    *under(
+        API, "status/ settings/ guidelines/text/ protocol/ protocol/changes/ copy/ derive/ archive/ delete/"
+    ),
+    *under(
+        API, "exports/ judgements/ statistics/<name>/ imports/ imports/<intake_id>/set-aside/ members/ jobs/"
+    ),
+    *under(f"{API}members/<member_id>/", ". renew/ machine/ set-aside/ take-over/"),
+    *under(f"{API}jobs/<job_id>/", ". file/ accept/ discard/ undo/ withdraw-changed/"),
+    *under(f"{API}items/", ". withdraw/ restore/ send/"),
+    *under(f"{API}items/<item_id>/", ". ruling/ reveal/ resolve/"),
+    *under(f"{API}plan/", ". inspect/ places/ compare/ adopt/"),
+    *under(API, "verdicts/ verdicts/<verdict_id>/decide/ gold/ gold/ask/ gold/<item_id>/"),
+    *under(f"{API}models/", ". schedule/ mistakes/"),
+    *under(f"{API}ontologies/", ". <ontology_id>/ <ontology_id>/file/"),
+    *under(f"{API}batches/", ". <batch_id>/ <batch_id>/steer/ <batch_id>/extend/"),
+    *under(f"{API}attempts/<attempt_id>/", ". decide/ bonus/ erase/"),
+    *under(API, "attempts/ payments/ payments/<payment_id>/settle/"),
+    *under(STUDY, "protocol/ protocol/check/ copy/ settings/archive/ settings/delete/ items/withdraw/"),
+    *under(STUDY, "import/<intake_id>/aside/ people/machines/"),
     *under(STUDY, "pause/ people/ people/<member_id>/ guidelines/edit/ settings/ import/ jobs/<job_id>/"),
     *under(STUDY, "items/ items/<item_id>/ items/<item_id>/resolve/ export/ export/<job_id>/"),
     *under(f"{STUDY}quality/", ". stages/<stage>/release/ inspect/ places/ plan/ plan/switch/ ties/send/"),
@@ -80,7 +100,7 @@ def routes(patterns, prefix=""):
 
 def test_every_route_is_known():
     known = PUBLIC | SIGNED_IN | TABLE_OWNER | FOUNDERS | LEASE_HOLDER | MEMBERS | EXPERTS | MANAGERS
-    assert set(routes(get_resolver().url_patterns)) == known
+    assert set(routes(get_resolver().url_patterns)) == known | {STUDIES, OWN_TOKEN}
 
 
 class World:
@@ -102,6 +122,8 @@ class World:
             "item_id": study.items.first().pk,
             "member_id": holder.pk,
             "job_id": job.pk,
+            "intake_id": study.intakes.first().pk,
+            "token_id": holder.tokens.create(digest="0").pk,
             "batch_id": batch.pk,
             "attempt_id": attempt.pk,
             "payment_id": Payment.objects.create(
@@ -122,9 +144,9 @@ class World:
         return "/" + re.sub(r"<(\w+)>", lambda match: str((self.ids | words | ids)[match[1]]), route)
 
     def outcomes(self, who, route, slug="study"):
-        """What GET and POST come to: "sign in", a refusal's status, or "served"."""
+        """What the methods come to: "sign in", a refusal's status, or "served"."""
         path, found = self.path(route, slug), set()
-        for method in ("GET", "POST"):
+        for method in {*map(str.upper, getattr(resolve(path).func, "actions", ("get", "post")))} - {"HEAD"}:
             with transaction.atomic():
                 reply = self.clients[who].generic(method, path, "{}", "application/json")
                 transaction.set_rollback(True)
@@ -163,6 +185,16 @@ def test_each_route_admits_only_those_whom_it_is_for():
                 expect(role, route, {403})
     expect("holder", "api/v1/leases/<lease_id>/skip/", {"served"})
     expect("outsider", "new/", {"served"})
+    for who, outcome in {"stranger": "sign in", "manager": 404, "holder": "served"}.items():
+        expect(who, OWN_TOKEN, {outcome})
+    for who, allowed in {
+        "stranger": {"sign in"},
+        "annotator": {"served", 403},
+        "outsider": {"served"},
+    }.items():
+        expect(who, STUDIES, allowed)
+    for who, own in {"annotator": [], "outsider": ["other"]}.items():
+        assert [study["slug"] for study in world.clients[who].get(f"/{STUDIES}").json()["results"]] == own
     assert not wrong, "\n".join(map(str, wrong))
 
 

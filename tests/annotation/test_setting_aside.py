@@ -1,0 +1,133 @@
+"""Withdrawing many items, and setting imports and imported labels aside."""
+
+import pytest
+from django.core.management import CommandError
+
+from annotation import jobs
+from annotation.actions import setting_aside
+from annotation.models import Gold, Judgement
+from learning.classifiers.actions import read_examples
+from qc.agreement.tables import study_table
+from tests.support.pilots import FUTURE, PAST, counts, finals, keys, vendler
+from tests.support.studies import add_member, answer_next, signed_in
+
+
+def aside(pilot, number, *options):
+    return vendler("setaside", "study", "--import", pilot.study.intakes.order_by("pk")[number].pk, *options)
+
+
+def state(pilot):
+    standings = list(Judgement.objects.order_by("pk").values_list("standing", flat=True))
+    return counts(), finals(pilot.study), standings, Gold.objects.count()
+
+
+def test_keys_are_withdrawn_all_or_not_at_all(pilot):
+    pilot.bring(range(4), {"ann": "past"}, "--replicas", 2)
+    before, (first, second, *_) = state(pilot), keys(pilot.study)
+    with pytest.raises(CommandError, match="No item has the key 'nope'"):
+        vendler("withdraw", "study", first, "nope")
+    assert state(pilot) == before
+    assert [vendler("withdraw", "study", first, first, second)["items"] for _ in range(2)] == [2, 0]
+    assert counts() == (2, 2, 2)
+    assert vendler("withdraw", "study", first, second, "--undo")["items"] == 2
+    assert state(pilot) == before
+
+
+def test_the_gold_of_a_withdrawn_item_trains_no_model_and_is_in_no_table(pilot):
+    pilot.bring(range(3), {"ann": "past"}, "--labels", "gold")
+    vendler("withdraw", "study", gone := keys(pilot.study)[0])
+    assert len(read_examples(pilot.study)) == 2
+    assert gone not in study_table(pilot.study).items
+
+
+def test_an_import_leaves_with_its_items_labels_and_gold_and_comes_back_whole(pilot):
+    pilot.bring(range(3), {"ann": "past"})
+    alone = counts(), finals(pilot.study)
+    pilot.bring(range(1, 5), {"bob": "future", "cy": "future"})
+    pilot.bring(range(1), {"x": "present"}, "--labels", "gold")
+    before = state(pilot)
+    for number in (1, 2, 1):
+        aside(pilot, number)
+    assert (counts(), finals(pilot.study)) == alone
+    assert Judgement.objects.count() == 11
+    assert [line["withdrawn"] for line in pilot.lines(pilot.study, "item") if "withdrawn" in line] == [
+        "import"
+    ] * 2
+    for number in (1, 2, 2):
+        aside(pilot, number, "--undo")
+    assert state(pilot) == before
+
+
+def test_an_item_that_a_manager_withdrew_stays_out_when_its_import_comes_back(pilot):
+    pilot.bring(range(3))
+    first, second, _ = keys(pilot.study)
+    vendler("withdraw", "study", first)
+    aside(pilot, 0)
+    vendler("withdraw", "study", second)
+    aside(pilot, 0, "--undo")
+    assert counts() == (1, 0, 1)
+
+
+def test_corrected_files_can_follow_a_wrong_import(pilot):
+    pilot.bring(range(3), {"ann": "past"})
+    pilot.bring(range(3), {"ann": "future"})  # Too early: these are surplus.
+    aside(pilot, 0)
+    assert counts() == (0, 0, 0)
+    again = pilot.bring(range(2), {"ann": "future"})
+    assert (again["items"], again["judgements"], counts()) == (2, 2, (2, 2, 0))
+    assert list(finals(pilot.study).values()) == [FUTURE] * 2
+    aside(pilot, 0, "--undo")
+    assert list(finals(pilot.study).values()) == [FUTURE, FUTURE, PAST]
+    assert counts() == (3, 3, 0)
+
+
+def test_the_text_of_an_import_that_is_set_aside_is_not_exported(pilot):
+    for name in ("right", "wrong"):
+        vendler("import", "study", pilot.save(f"{name}.txt", f"It was {name}."), "--protocol", "triggers")
+    aside(pilot, 1)
+    vendler("export", "study", "--format", "brat", "-o", pilot.folder / "out")
+    assert [path.name for path in (pilot.folder / "out").glob("*.txt")] == ["right.txt"]
+
+
+def test_a_members_imported_labels_leave_and_their_own_answers_stay(pilot):
+    pilot.bring(range(3), {"ann": "past"})
+    pilot.bring([3])
+    answer_next(add_member(pilot.study, name="ann"), FUTURE)
+    before = state(pilot)
+    assert vendler("setaside", "study", "--member", "ann")["members"] == ["ann"]
+    assert counts() == (4, 1, 3)
+    with pytest.raises(CommandError, match="are set aside"):
+        pilot.bring([9], {"ann": "past"})
+    vendler("setaside", "study", "--member", "ann", "--undo")
+    assert state(pilot) == before
+
+
+def test_a_change_of_mind_after_a_job_has_died_halfway_restores_everything(pilot, monkeypatch):
+    pilot.bring(range(4), {"ann": "past", "bob": "past"})
+    before, intake = state(pilot), pilot.study.intakes.get()
+
+    def die(share):
+        if share > 0.7:
+            raise SystemExit
+
+    with pytest.raises(SystemExit):
+        setting_aside.set_aside(intake, progress=die)
+    assert set(state(pilot)[2]) == {"excluded", "withdrawn"}
+    setting_aside.start_setting_aside(intake, False)
+    jobs.run_due_jobs()
+    assert state(pilot) == before
+
+
+def test_a_filter_withdraws_what_was_counted_and_undo_restores_only_that(pilot):
+    pilot.bring(range(2), {"ann": "past"})
+    pilot.bring(range(2, 6))
+    vendler("withdraw", "study", keys(pilot.study)[-1])
+    client, page = signed_in(add_member(pilot.study, "manager")), "/studies/study/items/withdraw/"
+    assert "Withdraw 3 items" in client.get(f"{page}?show=unanswered").text
+    assert client.post(f"{page}?show=unanswered", {"count": 2}).status_code == 409
+    client.post(f"{page}?show=unanswered", {"count": 3})
+    jobs.run_due_jobs()
+    assert counts() == (2, 2, 0)
+    client.post(page, {"reverse": pilot.study.jobs.get(kind="withdraw").pk})
+    jobs.run_due_jobs()
+    assert counts() == (5, 2, 3)
