@@ -15,6 +15,7 @@ class AnnotationConfig(AppConfig):
         jobs.handlers["order"] = jobs.Handler("annotation.actions.slots:reorder_in_job", "bulk")
         jobs.handlers["set-aside"] = jobs.Handler("annotation.actions.setting_aside:follow_in_job", "bulk")
         jobs.handlers["mark-machine"] = jobs.Handler("annotation.actions.machines:follow_in_job", "bulk")
+        jobs.handlers["hand-over"] = jobs.Handler("annotation.actions.machine_uses:follow_in_job", "bulk")
         jobs.handlers["withdraw"] = jobs.Handler("annotation.actions.withdrawal:withdraw_in_job", "bulk")
         jobs.handlers["delete"] = jobs.Handler("annotation.actions.archiving:delete_in_job", "bulk")
         jobs.handlers["summary"] = jobs.Handler("annotation.summaries:refresh_in_job", "bulk")

@@ -4,6 +4,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
 
 from annotation.models import Judgement, Level, Slot, Study
 from annotation.models.work import COUNTED, FIRST_ROUND, WAITING
+from annotation.queue.quotas import items_for_people
 from crowd import ledger
 from crowd.models import Attempt, Batch
 from crowd.money import divide_up
@@ -22,7 +23,7 @@ def first_quota(study: Study, per_item: int) -> int:
 
 
 def open_judgements(study: Study, per_item: int) -> int:
-    more = (first_quota(study, per_item) - study.first_quota) * study.item_count()
+    more = (first_quota(study, per_item) - study.first_quota) * items_for_people(study)
     return max(_open_slots(study).count() + more, 0)
 
 
@@ -84,7 +85,7 @@ def _annotations(study: Study) -> QuerySet[Judgement]:
 
 
 def _lacking(study: Study, per_item: float) -> int:
-    return max(round(per_item * study.item_count()) - _annotations(study).count(), 0)
+    return max(round(per_item * items_for_people(study)) - _annotations(study).count(), 0)
 
 
 def _lists(judgements: int, list_length: int, per_item: int) -> int:

@@ -30,6 +30,7 @@ MENU = [
     Entry("Study", "Protocol", "protocols:edit"),
     Entry("People", "Members", "studies:people"),
     Entry("People", "Crowd", "batches:list"),
+    Entry("People", "Machines", "machines:page"),
     Entry("Trust", "Quality", "quality:dashboard"),
     Entry("Trust", "Gold", "quality:gold", (Role.MANAGER, Role.EXPERT), beside_work=True),
     Entry("Trust", "Agreement", "agreement:page"),

@@ -17,11 +17,13 @@ from annotation.protocols.kinds import Excerpt, Subject
 from frontend import resending
 from frontend.navigation import menu
 from frontend.passages import Passage
+from qc.loop.reporting.machine_words import effect_in_words
 
 register = template.Library()
 register.simple_tag(menu)
 register.filter("markdown", render_guidelines)
 register.filter(lacks_worker)
+register.filter(effect_in_words)
 
 
 @register.simple_tag(takes_context=True)

@@ -12,6 +12,7 @@ urlpatterns = [
         "agreement",
         "batches",
         "classifiers",
+        "machines",
         "ontologies",
     )
 ]

@@ -8,6 +8,8 @@ from annotation.models import Level, Study
 from annotation.protocols import Protocol, Question, voting
 from annotation.protocols.kinds import Tolerance
 from annotation.protocols.voting import Scores
+from annotation.suggesting import SUGGESTED, UNSUGGESTED
+from qc.machine_part import MachinePart
 from qc.weighing import Weigher, by_majority, weigher
 
 # Gold settles an item; else the first of these levels that has answered it; else its annotators.
@@ -36,23 +38,30 @@ def by_agreement(plan: Tolerance) -> Weigher:
     return weigh
 
 
-def settler(study: Study) -> Callable[[ItemRecord], FinalLabel | None]:
-    """The function that gives this study's final labels."""
+def settler(study: Study, *, people_only: bool = False) -> Callable[[ItemRecord], FinalLabel | None]:
+    """The function that gives this study's final labels. With `people_only`, no machine has a part."""
     protocol, weigh, plan = study.protocol, weigher(study), tolerances[-1](study)
-    return lambda item: final_label(protocol, item, weigh, plan)
+    machines = None if people_only else MachinePart(study)
+    return lambda item: final_label(protocol, item, weigh, plan, machines)
 
 
 def final_label(
-    protocol: Protocol, item: ItemRecord, weigh: Weigher = by_majority, plan: Tolerance | None = None
+    protocol: Protocol,
+    item: ItemRecord,
+    weigh: Weigher = by_majority,
+    plan: Tolerance | None = None,
+    machines: MachinePart | None = None,
 ) -> FinalLabel | None:
     if label := reference(protocol, item, plan):
         return label
     if judgements := _latest(item, Level.ANNOTATION, Level.REWORK):
         reworked = any(judgement.level == Level.REWORK for judgement in judgements)
-        return _combine(
-            protocol, item, judgements, Level.REWORK if reworked else Level.ANNOTATION, weigh, plan
-        )
-    return None
+        level, vote = Level.REWORK if reworked else Level.ANNOTATION, machines and machines.vote(item)
+        label = _combine(protocol, item, [*judgements, vote] if vote else judgements, level, weigh, plan)
+        if vote:
+            label.notes["machine"] = vote.annotator
+        return label
+    return machines.label(item) if machines else None
 
 
 def reference(protocol: Protocol, item: ItemRecord, plan: Tolerance | None = None) -> FinalLabel | None:
@@ -101,6 +110,8 @@ def _combine(
                 [(final.answers[question.name], final.probability[question.name])] = best
             else:
                 final.ties[question.name] = [answer for answer, _ in best]
-    notes = next((j.notes for j in judgements if j.answers == final.answers), {})
-    final.notes = {name: note for name, note in notes.items() if name != "further"}
+    notes = next((j.notes for j in judgements if j.answers == final.answers and not j.is_machines), {})
+    final.notes = {name: note for name, note in notes.items() if name not in ("further", UNSUGGESTED)}
+    if led := next((j for j in judgements if SUGGESTED in j.notes), None):
+        final.notes[SUGGESTED] = led.notes[SUGGESTED]
     return final

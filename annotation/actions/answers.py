@@ -23,6 +23,7 @@ from annotation.protocols import Answers, Confidence, Protocol, check_answers
 from annotation.protocols.revision import Suggestion, suggest_revisions
 from annotation.queue.eligibility import skipped_slots
 from annotation.sql import running, statements
+from annotation.suggesting import notes_on
 
 
 def suggestions(protocol: Protocol, item: Item) -> dict[str, dict[str, Suggestion]]:
@@ -96,7 +97,7 @@ def store_answer(
         round=lease.slot.round,
         answers=answers,
         confidence=confidence,
-        notes=notes,
+        notes=notes | notes_on(lease),
         seconds=(timezone.now() - lease.created).total_seconds() if seconds is None else seconds,
         guidelines_version=lease.guidelines_version,
         supersedes_id=lease.replaces_id if standing in IN_FORCE else None,

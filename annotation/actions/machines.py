@@ -14,15 +14,15 @@ from annotation.actions.exclusions import exclude_in_parts, reverse_in_parts
 from annotation.actions.people import checked_name
 from annotation.actions.queue import give_back, lock_member
 from annotation.actions.slots import balance_slots, withdraw
-from annotation.actions.studies import lock_study, mark_changed
+from annotation.actions.studies import in_turns, lock_study, mark_changed
 from annotation.errors import Conflict
 from annotation.models import Exclusion, Item, Job, Judgement, Member, Role, Study
 from annotation.models.people import new_pseudonym
 from annotation.models.work import FIRST_ROUND, MACHINE, WAITING
-from annotation.sql import bulk
-from annotation.sql.pacing import long_write
 
 JOB = "mark-machine"
+# The fields of a study that name a machine.
+USES = ("aiming_machine", "voting_machine", "labelling_machine", "suggesting_machine")
 
 
 @transaction.atomic
@@ -86,7 +86,7 @@ def mark(member: Member, is_machine: bool) -> None:
 
 @transaction.atomic
 def _mark(member: Member, is_machine: bool) -> None:
-    require_unarchived(lock_study(member.study))
+    require_unarchived(study := lock_study(member.study))
     member.refresh_from_db(from_queryset=Member.objects.select_for_update(no_key=True))
     if is_machine == member.is_machine:
         return
@@ -94,6 +94,10 @@ def _mark(member: Member, is_machine: bool) -> None:
         if member.role != Role.ANNOTATOR:
             raise Conflict(f"Only an annotator can be a machine. Change the role of {member.name} first.")
         member.former_origin, member.origin = member.origin, Member.Origin.MACHINE
+    elif uses := [use for use in USES if getattr(study, f"{use}_id") == member.pk]:
+        raise Conflict(
+            f"{member.name} is the study's {uses[0].replace('_', ' ')}. End that on the Machines page."
+        )
     elif member.former_origin:
         member.origin, member.former_origin = member.former_origin, ""
     else:
@@ -122,11 +126,10 @@ def _follow(member: Member, progress: Callable[[float], None]) -> None:
         return
     reverse_in_parts(study, progress, kind=kind, member=member)
     # What it answered while it was marked.
-    later = list(member.judgements.filter(standing=MACHINE).values_list("pk", "item"))
-    with long_write() as give_way:
-        for chunk in bulk.chunks(later):
-            with transaction.atomic():
-                lock_study(study)
-                standings.count_as_a_persons(Judgement.objects.filter(pk__in=[pk for pk, _ in chunk]))
-                balance_slots(study, {item for _, item in chunk})
-            give_way()
+    later = member.judgements.filter(standing=MACHINE)
+
+    def count(item_ids: list[int]) -> None:
+        standings.count_as_a_persons(later.filter(item__in=item_ids))
+        balance_slots(study, item_ids)
+
+    in_turns(study, list(later.values_list("item", flat=True)), count)

@@ -19,6 +19,7 @@ from annotation.models.work import MACHINE_QUEUE
 from annotation.queue.eligibility import machine_items, open_levels
 from annotation.queue.order import START, Colleagues, document_at, tail_position
 from annotation.sql import running, statements
+from annotation.suggesting import suggestion_for
 
 
 def lock_member(member: Member) -> None:
@@ -97,6 +98,7 @@ def open_lease(member: Member, slot: Slot, *, duration: timedelta | None = None,
         expires=timezone.now() + duration if duration else _expiry(member.study),
         **fields,
     )
+    lease.suggestion = None if lease.replaces_id else suggestion_for(lease)
     return running.save_new(lease)
 
 

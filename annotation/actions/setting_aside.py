@@ -14,7 +14,7 @@ from annotation import jobs
 from annotation.access import require_unarchived
 from annotation.actions.exclusions import exclude_in_parts, reverse_in_parts
 from annotation.actions.slots import balance_slots, withdraw
-from annotation.actions.studies import lock_study, mark_changed
+from annotation.actions.studies import in_turns, lock_study, mark_changed
 from annotation.actions.withdrawal import restore_locked, withdraw_locked
 from annotation.errors import Conflict, NotFound
 from annotation.models import (
@@ -32,8 +32,6 @@ from annotation.models import (
 )
 from annotation.models.corpus import IN_USE
 from annotation.models.work import WAITING
-from annotation.sql import bulk
-from annotation.sql.pacing import long_write
 
 JOB = "set-aside"
 Share = Callable[[float], None]
@@ -103,9 +101,9 @@ def _follow(subject: Intake | Member, progress: Share) -> None:
 def _take_out(study: Study, intake: Intake, progress: Share) -> None:
     """Items first, or each would be queued again as its labels leave."""
     items = study.items.filter(IN_USE, intake=intake)
-    _in_turns(study, items, lambda ids: withdraw_locked(study, ids, Item.Withdrawn.IMPORT), progress, 0)
+    _change(study, items, lambda ids: withdraw_locked(study, ids, Item.Withdrawn.IMPORT), progress, 0)
     gold = Gold.objects.filter(intake=intake)
-    _in_turns(study, gold, lambda ids: _shelve(intake, Gold.objects.filter(pk__in=ids)), progress, 1)
+    _change(study, gold, lambda ids: _shelve(intake, Gold.objects.filter(pk__in=ids)), progress, 1)
     labels, cause = study.judgements.filter(intake=intake), {"kind": Exclusion.Kind.IMPORT, "intake": intake}
     exclude_in_parts(
         study, labels, "Its import is set aside.", lambda done: progress((2 + done) / 3), **cause
@@ -114,22 +112,16 @@ def _take_out(study: Study, intake: Intake, progress: Share) -> None:
 
 def _put_back(study: Study, intake: Intake, progress: Share) -> None:
     reverse_in_parts(study, lambda done: progress(done / 3), intake=intake)
-    _in_turns(study, intake.shelved_gold.all(), _unshelve, progress, 1)
+    _change(study, intake.shelved_gold.all(), _unshelve, progress, 1)
     items = study.items.filter(~IN_USE, intake=intake, withdrawn=Item.Withdrawn.IMPORT)
-    _in_turns(study, items, partial(restore_locked, study), progress, 2)
+    _change(study, items, partial(restore_locked, study), progress, 2)
 
 
-def _in_turns(
+def _change(
     study: Study, rows: QuerySet, change: Callable[[list[int]], object], progress: Share, third: int
 ) -> None:
     ids = list(rows.order_by("pk").values_list("pk", flat=True))
-    with long_write() as give_way:
-        for number, chunk in enumerate(bulk.chunks(ids)):
-            progress((third + number * bulk.CHUNK / len(ids)) / 3)
-            with transaction.atomic():
-                lock_study(study)
-                change(chunk)
-            give_way()
+    in_turns(study, ids, change, lambda share: progress((third + share) / 3))
 
 
 def _shelve(intake: Intake, gold: QuerySet[Gold]) -> None:

@@ -1,6 +1,7 @@
 """Starting a study and changing its settings."""
 
 import re
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from django.db import IntegrityError, transaction
@@ -14,6 +15,8 @@ from annotation.markup import check_markdown
 from annotation.models import Guidelines, Member, Role, Study, User
 from annotation.models.studies import MAX_REPLICAS
 from annotation.protocols import Protocol
+from annotation.sql import bulk
+from annotation.sql.pacing import long_write
 
 MAX_TITLE = 200
 # The most that PostgreSQL's column holds.
@@ -143,6 +146,22 @@ def lock_study(study: Study) -> Study:
     """
     versions.count_write(study)
     return Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+
+
+def in_turns(
+    study: Study,
+    ids: Sequence[int],
+    change: Callable[[list[int]], object],
+    progress: Callable[[float], None] = lambda share: None,
+) -> None:
+    """Change many rows a few hundred at a time under the study's lock, and let annotators in between."""
+    with long_write() as give_way:
+        for number, chunk in enumerate(bulk.chunks(ids)):
+            progress(number * bulk.CHUNK / len(ids))
+            with transaction.atomic():
+                lock_study(study)
+                change(chunk)
+            give_way()
 
 
 def mark_changed(study: Study) -> None:

@@ -12,7 +12,7 @@ from annotation.access import require_unarchived
 from annotation.actions import standings
 from annotation.actions.queue import give_back
 from annotation.actions.slots import balance_slots
-from annotation.actions.studies import lock_study, mark_changed
+from annotation.actions.studies import in_turns, lock_study, mark_changed
 from annotation.errors import Conflict, InputError
 from annotation.models import Intake, Item, Job, Lease, Member, Slot, Study
 from annotation.models.corpus import IN_USE
@@ -116,19 +116,18 @@ def withdraw_in_job(job: Job) -> dict[str, Any]:
 
 def adopt_items(study: Study, intake: Intake, item_ids: Iterable[int]) -> None:
     """Items that were set aside with their import, and that this one brings again, become its own."""
-    with long_write() as give_way:
-        for chunk in bulk.chunks(item_ids):
-            with transaction.atomic():
-                lock_study(study)
-                items = study.items.filter(pk__in=chunk, withdrawn=Item.Withdrawn.IMPORT)
-                owners = dict(items.values_list("pk", "intake"))
-                restore_locked(study, list(owners))
-                for earlier, count in Counter(owners.values()).items():
-                    Intake.objects.filter(pk=earlier).update(items=F("items") - count)
-                Item.stored.filter(pk__in=owners).update(intake=intake)
-                Intake.objects.filter(pk=intake.pk).update(items=F("items") + len(owners))
-            intake.items += len(owners)
-            give_way()
+
+    def adopt(chunk: list[int]) -> None:
+        items = study.items.filter(pk__in=chunk, withdrawn=Item.Withdrawn.IMPORT)
+        owners = dict(items.values_list("pk", "intake"))
+        restore_locked(study, list(owners))
+        for earlier, count in Counter(owners.values()).items():
+            Intake.objects.filter(pk=earlier).update(items=F("items") - count)
+        Item.stored.filter(pk__in=owners).update(intake=intake)
+        Intake.objects.filter(pk=intake.pk).update(items=F("items") + len(owners))
+        intake.items += len(owners)
+
+    in_turns(study, sorted(item_ids), adopt)
 
 
 def with_keys(study: Study, keys: Iterable[str]) -> list[int]:

@@ -45,6 +45,8 @@ def lease_payload(lease: Lease | None) -> dict[str, Any] | None:
         payload["context"] = context_of(lease.item, reach)
     if lease.replaces:
         payload["previous"] = {"answers": lease.replaces.answers, "confidence": lease.replaces.confidence}
+    if lease.suggestion and "answers" in lease.suggestion:
+        payload["suggestion"] = {"answers": lease.suggestion["answers"]}
     for hook in hooks.lease_extras:
         payload |= hook(lease)
     return payload

@@ -54,6 +54,7 @@ class Lease(s.Serializer):
     item = Item()
     context = Context(required=False, help_text="Where the protocol shows some by default.")  # type: ignore[assignment]
     previous = s.DictField(required=False, help_text="After an undo: the earlier answers and confidence.")
+    suggestion = s.DictField(required=False, help_text="A machine's `answers`, where the manager shows them.")
     feedback = s.DictField(required=False, help_text="With rework: what the reviewers answered, and why.")
 
 

@@ -19,7 +19,8 @@ COLUMNS = (
     *("item", "annotator", "question", "value", "confidence", "level", "round", "current"),
     *("standing", "role", "seconds", "created", "guidelines", "final_value", "final_level", "tie"),
     *("measurement", "rank"),
-    *("split", "genre", "document", "position", "marked", "sentence", "further", "disputed", "machine"),
+    *("split", "genre", "document", "position", "marked", "sentence", "further", "disputed"),
+    *("machine", "suggested", "final_machine"),
     *("offsets", "final_offsets", "layout"),
 )
 
@@ -60,11 +61,13 @@ def answer_rows(item: ItemRecord, protocol: Protocol, escape: Escape) -> Iterato
     settled = {c.column: _value(c.value, escape) for c in cells(protocol, final.answers)} if final else {}
     level, ties = (final.level, final.ties) if final else ("", {})
     disputed = _TRUTH[bool(final and final.notes.get("disputed"))]
+    final_machine = escape(final.notes.get("machine", "")) if final else ""
     marking = [question.name for question in protocol.questions_of("spans")]
     offsets = SpanOffsets(item.sentences if marking else (), marking)
     final_offsets = _encoded(offsets(final.answers)) if final and marking else {}
     for j in item.judgements:
-        asking = (_TRUTH["further" in j.notes], disputed, _TRUTH[j.is_machines])
+        asking: Cells = (_TRUTH["further" in j.notes], disputed, _TRUTH[j.is_machines])
+        asking += (escape(str(j.notes.get("suggested", ""))), final_machine)
         own = _encoded(offsets(j.answers)) if marking else {}
         annotator = escape(j.annotator)
         facts = (j.level, j.round, _TRUTH[j.standing == "current"], j.standing, j.role)

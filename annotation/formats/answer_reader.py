@@ -20,7 +20,10 @@ from annotation.protocols import Protocol
 _REQUIRED = ("item", "annotator", "question", "value", "level", "round", "standing")
 # Of a judgement. Rows that agree in these are one judgement.
 _FACTS = ("annotator", "level", "round", "standing", "role", "seconds", "created", "guidelines")
-_OPTIONAL = ("confidence", "role", "seconds", "created", "guidelines", "split", "genre", "further", "layout")
+_OPTIONAL = (
+    *("confidence", "role", "seconds", "created", "guidelines"),
+    *("split", "genre", "further", "suggested", "layout"),
+)
 # Headers that only an export has together. Four of them are enough, since someone may have removed the rest.
 _TELLING = {"annotator", "standing", "finalvalue", "finallevel", "measurement", "marked"}
 _PSEUDONYM = re.compile("anon-[0-9a-f]{10}")
@@ -118,6 +121,8 @@ def _add_answer(rows: _Rows, row: Row, protocol: Protocol) -> None:
         judgement.pseudonymous = bool(_PSEUDONYM.fullmatch(judgement.annotator))
     if msgspec.convert(row.get("further") or False, bool, strict=False):
         judgement.notes["further"] = True
+    if row.get("suggested"):
+        judgement.notes["suggested"] = row["suggested"]
     judgement.answers[column.name] = value
     if rating := row.get("confidence"):
         judgement.confidence[question.name] = msgspec.convert(rating, int, strict=False)

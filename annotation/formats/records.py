@@ -32,7 +32,8 @@ class JudgementRecord:
     answers: Answers
     confidence: Confidence = field(default_factory=dict)
     # Facts beside the answers: `typed_revision`, `suggestion_changed`, `revised_by_rule`, `explanation`,
-    # `restated` for another study's final label, and `further` for one asked because the item was open.
+    # `restated` for another study's final label, `further` for one asked because the item was open, and
+    # `suggested` or `unsuggested`, with a machine's name, for one made with or without its answer in view.
     notes: dict[str, Any] = field(default_factory=dict)
     level: str = "annotation"
     round: int = 1
@@ -81,7 +82,7 @@ class FinalLabel:
     ties: dict[str, list[Any]] = field(default_factory=dict)
     # By question, where the aggregation gives one.
     probability: dict[str, float] = field(default_factory=dict)
-    # The notes of a judgement that gave these answers.
+    # The notes of a judgement that gave these answers, and under `machine` the one that made it or voted.
     notes: dict[str, Any] = field(default_factory=dict)
 
 

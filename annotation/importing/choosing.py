@@ -1,10 +1,10 @@
 """What is decided once every file is read: which items are the sample, and whose labels a machine's."""
 
-import hashlib
 import heapq
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
+from annotation.drawing import rank
 from annotation.errors import InputError
 from annotation.formats.records import Report
 from annotation.importing.preparing import Portion
@@ -39,16 +39,14 @@ class Choice:
 
 def _sample(portions: Iterable[Portion], size: int, seed: int, report: Report) -> set[str]:
     """The keys with the lowest hashes. So the files' order does not matter, and a larger sample holds it."""
-    seen: set[bytes] = set()
+    seen: set[int] = set()
 
-    def ranked() -> Iterator[tuple[bytes, str]]:
+    def ranked() -> Iterator[tuple[int, str]]:
         for portion in portions:
             for key in portion.items.keys() - portion.withdrawn.keys():
-                # Not the hash of the queue's order, or the sample would be the first stage.
-                rank = hashlib.blake2b(f"sample:{seed}:{key}".encode(), digest_size=12).digest()
-                if rank not in seen:
-                    seen.add(rank)
-                    yield rank, key
+                if (place := rank("sample", seed, key)) not in seen:
+                    seen.add(place)
+                    yield place, key
 
     keys = {key for _, key in heapq.nsmallest(size, ranked())}
     if len(seen) < size:

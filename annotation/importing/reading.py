@@ -114,7 +114,7 @@ def _fitting(records: Iterable[Record], protocol: Protocol, reader: Reader) -> I
 
 
 def _as_gold(item: ItemRecord, report: Report) -> GoldRecord | None:
-    if item.final and not item.final.ties:
+    if item.final and not item.final.ties and "machine" not in item.final.notes:
         return GoldRecord(item.final.answers)
     current = [judgement for judgement in item.judgements if judgement.standing in ("current", "withdrawn")]
     if not current:

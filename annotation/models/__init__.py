@@ -2,7 +2,7 @@ from annotation.models.corpus import Document, Gold, Intake, Item, Sentence, She
 from annotation.models.jobs import Job, Summary
 from annotation.models.people import Invitation, Member, Role, Token, User
 from annotation.models.studies import Guidelines, ProtocolChange, Study
-from annotation.models.work import Exclusion, Flag, Judgement, Lease, Level, Quota, SetAside, Slot
+from annotation.models.work import Exclusion, Flag, Handover, Judgement, Lease, Level, Quota, SetAside, Slot
 
 __all__ = [
     "Document",
@@ -10,6 +10,7 @@ __all__ = [
     "Flag",
     "Gold",
     "Guidelines",
+    "Handover",
     "Intake",
     "Invitation",
     "Item",

@@ -1,4 +1,5 @@
 from functools import lru_cache
+from typing import Any
 
 from django.db import models
 from django.utils import timezone
@@ -12,6 +13,10 @@ MAX_REPLICAS = 1000
 ADAPTIVE_REPLICAS = 10
 
 _parse_protocol = lru_cache(maxsize=256)(Protocol.model_validate_json)
+
+
+# Unchecked, since a member refers to its study in turn, and a backup restores one table at a time.
+_MACHINE: dict[str, Any] = {"db_constraint": False, "related_name": "+"}
 
 
 class Study(models.Model):
@@ -38,6 +43,13 @@ class Study(models.Model):
     lease_minutes = models.PositiveIntegerField(default=30)
     seed = models.PositiveIntegerField(default=0)
     paused = models.BooleanField(default=False)
+    # The machine for each use, if the manager has chosen one: see `annotation.actions.machine_uses`.
+    aiming_machine = models.ForeignKey("Member", models.SET_NULL, null=True, **_MACHINE)
+    voting_machine = models.ForeignKey("Member", models.SET_NULL, null=True, **_MACHINE)
+    labelling_machine = models.ForeignKey("Member", models.SET_NULL, null=True, **_MACHINE)
+    suggesting_machine = models.ForeignKey("Member", models.SET_NULL, null=True, **_MACHINE)
+    # The share of the items that are shown without a suggestion, to measure its effect.
+    unsuggested_share = models.FloatField(default=0.2)
     # An archived study is paused too. Bringing it back resumes it if it was running.
     archived = models.DateTimeField(null=True)
     ran_until_archived = models.BooleanField(default=False)

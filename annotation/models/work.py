@@ -93,6 +93,14 @@ class Quota(models.Model):
     disputed = models.BooleanField(default=False)
 
 
+class Handover(models.Model):
+    """An item that is left to the study's labelling machine, unless it was drawn for people to check."""
+
+    item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="handover")
+    study = models.ForeignKey(Study, models.CASCADE, related_name="handovers")
+    checked = models.BooleanField(default=False)
+
+
 class Lease(models.Model):
     """A slot in one member's hands. Never deleted."""
 
@@ -113,6 +121,8 @@ class Lease(models.Model):
     provisional = models.BooleanField(default=False)
     # Set by undo: the judgement that this lease's answer will supersede.
     replaces = models.ForeignKey("Judgement", models.SET_NULL, null=True, related_name="+")
+    # Where a machine suggests answers: see `annotation.suggesting`.
+    suggestion = JSONField(null=True)
     created = models.DateTimeField(default=timezone.now)
     expires = models.DateTimeField()
     ended = models.DateTimeField(null=True)

@@ -2,15 +2,27 @@
 
 from collections.abc import Collection
 
-from annotation.models import Item, Quota, Study
+from annotation.models import Handover, Item, Quota, Study
 from annotation.models.corpus import IN_USE
 from annotation.sql import bulk
 
 
 def quotas(study: Study, item_ids: Collection[int]) -> dict[int, int]:
-    """For a few hundred items: the study's number, more where adaptive replication asks, 0 if withdrawn."""
+    """For a few hundred items: the study's number, or more where adaptive replication asks.
+
+    An item that is withdrawn, or left to a machine, wants none.
+    """
     ids, wanted = bulk.ids(item_ids), dict.fromkeys(item_ids, study.first_quota)
     if study.certainty is not None:
         for item, decided in Quota.objects.filter(item__in=ids).values_list("item", "wanted"):
             wanted[item] = min(max(decided, study.first_quota), study.replicas)
+    if study.labelling_machine_id:
+        left = Handover.objects.filter(item__in=ids, checked=False)
+        wanted |= dict.fromkeys(left.values_list("item", flat=True), 0)
     return wanted | dict.fromkeys(Item.stored.filter(~IN_USE, pk__in=ids).values_list("pk", flat=True), 0)
+
+
+def items_for_people(study: Study) -> int:
+    """How many items want annotations."""
+    left = study.handovers.filter(checked=False, item__withdrawn="") if study.labelling_machine_id else None
+    return study.item_count() - (0 if left is None else left.count())

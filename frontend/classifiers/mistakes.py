@@ -9,16 +9,20 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 
+from annotation import summaries
 from annotation.formats.records import FinalLabel
 from annotation.models import Judgement, Level, Member, Role, Study
+from annotation.models.corpus import IN_USE
 from annotation.protocols import Protocol, cells
 from annotation.records import StudyRecords
+from annotation.sql import bulk
 from frontend.access import manager_view
 from learning.classifiers.models import Prediction
 from learning.estimators.settings import targets
 from qc.blindness import hidden_items
 from qc.final_labels import settler
 from qc.loop.actions.managing import send_to_expert
+from qc.machine_part import answer_of
 
 PAGE = 25
 
@@ -49,6 +53,27 @@ def listed_mistakes(member: Member) -> Listed:
     return Listed(found.exclude(item__in=hidden), found.filter(item__in=hidden).count())
 
 
+def machine_doubts(member: Member) -> tuple[list[int], summaries.Figures | None]:
+    """The items whose label the aiming machine disagrees with, as far as this manager may know and send."""
+    if not member.study.aiming_machine_id:
+        return [], None
+    figures = summaries.figures(member.study, "doubts")
+    still = member.study.items.filter(IN_USE, pk__in=bulk.ids(figures.data or ()), referral=None)
+    ids = list(still.order_by("pk").values_list("pk", flat=True))
+    hidden = hidden_items(member, ids)
+    return [pk for pk in ids if pk not in hidden], figures
+
+
+def _doubt_rows(study: Study, ids: list[int]) -> list[dict[str, Any]]:
+    assert study.aiming_machine
+    items = study.items.select_related("sentence", "second_sentence").in_bulk(ids)
+    records, settle = StudyRecords(study).items(ids), settler(study, people_only=True)
+    return [
+        {"item": items[pk], "final": settle(records[pk]), "its": answer_of(records[pk], study.aiming_machine)}
+        for pk in ids
+    ]
+
+
 @manager_view
 def mistakes(request: HttpRequest, member: Member) -> HttpResponse:
     study = member.study
@@ -68,11 +93,15 @@ def mistakes(request: HttpRequest, member: Member) -> HttpResponse:
         "has_expert": study.members.filter(role=Role.EXPERT, status=Member.Status.ACTIVE).exists(),
         "with_expert": Prediction.objects.filter(version__study=study, item__referral__isnull=False).count(),
     }
+    doubted, figures = machine_doubts(member)
+    if figures:
+        own = Paginator(doubted, PAGE).get_page(request.GET.get("doubts"))
+        context |= {"figures": figures, "doubts": own, "doubt_rows": _doubt_rows(study, list(own))}
     return render(request, "classifiers/mistakes.html", context)
 
 
 def _send(request: HttpRequest, member: Member) -> None:
-    listed = listed_mistakes(member).shown.values_list("item", flat=True)
+    listed = {*listed_mistakes(member).shown.values_list("item", flat=True), *machine_doubts(member)[0]}
     ticked = set(request.POST.getlist("item"))
     if chosen := [item for item in listed if str(item) in ticked]:
         sent = send_to_expert(member.study, chosen)

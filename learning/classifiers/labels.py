@@ -57,7 +57,7 @@ def read_items(study: Study, item_ids: Iterable[int]) -> Iterator[dict[int, Item
 
 def read_labelled(study: Study, item_ids: Iterable[int]) -> Iterator[dict[int, ItemRecord]]:
     """Those of the items that have a final label, with it."""
-    settle = settler(study)
+    settle = settler(study, people_only=True)
     for items in read_items(study, item_ids):
         for item in items.values():
             item.final = settle(item)

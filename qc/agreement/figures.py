@@ -13,6 +13,7 @@ from annotation.models.work import CURRENT, FIRST_ROUND
 from annotation.sql import bulk
 from qc.agreement.tables import study_table
 from qc.final_labels import tolerances
+from qc.machine_part import voter_of, votes_of
 from qc.ridits import study_scales
 from qc.stats.alpha import DRAWS
 from qc.stats.certainty import Votes
@@ -39,11 +40,13 @@ def fit(study: Study, method: str) -> dict[str, Any]:
 
 def track_records(study: Study) -> dict[str, Any]:
     """From blind answers only: rework follows feedback, and would flatter its author."""
-    names = dict(study.members.values_list("pk", "pseudonym"))
+    names, voter = dict(study.members.values_list("pk", "pseudonym")), voter_of(study)
 
     def items() -> Iterator[Votes]:
         for ids in bulk.chunks(list(study.items.order_by("pk").values_list("pk", flat=True)), 5000):
             blind = Judgement.objects.filter(FIRST_ROUND, item__in=bulk.ids(ids), standing=CURRENT)
+            if voter:
+                blind |= votes_of(voter, ids)
             rows = bulk.fetch(blind.order_by("item", "pk").values_list("item", "member", "answers"))
             for _, own in groupby(rows, key=itemgetter(0)):
                 # Whoever has joined since the names were read waits for the next fit.

@@ -18,6 +18,8 @@ class LoopConfig(AppConfig):
         jobs.handlers["planner"] = jobs.Handler("qc.loop.simulation.planner:compare_in_job", "bulk")
         summaries.recipes["quality"] = summaries.Recipe("qc.loop.reporting.figures:quality_figures", 10_000)
         summaries.recipes["report"] = summaries.Recipe("qc.loop.reporting.report:report", 20_000)
+        summaries.recipes["machines"] = summaries.Recipe("qc.loop.reporting.machines:machine_figures", 10_000)
+        summaries.recipes["doubts"] = summaries.Recipe("qc.loop.reporting.machines:doubted_labels", 4000)
         hooks.answer_checks.append(screening.check_training)
         hooks.after_answer.append(waking.after_answer)
         hooks.after_change.append(waking.after_change)

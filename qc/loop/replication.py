@@ -22,6 +22,7 @@ from annotation.sql.pacing import GiveWay, go_on, long_write
 from annotation.versions import version
 from qc.loop.models import Loop, Referral, plan_of
 from qc.loop.review.referrals import refer
+from qc.machine_part import voter_of, votes_of
 from qc.stats import stopping
 from qc.stats.certainty import Certainty, Models
 
@@ -155,12 +156,17 @@ def _changes(study: Study, certainty: Certainty, item_ids: list[int]) -> dict[in
                 unconfirmed.add(item)
         elif level in RULINGS and standing == CURRENT:
             settled.add(item)
+    # It weighs on the certainty, but takes none of the item's places.
+    also = defaultdict(list)
+    if voter := voter_of(study):
+        for item, answers in votes_of(voter, item_ids).values_list("item", "answers"):
+            also[item].append((voter.pseudonym, answers))
     rows = Quota.objects.filter(item__in=ids).values_list("item", "wanted", "disputed")
     stored, changes = {row[0]: row[1:] for row in rows}, {}
     for item in item_ids:
         given, before = len(votes[item]), stored.get(item, (rule.least, False))
         undecided = given >= rule.least and item not in settled
-        sure = certainty(votes[item]) if undecided else 1
+        sure = certainty(votes[item] + also[item]) if undecided else 1
         wanted = max(stopping.wanted(rule, given, sure), min(given + in_hand[item], before[0]))
         decision = (
             min(wanted, rule.most),

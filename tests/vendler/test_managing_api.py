@@ -1,11 +1,11 @@
 """The manager's API, through the client, with jobs run as soon as they are asked about."""
 
+from functools import partial
+
 import httpx
 import pandas
 import pytest
-from django.core.signals import request_finished, request_started
-from django.core.wsgi import get_wsgi_application
-from django.db import close_old_connections
+from django.test import Client as Browser
 
 from annotation import jobs
 from annotation.actions import people
@@ -23,17 +23,14 @@ pytestmark = pytest.mark.django_db
 def connect(monkeypatch):
     monkeypatch.setattr("vendler.client.time.sleep", lambda seconds: jobs.run_due_jobs())
 
-    def client_of(token):
-        client = Client("http://testserver", token)
-        client.http._transport = httpx.WSGITransport(get_wsgi_application())
-        client.http._mounts = {}
-        return client
+    def handle(request):
+        target, headers = request.url.raw_path.decode(), {"Authorization": request.headers["Authorization"]}
+        kind = request.headers.get("Content-Type", "")
+        reply = Browser().generic(request.method, target, request.read(), kind, headers=headers)
+        return httpx.Response(reply.status_code, headers=list(reply.items()), content=reply.getvalue())
 
-    for signal in (request_started, request_finished):  # As Django's test client does.
-        signal.disconnect(close_old_connections)
-    yield client_of
-    for signal in (request_started, request_finished):
-        signal.connect(close_old_connections)
+    monkeypatch.setattr(httpx, "Client", partial(httpx.Client, transport=httpx.MockTransport(handle)))
+    return partial(Client, "http://testserver")
 
 
 @pytest.fixture
@@ -175,11 +172,11 @@ def test_a_batch_is_drafted_launched_and_paid(client, remote):
         "POST", "batches/", platform="link", currency="USD", reward="1.50", budget=9, list_length=5
     )
     batch = remote.call("PATCH", route := f"batches/{batch['id']}/", title="Tense")
-    assert (batch["reward_cents"], batch["total_cents"]) == (150, 150)
+    assert (batch["reward_cents"], batch["total_cents"]) == (150, 450)
     with pytest.raises(ApiError, match="cost has changed"):
         remote.call("POST", f"{route}steer/", step="launch", total_cents=1)
     Visitor(
-        remote.call("POST", f"{route}steer/", step="launch", total_cents=150)["link"], worker="Ada"
+        remote.call("POST", f"{route}steer/", step="launch", total_cents=450)["link"], worker="Ada"
     ).answer(given=PAST)
     [attempt] = client.listed("studies/study/attempts/")
     remote.call("POST", f"attempts/{attempt['id']}/decide/", decision="approve")

@@ -52,6 +52,7 @@ class ItemReply(s.Serializer):
     flags = s.ListField(child=s.CharField(), help_text="The comments that are not resolved.")
     final = s.DictField(allow_null=True, help_text="The final label, by question.")
     final_level = s.CharField(allow_null=True)
+    final_machine = s.CharField(allow_null=True, help_text="The machine that made it, or had a vote in it.")
     ties = s.DictField(allow_null=True)
 
 
@@ -83,6 +84,7 @@ class Items(StudyRoutes):
                 "flags": [flag.comment for flag in item.flags if not flag.resolved and pk not in hidden],
                 "final": final and final.answers,
                 "final_level": final and final.level,
+                "final_machine": final and final.notes.get("machine"),
                 "ties": final and final.ties,
             }
 
@@ -99,7 +101,7 @@ class Items(StudyRoutes):
     @extend_schema(parameters=[Filter], responses=ItemReply(many=True))
     def list(self, request: Request, slug: str) -> Response:
         """The items in use with their final labels, or those that a filter chooses."""
-        found = all_matching(self.study, validated(Filter, request.query_params)).only("pk")
+        found = all_matching(self.study, validated(Filter, request.query_params)).only("study")
         return self.get_paginated_response(
             self._replies([item.pk for item in self.paginate_queryset(found) or ()])
         )

@@ -25,6 +25,7 @@ from vendler.api.base import Body, Count, JobReply, StudyRoutes
 STATISTICS: dict[str, dict[str, Any]] = {
     "agreement": {"rework": False},
     "labels": {},
+    "machines": {},
     "quality": {},
     "report": {},
 }

@@ -1,6 +1,6 @@
 from rest_framework.routers import SimpleRouter
 
-from vendler.api import crowd, items, learning, members, quality, studies, tokens, transfer
+from vendler.api import crowd, items, learning, machines, members, quality, studies, tokens, transfer
 
 STUDY = "studies/<slug:slug>"
 ROUTES = {
@@ -16,6 +16,7 @@ ROUTES = {
     f"{STUDY}/gold": quality.GoldRoutes,
     f"{STUDY}/statistics": quality.Statistics,
     f"{STUDY}/models": learning.Models,
+    f"{STUDY}/machines": machines.Machines,
     f"{STUDY}/ontologies": learning.Ontologies,
     f"{STUDY}/batches": crowd.Batches,
     f"{STUDY}/attempts": crowd.Attempts,

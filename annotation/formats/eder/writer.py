@@ -66,7 +66,7 @@ def _row(item: ItemRecord, final: FinalLabel) -> dict[str, Any]:
         "genre": sentence.genre,
         "level": final.level,
         "ties": {name: values for name, values in ties.items() if values},
-    }
+    } | {key: final.notes[key] for key in ("machine", "suggested") if key in final.notes}
 
 
 def _role_table(item: ItemRecord, spans: Spans, number: str) -> dict[str, list[str]]:

@@ -1,10 +1,13 @@
-"""Where a higher package offers a ranker for guided inspection."""
+"""What aims guided inspection: a ranker from a higher package, and a machine's disagreement."""
 
 import logging
 from collections.abc import Mapping, Sequence
 from pkgutil import resolve_name
 
-from annotation.models import Study
+from annotation.models import Judgement, Member, Study
+from annotation.models.work import FIRST_ROUND, MACHINE
+from annotation.sql import bulk
+from qc.loop.plan import Plan
 
 logger = logging.getLogger(__name__)
 
@@ -22,3 +25,25 @@ def suspicion(study: Study, judgement_ids: Sequence[int]) -> Mapping[int, float]
     except Exception:  # Inspection must go on without it.
         logger.exception("The ranker failed on the study %s", study.slug)
         return {}
+
+
+def likely_mistakes(study: Study, plan: Plan, judgement_ids: Sequence[int]) -> Mapping[int, float]:
+    """By judgement, the higher the likelier it is wrong: by the ranker, the aiming machine, or both."""
+    chances = suspicion(study, judgement_ids) if plan.guided else {}
+    differs = _differing(study.aiming_machine, plan, judgement_ids) if study.aiming_machine else {}
+    if not chances:
+        return {pk: 1 for pk in differs if differs[pk]}
+    # Bayes' rule, with the rate of disagreement for the machine's rate of error. So a poor one moves little.
+    rate = (sum(differs.values()) + 1) / (len(differs) + 2)
+    factors = {True: (1 - rate / 2) / rate, False: rate / 2 / (1 - rate), None: 1}
+    return {pk: chance / (1.001 - chance) * factors[differs.get(pk)] for pk, chance in chances.items()}
+
+
+def _differing(machine: Member, plan: Plan, judgement_ids: Sequence[int]) -> dict[int, bool]:
+    found, protocol = dict[int, bool](), machine.study.protocol
+    for chunk in bulk.chunks(judgement_ids):
+        rows = list(Judgement.stored.filter(pk__in=chunk).values_list("pk", "item", "answers"))
+        own = machine.judgements.filter(FIRST_ROUND, item__in=[row[1] for row in rows], standing=MACHINE)
+        its = dict(own.values_list("item", "answers"))
+        found |= {pk: not plan.agree(protocol, given, its[item]) for pk, item, given in rows if item in its}
+    return found

@@ -32,8 +32,9 @@ def begin(run: Run, lot: Lot, suspicion: Mapping[int, float]) -> None:
         at_random = set(sample.draws.values_list("item", flat=True))
         order = [items[pk] for pk in ranked]
         picked = [item for item in order if item not in at_random][:aimed]
+        reached = order if len(picked) < aimed else order[: order.index(picked[-1])]
+        sample.draws.filter(item__in=reached).update(suspect=True)
         if picked:
-            sample.draws.filter(item__in=order[: order.index(picked[-1])]).update(suspect=True)
             sizes = {"population": len(items), "size": len(picked)}
             store(Sample(study=run.study, lot=lot, level=Level.INSPECTION, guided=True, **sizes), picked)
 

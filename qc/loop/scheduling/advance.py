@@ -100,8 +100,9 @@ def _review(run: Run, loop: Loop, scope: Scope) -> bool:
     pending = list(lots.live_lots(study).exclude(phase=Phase.DONE).select_related("member").order_by("pk"))
     moving = scope.among(pending)
     new = [lot for lot in pending if lot.phase == Phase.NEW]
-    to_rank = [pk for lot in new if plan.guided for pk in lot.judgements().values_list("pk", flat=True)]
-    suspicion = guidance.suspicion(study, to_rank)
+    is_aimed = plan.guided or study.aiming_machine_id
+    to_rank = [pk for lot in new if is_aimed for pk in lot.judgements().values_list("pk", flat=True)]
+    suspicion = guidance.likely_mistakes(study, plan, to_rank)
     for lot in new:
         inspection.begin(run, lot, suspicion)
     for lot in moving:

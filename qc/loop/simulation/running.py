@@ -1,19 +1,21 @@
 """One simulated study, from its first answer to its final check."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Count
 
-from annotation.actions import answers, people, queue
+from annotation.actions import answers, machines, people, queue
+from annotation.actions.machine_uses import choose_uses
 from annotation.actions.studies import QUOTA_SETTINGS, create_study
 from annotation.errors import InputError
 from annotation.formats.records import ItemRecord, Report
 from annotation.importing.intake import store_records
 from annotation.models import Judgement, Level, Member, Role, Study
+from annotation.models.work import MACHINE
 from annotation.sql import bulk
 from qc.exports import labelled_records
 from qc.loop import replication
@@ -27,6 +29,7 @@ from qc.loop.simulation.people import Person, World, reviewers
 from qc.loop.simulation.scratch import scratch_site
 
 MOST_PEOPLE = 1000
+MACHINE_USES = {"aim": "aiming_machine", "vote": "voting_machine"}
 LEVELS = [level for level in Level.values if level not in (Level.SCREENING, Level.CHECK)]
 
 
@@ -42,15 +45,24 @@ class Scenario:
     seed: int = 0
     # None keeps the plan's way.
     sequential: bool | None = None
+    # How often a machine is right, and what it is used for: any of `MACHINE_USES`.
+    machine: float | None = None
+    machine_use: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if not 1 <= self.annotators <= MOST_PEOPLE:
             raise InputError(f"There can be 1 to {MOST_PEOPLE:,} annotators, not {self.annotators}.")
         if not 0 <= self.careless <= MOST_PEOPLE:
             raise InputError(f"There can be 0 to {MOST_PEOPLE:,} careless people, not {self.careless}.")
-        for name, share in (("accuracy", self.accuracy), ("inspect", self.inspect or 0)):
+        for name, share in (
+            ("accuracy", self.accuracy),
+            ("inspect", self.inspect or 0),
+            ("machine", self.machine or 0),
+        ):
             if not 0 <= share <= 1:
                 raise InputError(f"--{name} is a fraction from 0 to 1, such as 0.9, not {share:g}.")
+        if (self.machine is None) != (not self.machine_use):
+            raise InputError("Give both --machine, how often it is right, and --machine-use.")
         if not 0 <= self.seed < 2**31:
             raise InputError(f"The seed is a whole number from 0 to {2**31 - 1}.")
 
@@ -72,7 +84,8 @@ def simulate(
     source: Study, scenario: Scenario, progress: Callable[[float, str], None] = lambda share, step: None
 ) -> dict[str, Any]:
     """Run the source's settings for the `eder` plan, without screening. The source is only read."""
-    items = [record for record in labelled_records(source) if isinstance(record, ItemRecord) and record.final]
+    records = (record for record in labelled_records(source) if isinstance(record, ItemRecord))
+    items = [item for item in records if item.final and item.final.level != "machine"]
     if not items:
         raise InputError(
             f"The study {source.slug!r} has no labels to take as the truth. Import a labelled file first."
@@ -90,11 +103,26 @@ def simulate(
         study = create_study(source.slug, source.protocol, plan=Study.Plan.EDER, seed=scenario.seed, **quota)
         managing.change_plan(study, **plan.model_dump())
         store_records(study, [], bulk.chunks(map(_unlabelled, items)), Report())
+        if scenario.machine is not None:
+            _add_machine(study, world, scenario)
         simulation = _Simulation(study, world, scenario.cast(plan), progress)
         for stage in range(1, plan.stages + 1):
             managing.release_stage(study, stage)
             simulation.work(f"Stage {stage} of {plan.stages}")
         return simulation.results()
+
+
+def _add_machine(study: Study, world: World, scenario: Scenario) -> None:
+    """It errs as a person of its accuracy would, so under confusable errors on the same hard items."""
+    machine, like = (
+        machines.add_machine(study, "machine"),
+        Person("machine", Role.ANNOTATOR, scenario.machine),
+    )
+    choose_uses(study, **{MACHINE_USES[use]: machine for use in scenario.machine_use})
+    Judgement.objects.bulk_create(
+        Judgement(study=study, item_id=pk, member=machine, standing=MACHINE, answers=world.answer(like, key))
+        for pk, key in study.items.values_list("pk", "key")
+    )
 
 
 def _unlabelled(item: ItemRecord) -> ItemRecord:
@@ -162,7 +190,9 @@ class _Simulation:
 
     def results(self) -> dict[str, Any]:
         spent, by_role = (
-            Counter(dict(Judgement.objects.values_list(column).annotate(Count("pk"))))
+            Counter(
+                dict(Judgement.objects.exclude(standing=MACHINE).values_list(column).annotate(Count("pk")))
+            )
             for column in ("level", "member__role")
         )
         items = (record for record in labelled_records(self.study) if isinstance(record, ItemRecord))

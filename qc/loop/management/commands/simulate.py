@@ -9,7 +9,7 @@ from annotation.errors import InputError
 from annotation.management import base
 from annotation.models import Level, Role
 from qc.loop.review import guidance
-from qc.loop.simulation.running import Scenario, simulate
+from qc.loop.simulation.running import MACHINE_USES, Scenario, simulate
 
 
 class Command(base.Command):
@@ -36,6 +36,9 @@ class Command(base.Command):
             default=Scenario.errors,
             help="default: %(default)s",
         )
+        add("--machine", type=float, metavar="A", help="add a machine that is right this often")
+        use_help = "let it aim inspection, or vote in asking until sure; give it twice for both"
+        add("--machine-use", choices=list(MACHINE_USES), action="append", default=[], help=use_help)
         add("--seed", type=int, default=Scenario.seed, metavar="N")
 
     def run(self, **options: Any) -> dict[str, Any]:

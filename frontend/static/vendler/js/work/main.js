@@ -1,5 +1,5 @@
 // The annotator's page: fetch a lease (an item that is held for this person), take its answer, show the next.
-import { byId, primaryButton } from "../dom.js";
+import { byId, h, primaryButton } from "../dom.js";
 import { store } from "../store.js";
 import { Refusal } from "./api.js";
 import { config, prefix, study, thisTab } from "./config.js";
@@ -14,6 +14,7 @@ import { loadKinds, summary } from "./widgets.js";
 
 const LEVELS = { expert: "Expert review", final_check: "Final check" };
 const ANSWERED_ELSEWHERE = "You had already answered that item in another tab, and that answer stands. Press h to change it.";
+const SUGGESTED = "A machine filled in this answer, and may be wrong. Correct it, or save it with Enter.";
 // What to say when the server keeps an answer but does not count it, by the `standing` in its reply.
 const UNCOUNTED = {
   surplus: "Your answer is kept, but it came too late to count: the item had moved on.",
@@ -83,11 +84,11 @@ async function show(next, undo) {
   guidelinesAre(lease.guidelines);
   byId("level").textContent = LEVELS[lease.level] ?? lease.level[0].toUpperCase() + lease.level.slice(1);
   byId("item").dataset.lease = lease.lease;
-  byId("aside").replaceChildren();
+  byId("aside").replaceChildren(lease.suggestion ? h("p", { class: "notice" }, SUGGESTED) : "");
   context?.showAround(lease.item, lease.context);
   shownAt = performance.now();
   const changing = undo && lease.previous;
-  sheet = new Sheet(protocol, lease.item, (changing ? undo.draft : drafts.get(lease.lease)) ?? lease.previous, {
+  sheet = new Sheet(protocol, lease.item, (changing ? undo.draft : drafts.get(lease.lease)) ?? lease.previous ?? lease.suggestion, {
     onChange: (draft) => (changing ? thisTab.set("undo", { ...undo, draft }) : drafts.set(lease.lease, draft)),
     onSubmit: (body) => act(() => submit(body)),
   });

@@ -1,0 +1,1 @@
+"""The Machines page: what a study lets its machines do, and what came of it."""
