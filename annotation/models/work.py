@@ -146,6 +146,7 @@ class Judgement(Importable):
         SURPLUS = "surplus"  # Came after its slot was filled; outside quota and statistics.
         EXCLUDED = "excluded", "Set aside"
         WITHDRAWN = "withdrawn"  # Keeps its place, and is current again once its item is restored.
+        MACHINE = "machine"  # A machine's. It fills no place, and is outside all figures about people.
 
     study = models.ForeignKey(
         Study, models.CASCADE, db_index=False, db_constraint=False, related_name="judgements"

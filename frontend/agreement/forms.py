@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 
 from annotation.protocols import builtin_names
+from qc.stats.options import entries, joined
 
 LEVELS = [
     ("", "As the table suggests"),
@@ -22,6 +23,9 @@ def _text(label: str, help_text: str) -> forms.CharField:
 
 class OptionsForm(forms.Form):
     level = forms.ChoiceField(label="Level of measurement (--level)", choices=LEVELS, required=False)
+    machine = _text(
+        "Machines (--machine)", "Annotators to keep out of alpha and test, such as model-a,model-b."
+    )
     scale = _text("Values in their order (--scale)", "Such as low,middle,high. Any other value is an error.")
     missing = _text("Marks for no answer (--missing)", "Such as -,None,99. They replace NA and the like.")
     no_missing = forms.BooleanField(label="No marks at all (--no-missing)", required=False)
@@ -40,7 +44,11 @@ class OptionsForm(forms.Form):
 
     @classmethod
     def showing(cls, options: dict[str, Any]) -> "OptionsForm":
-        return cls(initial=options | {"column": ",".join(options.get("column", ()))})
+        lists = {"column": ",".join(options.get("column", ())), "machine": joined(options.get("machine", ()))}
+        return cls(initial=options | lists)
+
+    def clean_machine(self) -> list[str]:
+        return entries(self.cleaned_data["machine"])
 
     def clean_column(self) -> list[str]:
         return [pair for pair in self.cleaned_data["column"].split(",") if pair.strip()]

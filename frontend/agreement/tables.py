@@ -17,6 +17,7 @@ from django.views.decorators.http import require_POST
 from annotation.errors import Conflict, InputError, NotFound
 from annotation.models import Job, User
 from frontend.access import View
+from frontend.agreement import machines
 from frontend.agreement.context import alpha_row, f1_tables
 from frontend.agreement.downloads import CONTENT_TYPES, PLOT_POLICY
 from frontend.agreement.forms import OptionsForm, TableForm
@@ -75,6 +76,7 @@ def result(request: HttpRequest, table: uploads.Upload) -> HttpResponse:
             "plots": [(name, GUIDE[name]) for name in report["plots"]],
             "sheets": [(name, GUIDE[name]) for name in report["sheets"]],
         }
+        context |= machines.section(request, report)
     return render(request, "agreement/tables/result.html", context, status=400 if form.errors else 200)
 
 

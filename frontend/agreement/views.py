@@ -10,7 +10,7 @@ from annotation.errors import InputError, NotFound
 from annotation.formats.sources import Source
 from annotation.models import Judgement, Level, Member
 from frontend.access import manager_view
-from frontend.agreement import context
+from frontend.agreement import context, machines
 from qc.agreement.actions import choose_aggregation, start_comparison
 from qc.stats.guide import GUIDE
 from qc.stats.sheets import Json, plotted, questions
@@ -61,6 +61,7 @@ def page(request: HttpRequest, member: Member) -> HttpResponse:
             "comparison": context.last_comparison(study),
             "form": LabelsForm(),
         }
+        shown |= machines.study_section(request, study, report)
     return render(request, "agreement/page.html", shown)
 
 

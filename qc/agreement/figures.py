@@ -11,6 +11,7 @@ from msgspec.json import decode
 from annotation.models import Job, Judgement, Study
 from annotation.models.work import CURRENT, FIRST_ROUND
 from annotation.sql import bulk
+from qc.agreement.machines import table_with_machines
 from qc.agreement.tables import study_table
 from qc.final_labels import tolerances
 from qc.ridits import study_scales
@@ -24,7 +25,7 @@ from qc.weighing import FURTHER
 
 
 def study_report(study: Study, rework: bool) -> dict[str, Any]:
-    return report(study_table(study, rework=rework))
+    return report(table_with_machines(study, rework=rework))
 
 
 def fit(study: Study, method: str) -> dict[str, Any]:

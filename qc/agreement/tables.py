@@ -1,5 +1,6 @@
 """A study's current judgements as the long table of `qc.stats`."""
 
+from collections.abc import Collection
 from typing import Any
 
 from annotation.models import Gold, Judgement, Role, Study
@@ -15,13 +16,23 @@ GOLD = ""
 
 
 def study_table(
-    study: Study, *, rework: bool = False, level: Level | None = None, names: bool = False
+    study: Study,
+    *,
+    rework: bool = False,
+    level: Level | None = None,
+    names: bool = False,
+    without: Collection[int] = (),
 ) -> Table:
-    """Items go by their keys and people by their pseudonyms, as in the csv export."""
+    """Items go by their keys and people by their pseudonyms, as in the csv export.
+
+    `without` has the ids of members to leave out.
+    """
     protocol, collector = study.protocol, Collector()
     scales = [scale.at_level(level) for scale in protocol_scales(protocol)]
     person = "member__name" if names else "member__pseudonym"
-    judgements = Judgement.objects.filter(study=study, standing=CURRENT).order_by("pk")
+    judgements = (
+        Judgement.objects.filter(study=study, standing=CURRENT).exclude(member__in=without).order_by("pk")
+    )
     rows = judgements.exclude(level="check", member__role=Role.MANAGER).values_list(
         "item__key", person, "member__role", "level", "round", "answers", "confidence", "notes"
     )

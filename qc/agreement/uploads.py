@@ -26,6 +26,7 @@ from annotation import jobs
 from annotation.errors import Conflict, InputError, NotFound
 from annotation.formats.sources import Source, check_encoding
 from annotation.models import Job, User
+from qc.stats.machines.wording import SHOWN_CONFUSIONS
 from qc.stats.options import TableOptions
 from qc.stats.sheets import SHEETS, Json, plotted, questions
 
@@ -182,6 +183,7 @@ def _shown(figures: Json) -> Json:
             {key: entry[key] for key in ("exact_match", "token_f1", "items")} | {"name": entry["name"][:200]}
             for entry in figures["revisions"]
         ],
+        "replacement": [_some_figures(machine) for machine in figures["replacement"]],
         "warnings": warnings,
         "plots": list(plotted(figures)),
         "sheets": filled,
@@ -194,6 +196,14 @@ def _some_people(question: Json) -> list[Json]:
         {key: person[key] for key in keys} | {"name": person["annotator"][:200]}
         for person in question["people"][:_SHOWN_PEOPLE]
     ]
+
+
+def _some_figures(machine: Json) -> Json:
+    questions = [
+        one | {"name": one["name"][:200], "people": [], "confusions": one["confusions"][:SHOWN_CONFUSIONS]}
+        for one in machine["questions"]
+    ]
+    return machine | {"name": machine["name"][:200], "questions": questions}
 
 
 def _parsed(options: Mapping[str, Any]) -> tuple[TableOptions, str]:

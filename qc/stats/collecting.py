@@ -105,6 +105,10 @@ class Collector:
         )
         self._ratings.append(np.nan if confidence is None else confidence)
 
+    @property
+    def annotators(self) -> list[Hashable]:
+        return list(self._annotators)
+
     def mark_further(self, item: Hashable, annotator: Hashable) -> None:
         """This person was asked only because the item was still open, so agreement leaves them out there."""
         self._further.add((item, annotator))
@@ -194,7 +198,7 @@ class Collector:
         if scale.level == "text":
             return replace(scale, values=("",)), np.zeros(len(written), np.int32)
         if scale.level in UNSCALED:
-            sets, read = numbering(), _kept if scale.of_tokens else marking_of
+            sets, read = numbering(), kept_tokens if scale.of_tokens else marking_of
             codes = [None if (found := read(value)) is None else sets[found] for value in spellings]
             scale = replace(scale, values=tuple(sets))
         else:
@@ -208,7 +212,7 @@ class Collector:
                 codes[number] = None
                 self._left_out[value] += int(counts[number])
             elif codes[number] is None:
-                message = f"{value!r:.80} is off the scale of {scale.name!r}, {_described(scale)}."
+                message = f"{value!r:.80} is off the scale of {scale.name!r}, {described(scale)}."
                 raise InputError(
                     f"{message} {advice}".strip(), self.source, int(lines[np.argmax(written == number)])
                 )
@@ -238,13 +242,13 @@ class Collector:
         return latest(counted), latest(expert), latest(among(BLIND_LEVELS, first_round=True) & ~expert)
 
 
-def _kept(value: Any) -> frozenset[int] | None:
+def kept_tokens(value: Any) -> frozenset[int] | None:
     if not isinstance(value, str):
         return None if is_blank(value) else frozenset(value)
     return frozenset(map(int, re.findall(r"\d{1,9}", value))) if value and _TOKENS.fullmatch(value) else None
 
 
-def _described(scale: Scale) -> str:
+def described(scale: Scale) -> str:
     if scale.of_tokens:
         return "which takes the indices of the kept tokens"
     if scale.level == "spans":

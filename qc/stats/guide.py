@@ -68,6 +68,16 @@ GUIDE = {
         "On the items with several answers: how many labels each method leaves tied, and on how many it "
         "overrules a clear majority.",
     ),
+    "replacement": Entry(
+        "Can a machine stand in?",
+        "The alternative annotator test leaves out one person at a time, and asks whether they or the "
+        "machine are closer to the other people. The winning rate is the share of people whom the machine "
+        "can replace, allowing a margin, epsilon, for its lower cost. It passes from 0.5. The advantage is "
+        "how often it is at least as close as the person.",
+    ),
+    "machine-confusion": Entry(
+        "Where machines differ", "How often a person gave one answer and the machine another."
+    ),
     "comparison": Entry(
         "Comparison with outside labels",
         "A linear SVM predicts each item's outside label from its confidence-weighted answers, trained on "

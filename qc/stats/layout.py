@@ -21,6 +21,8 @@ MAX_ROWS = 10_000_000
 _REQUIRED = ("item", "annotator", "value")
 _STANDING = ("level", "round", "current")
 _OPTIONAL = ("question", "confidence", *_STANDING, "role", "measurement", "rank", "further")
+# What only an export's columns are trusted to mean.
+_EXPORTED = ("further", "standing", "example", "suggested", "final_value", "final_level")
 _KEYS = (*ITEM_HEADERS, *PERSON_HEADERS)
 _OTHER_HEADERS = (
     "Point to other headers with --column, as in annotator=WorkerId, "
@@ -37,6 +39,7 @@ class Layout:
     coders: Sequence[str] = ()
     ignore: Sequence[str] = ()
     max_rows: int = MAX_ROWS
+    machines: Sequence[str] = ()
     # Once rows are read: what was assumed, and what to tell the user about a repeated answer.
     warnings: list[str] = field(default_factory=list)
     report: Report = field(default_factory=Report)
@@ -75,7 +78,7 @@ class Layout:
             yield line, row
 
     def _long(self, first: Row) -> Rows:
-        foreign = set() if self._is_export(first) else {*_STANDING, "further"}
+        foreign = set() if self._is_export(first) else {*_STANDING, *_EXPORTED}
         if foreign and first.get("measurement", "").casefold() not in get_args(Level):
             foreign |= {"measurement", "rank"}
         if unread := [name for name in _STANDING if name in foreign and name in first]:
@@ -106,7 +109,7 @@ class Layout:
         coders = list({column_key(coder): coder for coder in self.coders}.values())
         survey = Survey(self._limited(self._read((), (*_KEYS, *coders)), "rows"))
         try:
-            shape = survey.shape(coders, self.warnings)
+            shape = survey.shape(coders, self.warnings, list(map(column_key, self.machines)))
         except Doubt as error:
             self.source.fail(f"{error} {_OTHER_HEADERS}")
         self.repeat_advice = f"Keep one of the two rows. {_OTHER_HEADERS}"
@@ -119,11 +122,13 @@ class Layout:
             if folded(key).rstrip(":") in ("total", "totals", "sum", "mean", "average"):
                 self.warnings.append(f"The row {key!r} on line {line} was left out.")
                 continue
-            question = {"question": row.get("question", "")} if shape.questions else {}
+            shared = {"question": row.get("question", "")} if shape.questions else {}
+            if "gold" not in shape.columns and not shape.turned:
+                shared["gold"] = row.get("gold", "")
             for column, value in row.items():
                 if value and column in shape.columns:
                     item, coder = (column, key) if shape.turned else (key, column)
-                    yield line, {"item": item, "annotator": coder, "value": value, **question}
+                    yield line, {"item": item, "annotator": coder, "value": value, **shared}
 
 
 @lru_cache(maxsize=256)

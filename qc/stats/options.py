@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Sequence
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
 from annotation.errors import InputError
@@ -32,6 +33,7 @@ class TableOptions:
     ignore: str | None = None
     # NAME=HEADER
     column: Sequence[str] = ()
+    machine: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if not (self.headers.keys() <= set(COLUMNS) and all(self.headers.values())):
@@ -48,7 +50,7 @@ class TableOptions:
     @property
     def marks(self) -> list[str] | None:
         """For no answer. None leaves it to the customary ones."""
-        return _entries(self.missing) if self.no_missing or self.missing is not None else None
+        return entries(self.missing) if self.no_missing or self.missing is not None else None
 
     def read(self, source: Source, max_rows: int | None = None) -> "Table":
         from qc.stats.reading import MAX_ROWS, read_table
@@ -57,18 +59,24 @@ class TableOptions:
             source,
             protocol=load_protocol(self.protocol) if self.protocol else None,
             level=self.level,
-            values=_entries(self.scale),
+            values=entries(self.scale),
             rework=self.rework,
             headers=self.headers,
             missing=self.marks,
             sets=self.sets or None,
-            coders=_entries(self.coders),
-            ignore=_entries(self.ignore),
+            coders=entries(self.coders),
+            ignore=entries(self.ignore),
+            machines=self.machine,
             max_rows=max_rows or MAX_ROWS,
         )
 
 
-def _entries(text: str | None) -> list[str]:
+def entries(text: str | None) -> list[str]:
     """An entry that holds a comma stands in double quotes."""
     line = " ".join((text or "").splitlines())
     return [entry.strip() for entry in next(csv.reader([line], skipinitialspace=True)) if entry.strip()]
+
+
+def joined(names: Sequence[str]) -> str:
+    """The reverse of `entries`."""
+    return csv.writer(SimpleNamespace(write=str), lineterminator="").writerow(names)

@@ -12,8 +12,10 @@ from annotation.protocols import Protocol
 from qc.stats.collecting import Collector
 from qc.stats.inferring import Declared, Inference
 from qc.stats.layout import LEVELS, MAX_ROWS, Layout, level_name
+from qc.stats.machines.answers import MachineAnswers
+from qc.stats.machines.naming import NamedMachines
 from qc.stats.missing import Marks, is_blank
-from qc.stats.scales import UNSCALED, Level, code_of, folded, meaning
+from qc.stats.scales import UNSCALED, Level, code_of, folded, listed, meaning
 from qc.stats.spans import length_of
 from qc.stats.table import Table
 
@@ -36,29 +38,33 @@ def read_table(
     coders: Sequence[str] = (),
     ignore: Sequence[str] = (),
     max_rows: int = MAX_ROWS,
+    machines: Sequence[str] = (),
 ) -> Table:
     """Scales come from the first of these that there is: `values`, `protocol`, the built-in protocol
     that the table fits, its `measurement` and `rank` columns, and the values that occur.
 
     `missing` replaces the customary marks for no answer, and `sets` is what separates the labels in a
     cell. `coders` are the headers of a table with a column for each, and `ignore` those not to read.
+    The annotators in `machines`, and rows that a `machine` column marks, are kept apart from the people.
     """
-    layout = Layout(source, headers or {}, coders, ignore, max_rows)
-    reader = _Reader(source.name, Marks(missing), layout.report)
+    layout = Layout(source, headers or {}, coders, ignore, max_rows, machines)
+    reader = _Reader(source.name, Marks(missing), layout.report, machines)
     for line, row in layout.rows():
         try:
             reader.add(line, row)
         except ValueError as error:
             source.fail(str(error), line)
-    if not reader.collector.values:
+    if not (reader.collector.values or reader.machines.names):
         source.fail("there are no current answers below the header.")
+    reader.check_machines()
 
     inference = Inference(reader.collector, reader.declared, level, sets, layout.warnings)
-    scales, advice = inference.scales(protocol, values)
+    scales, advice = inference.scales(protocol, values) if reader.declared or protocol else ([], "")
     reader.collector.repeat_advice = layout.repeat_advice
     table = reader.collector.table([s.at_level(level) for s in scales], rework=rework, advice=advice)
     table.warnings += dict.fromkeys(inference.warnings)
     reader.add_warnings(table)
+    reader.machines.join(table, level, sets, values)
     return table
 
 
@@ -77,18 +83,19 @@ def read_labels(source: Source) -> dict[Hashable, str]:
 
 
 class _Reader:
-    def __init__(self, source: str, marks: Marks, report: Report) -> None:
+    def __init__(self, source: str, marks: Marks, report: Report, machines: Sequence[str]) -> None:
         self.source = source
         self.collector = Collector(source, marks)
         self.declared: dict[str, Declared] = {}
+        self.machines = MachineAnswers(source, marks)
         self.rows = 0
         self._missing = tuple(marks.named or ())
         self._report = report
         self._annotators = Annotators(self._report)
         self._questions: dict[str, str] = {}
+        self._named = NamedMachines(machines)
 
     def add(self, line: int, row: Row) -> None:
-        self.rows += 1
         for column in ("item", "annotator", "question"):
             if row.get(column) == "":
                 raise ValueError(f"the {column} is empty. Every row names its own.")
@@ -99,22 +106,51 @@ class _Reader:
         layout, words = row.get("layout", ""), row.get("words", "")
         if (layout or words) and (length := length_of(layout, words)):
             self.collector.lengths[row["item"]] = length
-        if not current:
+        is_marked = _is_true(row.get("machine", ""))
+        if not (current or is_marked):
+            self.rows += 1
             return
         question = _spelling(self._questions, row.get("question", "value"))
+        annotator = self._annotators.name(row["annotator"], self.source, line)
+        self._add_reference(line, row, question)
+        if (machine := self._named.match(annotator)) or is_marked:
+            self._add_machine(line, row, machine or annotator, question, (level, round) == ("annotation", 1))
+            return
+        self.rows += 1
+        if _is_set(row.get("suggested", "")):
+            self.machines.mark_suggested(row["item"], annotator)
         if question not in self.declared:
             self.declared[question] = Declared(line)
         if measurement := row.get("measurement"):
             self._declare(self.declared[question], measurement.casefold())
             if rank := row.get("rank"):
                 self.declared[question].ranks.setdefault((rank, row["value"]), line)
-        annotator = self._annotators.name(row["annotator"], self.source, line)
         if _is_further(row.get("further", "")):
             self.collector.mark_further(row["item"], annotator)
         expert = row.get("role", "").casefold() == "expert"
         confidence = _confidence(row.get("confidence", ""), self._missing)
         value = "" if self.declared[question].level == "text" else row["value"]
         self.collector.add(row["item"], annotator, question, value, confidence, level, round, expert, line)
+
+    def _add_reference(self, line: int, row: Row, question: str) -> None:
+        """What a row says that machines are measured by. An export's gold is a final label."""
+        if gold := row.get("gold") or (row.get("final_level") == "gold" and row.get("final_value")):
+            self.machines.add_gold(row["item"], question, gold, line)
+        if measurement := row.get("measurement"):
+            self.machines.declare(question, measurement.casefold(), row["value"], row.get("rank", ""), line)
+
+    def _add_machine(self, line: int, row: Row, machine: str, question: str, is_first: bool) -> None:
+        self.machines.enrol(machine)
+        # An export also has what a machine has since replaced.
+        if not is_first or row.get("standing", "") not in ("", "current", "machine"):
+            return
+        if _is_true(row.get("example", "")):
+            self.machines.mark_example(row["item"], machine)
+        else:
+            self.machines.add(row["item"], machine, question, row["value"], line)
+
+    def check_machines(self) -> None:
+        self._named.check(self.collector.annotators + self.machines.names, self.source)
 
     def _declare(self, declared: Declared, measurement: str) -> None:
         if measurement != declared.level:
@@ -130,6 +166,11 @@ class _Reader:
         if others := self.rows - counted - table.further - self.collector.blank:
             table.warnings.append(
                 f"Left out of alpha, as not current or from another level or round: {others:,} of the rows."
+            )
+        if both := [name for name in table.annotators if name in self.machines.names]:
+            table.warnings.append(
+                f"The column `machine` marks only some rows of {listed(both)}, whose others count as a "
+                "person's. If the column means another thing, give --ignore machine."
             )
         kinds: list[tuple[str, Iterable[Hashable]]] = [
             ("items", table.items),
@@ -184,6 +225,17 @@ def _is_further(cell: str) -> bool:
     if not is_blank(cell) and meaning(cell) not in _YES + _NO:
         raise ValueError(f"`further` is {cell!r}, but must be 1 or 0, or true or false.")
     return meaning(cell) in _YES
+
+
+@lru_cache(maxsize=256)
+def _is_true(cell: str) -> bool:
+    return meaning(cell) in _YES
+
+
+@lru_cache(maxsize=256)
+def _is_set(cell: str) -> bool:
+    """True, or a name."""
+    return not is_blank(cell) and meaning(cell) not in _NO
 
 
 @lru_cache(maxsize=4096)

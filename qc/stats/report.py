@@ -12,6 +12,7 @@ from qc.stats.dawid_skene import dawid_skene
 from qc.stats.disagreement import Disagreement
 from qc.stats.distributions import bounds, majorities
 from qc.stats.experts import against_experts
+from qc.stats.machines.margins import EPSILON
 from qc.stats.mereology import mereology
 from qc.stats.pairwise import Pairs
 from qc.stats.pairwise_people import among_others, with_experts
@@ -30,7 +31,9 @@ MAX_PEOPLE = 20_000
 _TOO_MANY = "With over {:,} annotators, figures for single people and aggregation are left out."
 
 
-def report(table: Table, draws: int = DRAWS, seed: int = 0, max_people: int | None = None) -> Json:
+def report(
+    table: Table, draws: int = DRAWS, seed: int = 0, max_people: int | None = None, epsilon: float = EPSILON
+) -> Json:
     """Questions are listed, not keyed, since PostgreSQL keeps no order among the keys of stored JSON."""
     max_people = MAX_PEOPLE if max_people is None else max_people
     people = len(table.annotators) <= max_people
@@ -50,8 +53,17 @@ def report(table: Table, draws: int = DRAWS, seed: int = 0, max_people: int | No
         "durations": [
             _duration(table, r) for r in scaled if r.scale.lower and r.scale.categorical and len(r)
         ],
+        "replacement": _replacement(table, epsilon),
         "warnings": table.warnings + ([] if people else [_TOO_MANY.format(max_people)]),
     }
+
+
+def _replacement(table: Table, epsilon: float) -> list[Json]:
+    if table.machines is None:
+        return []
+    from qc.stats.machines.figures import replacement  # `scipy.stats` is slow to load.
+
+    return replacement(table, epsilon)
 
 
 def _distinct(codes: list[Ints]) -> int:

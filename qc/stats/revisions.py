@@ -1,6 +1,7 @@
 """Agreement on revisions, which are sets of kept tokens and so have no scale."""
 
 from collections import Counter, defaultdict
+from collections.abc import Hashable
 from dataclasses import dataclass
 from itertools import combinations
 from statistics import fmean
@@ -18,7 +19,7 @@ class RevisionAgreement:
     disputed: list[int]
 
 
-def token_f1(first: frozenset[int], second: frozenset[int]) -> float:
+def token_f1(first: frozenset[Hashable], second: frozenset[Hashable]) -> float:
     return 2 * len(first & second) / (len(first) + len(second)) if first or second else 1.0
 
 

@@ -51,12 +51,18 @@ def with_sets(scale: Scale, values: Iterable[Any]) -> Scale:
     """The scale of a question with `options`, given what was written."""
     assert scale.options
     written = [value for value in values if isinstance(value, str) and not is_blank(value)]
-    members = {value: found for value in written if (found := _list(value)) is not None}
-    for value in (value for value in written if value not in members):
-        whole = scale.options.code(value) is not None
-        members[value] = _split(value, None if whole else next((s for s in ";|\n," if s in value), None))
+    members = {value: labels_in(value, scale.options) for value in written}
     of_sets = scale_of_sets(scale.name, members, scale.options)
     return replace(of_sets, level=scale.level, parents=scale.parents, options=scale.options)
+
+
+def labels_in(value: str, labels: Scale, separator: str | None = None) -> list[str]:
+    """The labels in a cell that is known to hold a set."""
+    if (found := _list(value)) is not None:
+        return found
+    if labels.code(value) is not None:
+        return [value]
+    return _split(value, separator or next((mark for mark in ";|\n," if mark in value), None))
 
 
 def scale_of_sets(name: str, members: Mapping[str, Iterable[str]], labels: Scale) -> Scale:

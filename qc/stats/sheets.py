@@ -128,6 +128,30 @@ def _comparison(report: Json) -> Rows:
         yield [comparison[key] for key in keys]
 
 
+def _replacement(report: Json) -> Rows:
+    """A row for each epsilon."""
+    own = ("items", "agreement", "people_agreement", "gold_accuracy", "gold_items", "advantage")
+    tested = ("epsilon", "winning_rate", "passed", "verdict")
+    yield "machine", "question", *own, *tested
+    for machine, question in _machine_questions(report):
+        outcomes = {one["epsilon"]: one for one in (*question["against"].values(), question)}
+        for _, outcome in sorted(outcomes.items()):
+            yield machine, question["name"], *map(question.get, own), *map(outcome.get, tested)
+
+
+def _machine_confusion(report: Json) -> Rows:
+    yield "machine", "question", "person_gave", "machine_gave", "count"
+    for machine, question in _machine_questions(report):
+        for row in question["confusions"]:
+            yield machine, question["name"], row["person"], row["machine"], row["count"]
+
+
+def _machine_questions(report: Json) -> Iterator[tuple[str, Json]]:
+    # Figures that an earlier release stored have no such key.
+    for machine in report.get("replacement", ()):
+        yield from ((machine["name"], question) for question in machine["questions"])
+
+
 SHEETS: dict[str, Sheet] = {
     "alpha": _picked(questions, "level", *_ALPHA, "reason"),
     "f1": _f1,
@@ -141,4 +165,6 @@ SHEETS: dict[str, Sheet] = {
     "models": _models,
     "aggregation": _picked(questions, "method", "ties", "overruled", "probability", within="aggregation"),
     "comparison": _comparison,
+    "replacement": _replacement,
+    "machine-confusion": _machine_confusion,
 }

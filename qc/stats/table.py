@@ -1,6 +1,6 @@
 """The long table that every statistic reads, held as integer codes."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -59,6 +59,30 @@ class Responses:
         return self.where(left), other.where(right)
 
 
+@dataclass(frozen=True)
+class Sides:
+    """One question's answers by people, machines and gold, on one scale that holds all their values."""
+
+    # Without those given with a machine's suggestion in view.
+    people: Responses
+    # Their annotator codes are places in `Machines.names`. Items that no person answered have codes too.
+    machines: Responses
+    gold: Responses
+    # Where values have an order: the number that each stands for.
+    numbers: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Machines:
+    """What the machines answered. No figure about people reads it."""
+
+    names: list[str]
+    questions: dict[str, Sides]
+    # The judgements that were left out: people's that had a suggestion, and each machine's own examples.
+    suggested: int = 0
+    examples: Mapping[str, int] = field(default_factory=dict)
+
+
 @dataclass
 class Table:
     # What the item and annotator codes stand for.
@@ -77,6 +101,7 @@ class Table:
     with_further: dict[str, Responses] = field(default_factory=dict)
     # By item code: its number of words, or 0 where that is not known.
     lengths: Ints = field(default_factory=lambda: np.zeros(0, int))
+    machines: Machines | None = None
 
     def votes(self, question: Responses) -> Responses:
         """All the answers that go into a label."""

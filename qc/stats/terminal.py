@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from qc.stats.guide import GUIDE, OVER_WORDS
+from qc.stats.machines import wording
 from qc.stats.sheets import SHEETS, Json, Rows, plotted, questions
 from qc.stats.thresholds import THRESHOLDS
 
-SHORT = ("alpha", "f1", "revisions", "thresholds", "comparison")
+SHORT = ("alpha", "f1", "revisions", "thresholds", "comparison", "replacement")
 
 
 def as_text(report: Json, everything: bool = False) -> str:
@@ -18,7 +19,9 @@ def as_text(report: Json, everything: bool = False) -> str:
     sheets = sheets | {"alpha": lambda report: (row[:-1] for row in SHEETS["alpha"](report))}
     lines = [f"{report['answers']:,} answers by {report['annotators']:,} people on {report['items']:,} items"]
     for name in SHEETS if everything else SHORT:
-        if len(rows := list(sheets[name](report))) > 1:
+        if name == "replacement":
+            lines += _machines(report, width)
+        elif len(rows := list(sheets[name](report))) > 1:
             lines += ["", GUIDE[name].title, *textwrap.wrap(GUIDE[name].text, width), "", *_aligned(rows)]
         if name == "alpha":
             lines += [f"  {q['name']} has no alpha. {q['reason']}" for q in questions(report) if q["reason"]]
@@ -28,6 +31,29 @@ def as_text(report: Json, everything: bool = False) -> str:
     if not everything:
         lines.append("--all prints every table; -o FOLDER writes them as CSV, with the plots.")
     return "\n".join(map(_printable, lines)).rstrip()
+
+
+def _machines(report: Json, width: int) -> Iterator[str]:
+    if not (machines := report.get("replacement")):
+        return
+    yield from ("", GUIDE["replacement"].title, *textwrap.wrap(GUIDE["replacement"].text, width), "")
+    header = ("machine", "question", "winning_rate", "advantage", "passed", "agreement", "on_gold", "items")
+    rows = [
+        (
+            *(machine["name"], q["name"], q["winning_rate"], q["advantage"]),
+            *({True: "yes", False: "no"}.get(q["passed"]), q["agreement"], q["gold_accuracy"], q["items"]),
+        )
+        for machine in machines
+        for q in machine["questions"]
+    ]
+    yield from _aligned([header, *rows])
+    for machine in machines:
+        for question in machine["questions"]:
+            text = " ".join([question["verdict"], *wording.findings(question)])
+            yield from ("", f"  {machine['name']} on {question['name']}")
+            yield from textwrap.wrap(text, width, initial_indent="    ", subsequent_indent="    ")
+    notes = [wording.margin(machines[0]["epsilon"]), *wording.left_out(machines)]
+    yield from ("", *textwrap.wrap(" ".join(notes), width))
 
 
 def _thresholds_across(report: Json) -> Rows:

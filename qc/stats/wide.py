@@ -63,16 +63,18 @@ class Survey:
                 if len(own := self.cells.setdefault(column, [])) < SAMPLE and cell:
                     own.append(cell)
 
-    def shape(self, coders: Sequence[str], warnings: list[str]) -> Shape:
+    def shape(self, coders: Sequence[str], warnings: list[str], machines: Sequence[str] = ()) -> Shape:
+        """The columns of `machines` are read whatever they hold, and give no hint about the others."""
         questions = "question" in self.cells
-        rest = [column for column in self.cells if column != "question" and column not in coders]
+        named = dict.fromkeys(column for column in self.cells if column in machines)
+        rest = [column for column in self.cells if column not in ("question", *coders, *named)]
         key = self._named_key(rest)
         if coders:
             if lacking := [coder for coder in coders if coder not in self.cells]:
                 raise Doubt(f"there is no column {lacking[0]!r}. Found: {listed(self.cells, 20)}.")
-            if len(coders) < 2:
+            if len({*coders, *named}) < 2:
                 raise Doubt("agreement takes two coders or more.")
-            return Shape(key, dict.fromkeys(coders), questions)
+            return Shape(key, dict.fromkeys(coders) | named, questions)
         if person := next((column for column in rest if column in PERSON_HEADERS), None):
             if key or not self._names_rows(person):
                 raise NotWide
@@ -81,14 +83,15 @@ class Survey:
             key = rest[0]
         rest = [column for column in rest if column != key and self.cells[column]]
         columns = dict.fromkeys(column for column in rest if not self._is_aside(column, bool(person)))
-        if len(columns) < 2:
+        if len(columns | named) < 2:
             raise NotWide
-        if not person:
+        if not person and len(columns) > 1:
             columns = dict.fromkeys(self._coders(list(columns), key))
+        columns |= named
         across, down = ("item", "coder") if person else ("coder", "item")
-        named = f"Each row is one {down}" + (f", named by {key!r}." if key and key != "item" else ".")
-        warnings.append(f"Read with a column for each {across}: {listed(columns, 20)}. {named}")
-        if asides := [column for column in rest if column not in columns]:
+        rows = f"Each row is one {down}" + (f", named by {key!r}." if key and key != "item" else ".")
+        warnings.append(f"Read with a column for each {across}: {listed(columns, 20)}. {rows}")
+        if asides := [c for c in rest if c not in columns and not (named and c == "gold")]:
             advice = "" if person else " To choose the columns, name them with --coders."
             warnings.append(f"Columns that were not read: {listed(asides, 20)}.{advice}")
         return Shape(key, columns, questions, bool(person))

@@ -9,6 +9,7 @@ from annotation.errors import InputError
 from annotation.formats.sources import Source, check_encoding
 from annotation.management import base
 from annotation.models import Study
+from qc.stats.machines.margins import EPSILON, MARGINS, check_epsilon
 from qc.stats.options import MEASUREMENTS, TableOptions
 
 if TYPE_CHECKING:
@@ -37,6 +38,10 @@ class Command(base.Command):
         add("-o", "--output", type=Path, metavar="FOLDER", help="write tables as CSV, plots as SVG and PDF")
         add("--names", action="store_true", help="for a study: show names in place of pseudonyms")
         add("--encoding", metavar="E", help="of the table and of --compare, such as cp1252 or utf-16 (UTF-8)")
+        add = parser.add_argument_group("whether a machine can stand in for the people").add_argument
+        add("--machine", action="append", default=[], metavar="NAME", help="test this annotator as a machine")
+        margins = ", ".join(f"{margin.epsilon} against {margin.people}" for margin in MARGINS.values())
+        add("--epsilon", type=float, metavar="E", help=f"the machine's allowance: {margins} ({EPSILON})")
         add = parser.add_argument_group("for a table").add_argument
         add("--protocol", metavar="P", help="take its questions' scales from this protocol")
         add("--scale", metavar="A,B,C", help="the allowed values, in their order")
@@ -55,22 +60,30 @@ class Command(base.Command):
             raise InputError(f"--bootstrap takes 0 to {MAX_DRAWS:,} draws.")
         if seed < 0:
             raise InputError("--seed cannot be negative.")
+        epsilon = check_epsilon(EPSILON if options["epsilon"] is None else options["epsilon"])
         study = _study(options["source"])
         table = _study_table(study, options) if study else _file_table(options)
+        if options["epsilon"] is not None and table.machines is None:
+            table.warnings.append("--epsilon was not used, as there is no machine. Name one with --machine.")
         comparison = _comparison(study, table, options) if options["compare"] else None
-        self.report: dict[str, Any] = report(table, draws, seed) | {"comparison": comparison}
+        self.report: dict[str, Any] = report(table, draws, seed, epsilon=epsilon) | {"comparison": comparison}
         self.everything = options["all"]
         if options["output"]:
             from qc.stats.folder import write_folder
 
             write_folder(options["output"], self.report, table)
         keyed = ("questions", "mereology", "revisions", "durations")
-        return self.report | {key: {entry["name"]: entry for entry in self.report[key]} for key in keyed}
+        machines = {machine["name"]: _by_name(machine["questions"]) for machine in self.report["replacement"]}
+        return self.report | {key: _by_name(self.report[key]) for key in keyed} | {"replacement": machines}
 
     def describe(self, result: dict[str, Any]) -> str:
         from qc.stats.terminal import as_text
 
         return as_text(self.report, self.everything)
+
+
+def _by_name(entries: list[dict[str, Any]]) -> dict[str, Any]:
+    return {entry["name"]: entry for entry in entries}
 
 
 def _study(name: str) -> Study | None:
@@ -89,11 +102,12 @@ def file_source(path: Path, encoding: str | None) -> Source:
 
 
 def _study_table(study: Study, options: dict[str, Any]) -> "Table":
-    from qc.agreement.tables import study_table
+    from qc.agreement.machines import table_with_machines
 
     if given := [name for name in FOR_TABLES if options[name]]:
         raise InputError(f"--{given[0].replace('_', '-')} is for tables. A study has its own protocol.")
-    return study_table(study, rework=options["rework"], level=options["level"], names=options["names"])
+    reading = {name: options[name] for name in ("rework", "level", "names")}
+    return table_with_machines(study, options["machine"], **reading)
 
 
 def _file_table(options: dict[str, Any]) -> "Table":

@@ -1,0 +1,1 @@
+"""Whether a machine can stand in for the people."""
