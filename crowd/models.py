@@ -7,7 +7,7 @@ from django.db import models
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from annotation.models import Exclusion, Judgement, Lease, Member, Slot, Study
+from annotation.models import Exclusion, Item, Judgement, Lease, Member, Slot, Study
 from crowd.platforms import PLATFORMS, Platform, is_loopback
 
 
@@ -51,6 +51,8 @@ class Batch(models.Model):
     description = models.TextField()
     # Never changed after the launch, so it is the text that each attempt agreed to.
     consent = models.TextField()
+    # Whether workers' pages count Signs. Fixed with the consent text, which has to say so.
+    counts_signs = models.BooleanField(default=False)
     code = models.CharField(max_length=8, default=new_code)
 
     currency = models.CharField(max_length=3)
@@ -280,6 +282,21 @@ class Attempt(models.Model):
 
 UNCONFIRMED = (Attempt.State.WORKING, Attempt.State.FINISHED)
 CONFIRMED = (Attempt.State.SUBMITTED, Attempt.State.APPROVED, Attempt.State.REJECTED)
+
+
+class Signs(models.Model):
+    """What one load of a worker's page counted on one item. See `crowd.signs`."""
+
+    attempt = models.ForeignKey(Attempt, models.CASCADE, db_index=False, related_name="signs")
+    item = models.ForeignKey(Item, models.CASCADE, related_name="+")
+    # A random number that the page gives itself.
+    visit = models.PositiveBigIntegerField()
+    copies = models.PositiveSmallIntegerField()
+    pastes = models.PositiveSmallIntegerField()
+    departures = models.PositiveSmallIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["attempt", "item", "visit"], name="one_row_per_visit")]
 
 
 class Payment(models.Model):

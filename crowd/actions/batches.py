@@ -15,7 +15,7 @@ from annotation.actions.studies import check_certainty, check_replicas, lock_stu
 from annotation.errors import Conflict, InputError
 from annotation.markup import check_markdown
 from annotation.models import Job, Member, Study
-from crowd import demand, ledger, qualification
+from crowd import demand, ledger, qualification, signs
 from crowd.demand import MAX_PLACES, lists_needed
 from crowd.models import Batch, Posting
 from crowd.money import display, divide_up
@@ -53,6 +53,7 @@ def save_draft(study: Study, platform_name: str, draft: Batch | None = None, **f
         setattr(batch, name, value)
     check_replicas(batch.per_item)
     check_markdown(batch.consent, "the consent text")
+    signs.check_consent(batch)
     qualification.check_audience(batch)
     if batch.audience == Batch.Audience.TEST:
         batch.lists_per_worker, batch.per_item = 1, study.replicas

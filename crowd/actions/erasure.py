@@ -12,7 +12,7 @@ from annotation.models import Job, Member
 from crowd.actions import mentions
 from crowd.actions.answers import lock_attempt, set_aside
 from crowd.actions.attempts import attempts
-from crowd.models import OWED, UNCONFIRMED, UNSETTLED, Attempt, Group, Payment, Worker
+from crowd.models import OWED, UNCONFIRMED, UNSETTLED, Attempt, Group, Payment, Signs, Worker
 from crowd.platforms import PLATFORMS, OutcomeUnknown, TryLater
 
 
@@ -38,6 +38,7 @@ def erase(worker: Worker, *, answers: bool = False) -> None:
     if worker.group_id:
         jobs.enqueue("leave-group", study, {"group": worker.group_id, "worker": worker.identity})
     Payment.objects.filter(attempt__worker=worker).update(reason="", note="")
+    Signs.objects.filter(attempt__worker=worker).delete()
     worker.identity, worker.group, worker.erased = "", None, worker.erased or timezone.now()
     worker.save()
     if answers:

@@ -16,6 +16,7 @@ from crowd.actions.attempts import attempts
 from crowd.models import OWED, Attempt, Batch, Payment
 from crowd.platforms import PLATFORMS
 from frontend.access import manager_view
+from frontend.batches import signs
 from frontend.batches.forms import BonusForm, DecisionForm
 from frontend.posted import posted_ids
 from qc import blindness
@@ -61,7 +62,7 @@ def attempt_page(request: HttpRequest, member: Member, attempt_id: int) -> HttpR
         "bonus": bonus if bonuses.can_have_bonus(attempt) else None,
         "payments": attempt.payments.order_by("pk"),
     }
-    return render(request, "batches/attempt.html", context)
+    return render(request, "batches/attempt.html", context | signs.review(attempt, list(judgements)))
 
 
 @manager_view

@@ -54,6 +54,11 @@ class BatchForm(forms.Form):
     consent = _text(
         7, max_length=20_000, help_text="Markdown. Put in the text that your ethics review approved."
     )
+    counts_signs = forms.BooleanField(
+        label="Count how often workers copy the text, paste, or leave the tab",
+        help_text="Possible signs of a language model, shown when you review. They reject nobody.",
+        required=False,
+    )
     audience = forms.ChoiceField(label="Who may take part", choices=Batch.Audience.choices)
     list_length = _number("Items in a list", 200, "What one worker answers for one reward.")
     per_item = _number("Judgements per item", MAX_REPLICAS, "The launch makes this the study's setting.")
@@ -72,7 +77,7 @@ class BatchForm(forms.Form):
     SECTIONS = {
         "The work": ("audience", "list_length", "per_item", "wanted", "minutes"),
         "Money": ("currency", "reward", "budget", "auto_approve"),
-        "What workers read": ("title", "description", "consent"),
+        "What workers read": ("title", "description", "consent", "counts_signs"),
         "Limits": ("days", "lists_per_worker", "at_once", "countries", "min_approval"),
     }
 

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from frontend.batches import attempts, views, workers
+from frontend.batches import attempts, signs, views, workers
 
 app_name = "batches"
 
@@ -20,4 +20,5 @@ urlpatterns = [
     path("crowd/<slug:token>/", workers.entry, name="entry"),
     path("crowd/work/<str:token>/", workers.standing, name="standing"),
     path("crowd/work/<str:token>/items/", workers.items, name="items"),
+    path("crowd/work/<str:token>/signs/", signs.report, name="signs"),
 ]

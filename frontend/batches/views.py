@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 from annotation.errors import InputError, NotFound
 from annotation.formats.table.rows import defuse
 from annotation.models import Job, Level, Member
-from crowd import demand, ledger
+from crowd import demand, ledger, signs
 from crowd.actions import batches
 from crowd.models import OWED, UNSETTLED, Attempt, Batch, Payment
 from crowd.money import decimal_text
@@ -54,7 +54,8 @@ def edit(request: HttpRequest, member: Member, platform_name: str = "", batch_id
         with shown_at(form):
             batch = batches.save_draft(member.study, platform.name, draft, **form.cleaned_data)
             return redirect("batches:batch", member.study.slug, batch.pk)
-    return render(request, "batches/edit.html", {"form": form, "platform": platform})
+    context = {"form": form, "platform": platform, "signs_sentence": signs.SENTENCE}
+    return render(request, "batches/edit.html", context)
 
 
 @manager_view
@@ -85,6 +86,8 @@ def batch_page(request: HttpRequest, member: Member, batch_id: int) -> HttpRespo
     counts = ledger.attempt_counts(batch)
     waiting = Attempt.State.SUBMITTED if batch.platform.has_api else Attempt.State.FINISHED
     postings = batch.postings.aggregate(all=Count("pk"), published=Count("pk", filter=~Q(remote_id="")))
+    page = Paginator(attempts, 50).get_page(request.GET.get("page"))
+    counted = signs.by_attempt(page) if batch.counts_signs else {}
     details = {
         "counts": counts,
         "has_items": member.study.slots.filter(level=Level.ANNOTATION, state__in=["open", "leased"]).exists(),
@@ -98,7 +101,8 @@ def batch_page(request: HttpRequest, member: Member, batch_id: int) -> HttpRespo
         "postings": postings,
         "link": None if batch.platform.has_api else batch.postings.get().url,
         "unsettled": batch.payments.filter(state__in=UNSETTLED).select_related("attempt__worker"),
-        "page": Paginator(attempts, 50).get_page(request.GET.get("page")),
+        "page": page,
+        "rows": [(attempt, counted.get(attempt.pk)) for attempt in page],
         "states": Attempt.State,
         "extend": ExtendForm.of(batch),
     }

@@ -12,7 +12,7 @@ from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.csrf import csrf_exempt
 
 from annotation.errors import InputError, NotFound, VendlerError
-from crowd import qualification
+from crowd import qualification, signs
 from crowd.actions import attempts, lists
 from crowd.auth import attempt_of, attempt_to_show, own_attempts, token_for
 from crowd.models import Attempt, Batch, Posting, new_token
@@ -139,5 +139,6 @@ def items(request: HttpRequest, token: str) -> HttpResponse:
     if attempt.state not in (Attempt.State.WORKING, Attempt.State.FINISHED):
         return redirect("batches:standing", token)
     headers = {"Authorization": f"Worker {token}"}
-    config = work_config(attempt.member, headers=headers, extensions=["vendler/js/batches/list.js"])
+    extensions = ["vendler/js/batches/signs.js"] * signs.is_counted(attempt) + ["vendler/js/batches/list.js"]
+    config = work_config(attempt.member, headers=headers, extensions=extensions)
     return render(request, "batches/workers/items.html", {"batch": attempt.batch, "config": config})

@@ -32,7 +32,7 @@ def under(prefix, names):
 STUDY, API = "studies/<slug>/", "api/v1/studies/<slug>/"
 # Open to all, or guarded by a secret in the address.
 PUBLIC = under("", "health/ sign-in/ sign-out/ join/<secret>/ api/v1/schema/ ontologies/report.css") | under(
-    "crowd/", "<token>/ work/<token>/ work/<token>/items/"
+    "crowd/", "<token>/ work/<token>/ work/<token>/items/ work/<token>/signs/"
 )
 SIGNED_IN = under("", ". account/ agreement/")
 # `test_nobody_else_reaches_a_table` tries these.
