@@ -22,7 +22,7 @@ _REQUIRED = ("item", "annotator", "question", "value", "level", "round", "standi
 _FACTS = ("annotator", "level", "round", "standing", "role", "seconds", "created", "guidelines")
 _OPTIONAL = (
     *("confidence", "role", "seconds", "created", "guidelines"),
-    *("split", "genre", "further", "suggested", "layout"),
+    *("split", "genre", "further", "example", "suggested", "layout"),
 )
 # Headers that only an export has together. Four of them are enough, since someone may have removed the rest.
 _TELLING = {"annotator", "standing", "finalvalue", "finallevel", "measurement", "marked"}
@@ -119,8 +119,9 @@ def _add_answer(rows: _Rows, row: Row, protocol: Protocol) -> None:
         given = msgspec.convert(facts | {"answers": {}}, schema.Judgement, strict=False)
         alike.append(judgement := JudgementRecord(*astuple(given)))
         judgement.pseudonymous = bool(_PSEUDONYM.fullmatch(judgement.annotator))
-    if msgspec.convert(row.get("further") or False, bool, strict=False):
-        judgement.notes["further"] = True
+    for note in ("further", "example"):
+        if msgspec.convert(row.get(note) or False, bool, strict=False):
+            judgement.notes[note] = True
     if row.get("suggested"):
         judgement.notes["suggested"] = row["suggested"]
     judgement.answers[column.name] = value
