@@ -27,6 +27,9 @@ def as_toml(protocol: Protocol) -> str:
     keys["items"] = protocol.items
     for question in keys["questions"]:
         if "options" in question:
+            for option in question["options"]:
+                if option["label"] == str(option["value"]):
+                    del option["label"]
             options = tomlkit.array().multiline(True)
             options.extend(map(_inline, question["options"]))
             question["options"] = options

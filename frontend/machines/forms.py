@@ -6,6 +6,8 @@ from annotation.actions.machine_uses import FEWEST_CHECKS, MOST_CHECKS, machines
 from annotation.models import Member, Study
 from frontend.quality.forms import PercentField
 
+USUAL_CHECKS = 200
+
 
 class MachineField(forms.ModelChoiceField):
     def __init__(self, *, required: bool = False, **options: Any) -> None:
@@ -51,7 +53,6 @@ class RestForm(MachinesForm):
     machine = MachineField(required=True)
     checks = forms.IntegerField(
         label="Random items for people to check",
-        initial=200,
         min_value=FEWEST_CHECKS,
         max_value=MOST_CHECKS,
         help_text="With 200, an accuracy near 90% is known to about 4 points either way.",

@@ -9,7 +9,7 @@ from annotation.errors import InputError
 from annotation.jobs import unfinished
 from annotation.models import Member
 from frontend.access import manager_view
-from frontend.machines.forms import RestForm, UsesForm
+from frontend.machines.forms import USUAL_CHECKS, RestForm, UsesForm
 from frontend.posted import shown_at
 from qc.machine_part import voter_of
 
@@ -25,11 +25,14 @@ def page(request: HttpRequest, member: Member) -> HttpResponse:
             machine_uses.choose_uses(study, **form.cleaned_data)
             messages.success(request, "Saved.")
             return redirect("machines:page", study.slug)
+    checks = study.handovers.filter(checked=True).count()
     context = {
         "form": form,
         "machines": (machines := list(machine_uses.machines_of(study))),
         "figures": summaries.figures(study, "machines") if machines else None,
-        "rest": RestForm(study, initial={"machine": study.labelling_machine_id}),
+        "rest": RestForm(
+            study, initial={"machine": study.labelling_machine_id, "checks": checks or USUAL_CHECKS}
+        ),
         "jobs": unfinished(study.jobs.filter(kind=machine_uses.JOB)),
         "vote_is_idle": study.voting_machine_id and not voter_of(study),
     }

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 from django import forms
+from drf_spectacular.utils import extend_schema
 from rest_framework import pagination, viewsets
 from rest_framework import serializers as s
 from rest_framework.permissions import SAFE_METHODS
@@ -94,6 +95,7 @@ def account_of(request: Request) -> User:
     return request.user
 
 
+@extend_schema(tags=["managing"])
 class Routes(viewsets.GenericViewSet):
     pagination_class = Pages
     lookup_value_converter = "int"
