@@ -2,7 +2,6 @@
 
 import shutil
 import time
-from collections.abc import Iterator
 from datetime import timedelta
 from pkgutil import resolve_name
 
@@ -22,6 +21,8 @@ from annotation.sql.pacing import long_write
 JOB = "delete"
 # A deletion that has shown no sign of life for this long is taken up by a job.
 SILENCE = timedelta(minutes=1)
+# How many rows of one table a transaction deletes, beside those that hang on them.
+PART = 1000
 
 
 @transaction.atomic
@@ -114,24 +115,19 @@ def _remove(study: Study, progress: Progress) -> None:
             if folder.exists():
                 shutil.rmtree(folder)
     documents = list(Document.stored.filter(study=study).order_by("pk").values_list("pk", flat=True))
-    # The many rows, children before parents. Django's cascade takes along what other apps hang on them.
+    # The tables with many rows, children before parents.
     tables: list[QuerySet] = [Judgement.stored.filter(study=study), Item.stored.filter(study=study)]
-    for ids in map(bulk.ids, bulk.chunks(documents)):
+    for ids in map(bulk.ids, bulk.chunks(documents, PART)):
         tables += [Sentence.stored.filter(document__in=ids), Document.stored.filter(pk__in=ids)]
     tables.append(study.members.all())
     expected, done = tables[0].count() + 2 * tables[1].count() + len(documents) + 1, 0
     with long_write() as give_way:
-        for part in (part for rows in tables for part in _parts(rows)):
-            with transaction.atomic():
-                _touch(study)
-                done += part.delete()[1].get(part.model._meta.label, 0)
-            progress(min(done / expected, 0.99), "Deleting")
-            give_way()
+        for rows in tables:
+            while part := list(rows.values_list("pk", flat=True)[:PART]):
+                with bulk.provisional_transaction():
+                    _touch(study)
+                    bulk.delete_cascading(rows.model, part)
+                progress(min((done := done + len(part)) / expected, 0.99), "Deleting")
+                give_way()
     # Not in a transaction: it searches whole tables for rows of the study's imports, and finds none.
     Study.objects.filter(pk=study.pk).delete()
-
-
-def _parts(rows: QuerySet) -> Iterator[QuerySet]:
-    """The caller deletes each before it asks for the next."""
-    while ids := list(rows.values_list("pk", flat=True)[: bulk.CHUNK]):
-        yield rows.model._base_manager.filter(pk__in=bulk.ids(ids)).only("pk")

@@ -9,6 +9,7 @@ from itertools import chain, islice
 from typing import Any, TypeVar
 
 from django.db import connection, models, transaction
+from django.db.models.deletion import get_candidate_relations_to_delete
 from django.db.models.expressions import RawSQL
 
 T = TypeVar("T")
@@ -98,7 +99,21 @@ def append(model: type[models.Model], columns: Sequence[str], rows: Sequence[Row
 def delete(model: type[models.Model], pks: Iterable[int]) -> None:
     """Delete rows that nothing refers to, without looking for what might."""
     with connection.cursor() as cursor:
-        cursor.execute(f"DELETE FROM {model._meta.db_table} WHERE id IN ({ids(pks).sql})")
+        cursor.execute(
+            f"DELETE FROM {model._meta.db_table} WHERE {model._meta.pk.column} IN ({ids(pks).sql})"
+        )
+
+
+def delete_cascading(model: type[models.Model], pks: Sequence[int]) -> None:
+    """With the rows of any app that hang on them. Django's `delete` would make an instance of each."""
+    for relation in get_candidate_relations_to_delete(model._meta):
+        link: Any = relation.remote_field
+        children = link.model._base_manager.filter(**{f"{link.name}__in": ids(pks)})
+        if link.remote_field.on_delete is models.SET_NULL:
+            children.update(**{link.name: None})
+        elif found := [pk for (pk,) in fetch(children.values_list("pk"))]:
+            delete_cascading(link.model, found)
+    delete(model, pks)
 
 
 def analyze(*tables: type[models.Model]) -> None:

@@ -122,7 +122,7 @@ def test_a_deletion_that_dies_halfway_is_finished_and_leaves_other_studies_alone
     team.annotate_and_inspect(OPTIONAL)
     modelled = study_of(pairs(60, wrong=[4]), "model")
     train_version(modelled, "linear")
-    monkeypatch.setattr("annotation.sql.bulk.CHUNK", 5)
+    monkeypatch.setattr(archiving, "PART", 5)
     for study in map(busy, (team.study, modelled)):
         archiving.archive(study)
 
