@@ -17,7 +17,7 @@ from annotation.formats.records import (
     Record,
     SentenceRecord,
 )
-from annotation.models import Flag, Gold, Item, Judgement, Member, Sentence, Study
+from annotation.models import Flag, Gold, Handover, Item, Judgement, Member, Sentence, Study
 from annotation.models.corpus import IN_USE
 from annotation.sql import bulk
 
@@ -132,6 +132,9 @@ class StudyRecords:
             given = (decode(answers), decode(confidence), decode(notes))
             judgement = JudgementRecord(name, *given, level, round_, standing, role, seconds, moment, version)
             items[item].judgements.append(judgement)
+        if self.study.labelling_machine_id:
+            for item, checked in rows(Handover, "checked"):
+                items[item].handed_over = not checked
         for item, answers, explanation in rows(Gold, "answers", "explanation"):
             items[item].gold = GoldRecord(answers, explanation)
         for item, member, comment, resolved, created in rows(

@@ -8,7 +8,7 @@ from crowd.models import UNCONFIRMED, UNSETTLED, Attempt, Batch, Payment, Postin
 
 
 def check_nothing_is_owed(study: Study) -> None:
-    batches = study.batches.exclude(state=Batch.State.DRAFT)
+    batches = study.batches.filter(reward__gt=0).exclude(state=Batch.State.DRAFT)
     undecided = Q(state__in=[*UNCONFIRMED, Attempt.State.SUBMITTED]) | ~Q(decision="")
     hindrances = {
         "is not closed. Close it": batches.exclude(state=Batch.State.CLOSED).values_list("pk"),

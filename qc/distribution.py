@@ -21,16 +21,18 @@ def label_distribution(study: Study) -> dict[str, Any]:
     questions = counted_questions(study)
     counts: dict[str, Counter[tuple[str, Any]]] = defaultdict(Counter)
     tied: list[str] = []
+    by_machine = 0
     for record in labelled_records(study):
         if isinstance(record, ItemRecord) and record.final:
             counts[record.sentences[0].split].update(_outcomes(questions, record.final))
+            by_machine += record.final.level == "machine"
             if record.final.ties and len(tied) < MOST_TIES:
                 tied.append(record.key)
     splits = sorted(counts, key=lambda split: (SPLIT_ORDER.get(split, 3), split))
     tables = [
         _table(question, {split: counts[split] for split in splits}) for question in questions if counts
     ]
-    return {"tables": tables, "tied": tied}
+    return {"tables": tables, "tied": tied, "by_machine": by_machine}
 
 
 def _outcomes(questions: list[Question], final: FinalLabel) -> list[tuple[str, Any]]:

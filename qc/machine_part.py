@@ -1,7 +1,5 @@
 """A machine's part in final labels, where the manager has given it one."""
 
-from functools import cached_property
-
 from django.db.models import Exists, OuterRef, QuerySet
 
 from annotation.actions.machine_uses import counts_votes
@@ -33,13 +31,7 @@ class MachinePart:
     """For records under pseudonyms."""
 
     def __init__(self, study: Study) -> None:
-        self.study, self.voter, self.labeller = study, voter_of(study), study.labelling_machine
-
-    @cached_property
-    def _handed_over(self) -> dict[int, bool]:
-        """Whether each is checked, by the hash of its key, which keeps a million of them small."""
-        rows = self.study.handovers.values_list("item__key", "checked").iterator(10_000)
-        return {hash(key): checked for key, checked in rows}
+        self.voter, self.labeller = voter_of(study), study.labelling_machine
 
     def vote(self, item: ItemRecord) -> JudgementRecord | None:
         """As `votes_of`, for a record."""
@@ -49,7 +41,6 @@ class MachinePart:
 
     def label(self, item: ItemRecord) -> FinalLabel | None:
         """For an item that no person has labelled."""
-        given = self.labeller and answer_of(item, self.labeller)
-        if given and self._handed_over.get(hash(item.key)) is False:
+        if item.handed_over and self.labeller and (given := answer_of(item, self.labeller)):
             return FinalLabel(given.answers, "machine", notes={"machine": given.annotator})
         return None

@@ -40,8 +40,6 @@ def choose_uses(study: Study, **chosen: Any) -> None:
     new = {name: value for name, value in chosen.items() if value != getattr(locked, name)}
     for machine in (value for value in new.values() if isinstance(value, Member)):
         _check_own(study, machine)
-    if new.get("aiming_machine") and locked.plan != Study.Plan.EDER:
-        raise Conflict("Only the eder plan has inspections to aim. Choose it on the Quality page first.")
     if new.get("voting_machine") and not counts_votes(locked):
         raise Conflict(
             "A machine's answer can count only where the study stops early at a certainty, and final labels "

@@ -106,6 +106,8 @@ class ItemRecord:
     restates: str = field(default="", compare=False)
     # "faulty", "manager" or "import" for an item that is out of its study. Only the JSONL export keeps these.
     withdrawn: str = ""
+    # On export: the manager has left it to the study's labelling machine.
+    handed_over: bool = field(default=False, compare=False)
 
     @property
     def tokens(self) -> list[str]:

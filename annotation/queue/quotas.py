@@ -2,8 +2,11 @@
 
 from collections.abc import Collection
 
-from annotation.models import Handover, Item, Quota, Study
+from django.db.models import Exists, OuterRef, QuerySet
+
+from annotation.models import Handover, Item, Judgement, Quota, Study
 from annotation.models.corpus import IN_USE
+from annotation.models.work import MACHINE
 from annotation.sql import bulk
 
 
@@ -17,12 +20,21 @@ def quotas(study: Study, item_ids: Collection[int]) -> dict[int, int]:
         for item, decided in Quota.objects.filter(item__in=ids).values_list("item", "wanted"):
             wanted[item] = min(max(decided, study.first_quota), study.replicas)
     if study.labelling_machine_id:
-        left = Handover.objects.filter(item__in=ids, checked=False)
-        wanted |= dict.fromkeys(left.values_list("item", flat=True), 0)
+        wanted |= dict.fromkeys(
+            _left_to_machine(study).filter(item__in=ids).values_list("item", flat=True), 0
+        )
     return wanted | dict.fromkeys(Item.stored.filter(~IN_USE, pk__in=ids).values_list("pk", flat=True), 0)
 
 
 def items_for_people(study: Study) -> int:
     """How many items want annotations."""
-    left = study.handovers.filter(checked=False, item__withdrawn="") if study.labelling_machine_id else None
-    return study.item_count() - (0 if left is None else left.count())
+    left = _left_to_machine(study).filter(item__withdrawn="").count() if study.labelling_machine_id else 0
+    return study.item_count() - left
+
+
+def _left_to_machine(study: Study) -> QuerySet[Handover]:
+    """One whose label has been set aside since goes back to people."""
+    given = Judgement.stored.filter(
+        item=OuterRef("item"), member=study.labelling_machine_id, standing=MACHINE
+    )
+    return study.handovers.filter(Exists(given), checked=False)

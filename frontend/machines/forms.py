@@ -29,7 +29,8 @@ class MachinesForm(forms.Form):
 class UsesForm(MachinesForm):
     aiming_machine = MachineField(
         label="Aim inspection",
-        help_text="Answers that it disagrees with are inspected first, and listed as likely mistakes.",
+        help_text="Labels that it disagrees with are listed as likely mistakes and, if the plan has "
+        "inspectors, inspected first.",
     )
     voting_machine = MachineField(
         label="Count as one answer",

@@ -102,6 +102,7 @@ def _screening(study: Study, plan: Plan, vacancies: int) -> dict[str, Any]:
 
 def _people(request: HttpRequest, study: Study, records: dict[str, Any]) -> dict[str, Any]:
     checked = study.members.filter(role__in=[Role.ANNOTATOR, Role.INSPECTOR]).order_by("role", "pk")
+    checked = checked.exclude(Member.is_machine.q())
     page = Paginator(checked, PEOPLE_PER_PAGE).get_page(request.GET.get("page"))
     rows = {person.pk: {"person": person, **records.get(str(person.pk), {})} for person in page}
     for row in rows.values():

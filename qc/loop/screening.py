@@ -179,6 +179,7 @@ def waive(study: Study) -> None:
 def reinstate(study: Study) -> None:
     """Undo `waive`, but for those who have begun to annotate since."""
     waived = study.members.filter(unadmitted=True, role=Role.ANNOTATOR, status=Member.Status.ACTIVE)
+    waived = waived.exclude(Member.is_machine.q())
     begun = Judgement.stored.filter(member=OuterRef("pk"), level=Level.ANNOTATION)
     idle = list(waived.filter(~Exists(begun)).values_list("pk", flat=True))
     waived.update(unadmitted=False)

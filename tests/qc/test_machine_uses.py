@@ -21,7 +21,7 @@ from qc.loop.scheduling.advance import advance
 from qc.stats.suggestions import Trial, effect
 from tests.support.loop import make_team, work
 from tests.support.pilots import FUTURE, PAST, counts, finals, vendler
-from tests.support.studies import OPTIONAL, REQUIRED, add_member, api, signed_in
+from tests.support.studies import OPTIONAL, REQUIRED, add_member, api, make_study, signed_in
 
 pytestmark = pytest.mark.django_db
 
@@ -64,9 +64,8 @@ def test_the_machines_doubts_are_listed_as_likely_mistakes_and_can_be_sent():
 
 def test_a_use_that_could_do_nothing_is_refused(study):
     machine = machines.add_machine(study, "gpt")
-    for use, cause in (("aiming_machine", "eder plan"), ("voting_machine", "Set a certainty")):
-        with pytest.raises(Conflict, match=cause):
-            choose_uses(study, **{use: machine})
+    with pytest.raises(Conflict, match="Set a certainty"):
+        choose_uses(study, voting_machine=machine)
     with pytest.raises(Conflict, match="is a person"):
         choose_uses(study, suggesting_machine=add_member(study))
 
@@ -126,6 +125,9 @@ def test_the_rest_is_left_to_a_machine_whose_part_is_measured_and_marked(pilot):
     vendler("import", "gold", pilot.export(pilot.study, "jsonl"), "--labels", "gold")
     assert Gold.objects.count() == 45
 
+    for options, still_wanted in (([], 60), (["--undo"], 0)):
+        vendler("setaside", "study", "--member", "gpt", *options)
+        assert counts()[2] == still_wanted
     client.post(page, {"back": 1})
     assert sum(map(bool, finals(pilot.study).values())) == 45
     jobs.run_due_jobs()
@@ -178,3 +180,13 @@ def test_the_interval_of_the_pull_is_welchs(seed):
         ttest_ind(*sides, equal_var=False).confidence_interval()
     )
     assert effect(trials[:20])["pull"] is None
+
+
+def test_a_machines_final_labels_are_marked_or_warned_of_in_exports_and_come_back_as_its_own(pilot):
+    study = make_study(33)
+    machine_uses.start_handing_over(
+        add_member(study, "manager"), labelled_by_machine(study, lambda n: REQUIRED), 30
+    )
+    jobs.run_due_jobs()
+    again = pilot.load("again", pilot.export(pilot.study, "eder")).study
+    assert list(again.judgements.values_list("member__name", "standing")) == [("gpt", "machine")] * 3

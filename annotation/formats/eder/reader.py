@@ -170,6 +170,8 @@ def _add_label(item: ItemRecord, row: dict[str, Any], report: Report, place: str
     if label not in LABELS:
         raise ValueError(f"the label {label[:40]!r} is none of: {', '.join(LABELS)}.")
     judgement = JudgementRecord(ANNOTATOR, {"relation": label}, pseudonymous=True)
+    if row.get("level") == "machine":  # In Vendler's export, of a label that no person gave.
+        judgement.annotator, judgement.role = _text(row, "machine") or "machine", "machine"
     item.judgements.append(judgement)
     typed, is_argument = _text(row, "refined Event 1"), label.endswith("argument")
     if not typed:

@@ -23,7 +23,8 @@ def sentences(figures: Json, quote: Callable[[str], str] = str) -> Iterator[str]
         yield f"{part['labels']:,} final labels were made by {quote(part['name'])} alone. {_accuracy(part)}"
     for one in figures["suggesting"]:
         name, count = quote(one["name"]), one["judgements"]
-        yield f"{count:,} annotations were made with the answer of {name} filled in. {effect_in_words(one)}"
+        yield f"{count:,} annotations were made with the answer of {name} filled in, and count in agreement."
+        yield effect_in_words(one)
     if active and not (voting or part):
         yield "No machine made a final label, or had a vote in one."
 

@@ -31,7 +31,7 @@ def machine_figures(study: Study) -> Json:
     machines = list(machines_of(study))
     given = Judgement.objects.filter(member__in=machines, standing=MACHINE, item__withdrawn="")
     counts = dict(given.values_list("member").annotate(Count("pk"))) if machines else {}
-    aimed = study.aiming_machine
+    aimed = study.aiming_machine if study.plan == Study.Plan.EDER else None
     return {
         "machines": [{"name": one.pseudonym, "judgements": counts.get(one.pk, 0)} for one in machines],
         "aiming": aimed and {"name": aimed.pseudonym},
