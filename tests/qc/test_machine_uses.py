@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import binomtest, ttest_ind
 
 from annotation import jobs
-from annotation.actions import answers, machines, queue
+from annotation.actions import answers, machine_uses, machines, queue
 from annotation.actions.machine_uses import choose_uses
 from annotation.api.payloads import lease_payload
 from annotation.errors import Conflict
