@@ -11,6 +11,7 @@ urlpatterns = [
         "agreement",
         "batches",
         "classifiers",
+        "prelabelling",
         "ontologies",
     )
 ]

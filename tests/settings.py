@@ -5,7 +5,8 @@ import os
 import shutil
 import tempfile
 
-for name in [name for name in os.environ if name.startswith(("VENDLER_", "AWS_", "MTURK_", "PROLIFIC_"))]:
+OURS = ("VENDLER_", "AWS_", "MTURK_", "OPENAI_", "PROLIFIC_")
+for name in [name for name in os.environ if name.startswith(OURS)]:
     if not name.startswith("VENDLER_TEST_"):
         del os.environ[name]
 os.environ.update(

@@ -25,6 +25,7 @@ Check and learn
   replay     Try asking until sure on a table of recorded answers
   report     Write a study's quality report
   train      Train a study's classifier
+  prelabel   Have a language model answer a study's items, as a machine
   refine     Prune non-argument events from an SRL system's spans
   induce     Induce event, entity, role and relation types
 

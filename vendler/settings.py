@@ -38,6 +38,7 @@ INSTALLED_APPS = [
     "prolific",
     "learning.classifiers",
     "learning.ontologies",
+    "learning.prelabelling",
     "crowd",
     "qc.loop",
     "qc.agreement",

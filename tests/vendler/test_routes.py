@@ -66,6 +66,7 @@ MANAGERS = {
     *under(f"{STUDY}batches/", ". new/<platform_name>/ attempts/<attempt_id>/ payments/<payment_id>/"),
     *under(f"{STUDY}batches/<batch_id>/", ". edit/ steer/ ledger.csv approve/"),
     *under(f"{STUDY}models/", ". train/ mistakes/ <number>/ <number>/<target>-<name>.<kind>"),
+    *under(f"{STUDY}models/prelabel/", ". preview/ <run_id>/ <run_id>/cancel/"),
     f"{STUDY}ontologies/",
     *under(f"{STUDY}ontologies/<ontology_id>/", ". download/ delete/ evidence.<file_format>"),
 }
@@ -102,6 +103,9 @@ class World:
             "item_id": study.items.first().pk,
             "member_id": holder.pk,
             "job_id": job.pk,
+            "run_id": study.prelabel_runs.create(
+                settings={"model": "m"}, prompt=[], guidelines_version=1, last_item=0, requests=1
+            ).pk,
             "batch_id": batch.pk,
             "attempt_id": attempt.pk,
             "payment_id": Payment.objects.create(

@@ -45,6 +45,25 @@ class Tolerance(typing.Protocol):
     set_overlap: float
 
 
+def enum_schema(values: Sequence[int | str]) -> dict[str, Any]:
+    """The JSON Schema of one of these values. Some servers take only one type in a list of them."""
+    by_type = {"integer": int, "string": str}
+    schemas = [
+        {"type": name, "enum": listed}
+        for name, wanted in by_type.items()
+        if (listed := [value for value in values if isinstance(value, wanted)])
+    ]
+    return schemas[0] if len(schemas) == 1 else {"anyOf": schemas}
+
+
+def object_schema(keys: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "properties": keys, "required": list(keys), "additionalProperties": False}
+
+
+def indices_schema() -> dict[str, Any]:
+    return {"type": "array", "items": {"type": "integer", "minimum": 0}, "minItems": 1}
+
+
 class Kind:
     """The rules of one question, as `Question.rules`. Methods raise ValueError for a bad answer."""
 
@@ -169,6 +188,19 @@ class Kind:
     def parse(self, cells: Mapping[str, str], subject: Subject) -> Any:
         """The answer in a row's cells, which are named for the question or its columns, or None."""
         return self.parse_value(cells.get(self.question.name, ""))
+
+    # For a language model
+
+    def answer_form(self) -> str:
+        """What an answer is in JSON, in words. The prompt lists the options, or else the values, after it."""
+        return "one of these values" if self.is_single else "a JSON value"
+
+    def answer_schema(self) -> dict[str, Any]:
+        """The JSON Schema of an answer, or {} for none. It may allow more than `check` does.
+
+        It must keep to what servers enforce: an object requires all its keys, and takes no others.
+        """
+        return enum_schema(self.values) if self.is_single else {}
 
     # In words
 

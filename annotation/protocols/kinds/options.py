@@ -7,7 +7,7 @@ from itertools import combinations_with_replacement
 from typing import Any
 
 from annotation.protocols import typed
-from annotation.protocols.kinds.base import Kind, Subject, Tolerance
+from annotation.protocols.kinds.base import Kind, Subject, Tolerance, enum_schema
 from annotation.protocols.parts import MAX_OPTIONS, OPTION_KEYS, Mistake, Option
 
 _BETWEEN_BOUNDS = re.compile(r"\sto\s|\.\.|[–,;]|(?<=\w)\s?-")
@@ -92,6 +92,12 @@ class Range(Ordinal):
 
     def possible(self, subject: Subject) -> list[Any]:
         return list(map(list, combinations_with_replacement(self.values, 2)))
+
+    def answer_form(self) -> str:
+        return "[lower, upper]: two of these values, of which the first is not listed after the second"
+
+    def answer_schema(self) -> dict[str, Any]:
+        return {"type": "array", "items": enum_schema(self.values), "minItems": 2, "maxItems": 2}
 
     @cached_property
     def column_names(self) -> list[str]:

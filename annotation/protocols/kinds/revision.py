@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from annotation.protocols import typed
-from annotation.protocols.kinds.base import Excerpt, Kind, Subject, Tolerance
+from annotation.protocols.kinds.base import Excerpt, Kind, Subject, Tolerance, indices_schema
 from annotation.protocols.parts import Mistake, revised_spans
 from annotation.words import split_words
 
@@ -77,6 +77,16 @@ class Revision(Kind):
         if kept != place(words[::-1], extent[::-1])[::-1]:
             raise ValueError(f"{name}: these words fit in several ways. Give their indices, as in {kept}.")
         return kept
+
+    def answer_form(self) -> str:
+        mark = f"{{{self.question.revises}}}"
+        return (
+            f"a list of the numbers of the tokens that stay. Take them from the extent of {mark} only, "
+            f"and keep the tokens of {mark} itself"
+        )
+
+    def answer_schema(self) -> dict[str, Any]:
+        return indices_schema()
 
     def describe(self, answer: Any, subject: Subject) -> str | Excerpt:
         extent = self._spans(subject)[0]

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from annotation.protocols import typed, voting
-from annotation.protocols.kinds.base import Kind, Subject, Tolerance
+from annotation.protocols.kinds.base import Kind, Subject, Tolerance, enum_schema
 from annotation.protocols.kinds.options import complete_options
 from annotation.protocols.parts import Mistake
 
@@ -109,6 +109,16 @@ class SetKind(Kind):
         closest = min((max(share, 1 - share) for share in shares.values()), default=1.0)
         return [(won, closest)] if won == not_lost else [(won, 0.5), (not_lost, 0.5)]
 
+    def list_form(self) -> str:
+        least, most = self.question.least, self.question.most
+        bounds = [f"at {end} {count}" for end, count in (("least", least), ("most", most)) if count]
+        size = " and ".join(bounds) or "any number"
+        return f"a list of {self.noun}s ({size}{'' if least else '; [] for none'})"
+
+    def list_schema(self, part: dict[str, Any]) -> dict[str, Any]:
+        bounds = {"minItems": self.question.least, "maxItems": self.question.most}
+        return {"type": "array", "items": part} | {key: count for key, count in bounds.items() if count}
+
     def decoded(self, cell: str) -> Any:
         try:
             return msgspec.json.decode(cell, type=list[Any])
@@ -174,6 +184,12 @@ class Multi(SetKind):
             named = [part.strip(" '\"\r") for part in re.sub(r"^[\[{]|[\]}]$", "", cell).split(separator)]
         values = (typed.read_value(self.question.name, name, self.labels) for name in named)
         return self.whole(value for value in values if value is not None)
+
+    def answer_form(self) -> str:
+        return f"{self.list_form()}, each one of these values"
+
+    def answer_schema(self) -> dict[str, Any]:
+        return {"maxItems": len(self.ranks)} | self.list_schema(enum_schema(list(self.ranks)))
 
     def describe(self, answer: Any, subject: Subject) -> str:
         return ", ".join(self.labels.get(value, str(value)) for value in answer) or "None of these"

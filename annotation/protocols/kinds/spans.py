@@ -9,7 +9,14 @@ from itertools import pairwise
 from typing import Any
 
 from annotation.protocols import typed, voting
-from annotation.protocols.kinds.base import Highlight, Subject, Tolerance
+from annotation.protocols.kinds.base import (
+    Highlight,
+    Subject,
+    Tolerance,
+    enum_schema,
+    indices_schema,
+    object_schema,
+)
 from annotation.protocols.kinds.sets import SetKind, overlap
 
 MAX_SPANS = 2000
@@ -92,6 +99,16 @@ class Spans(SetKind):
 
     def parse_value(self, cell: str) -> Any:
         return None if cell.casefold() in typed.BLANK else self.decoded(cell)
+
+    def answer_form(self) -> str:
+        return (
+            f'{self.list_form()}. A span is {{"label": LABEL, "tokens": [NUMBER, ...]}}, with the number of '
+            "every token in it, not only the first and the last. LABEL is one of these values"
+        )
+
+    def answer_schema(self) -> dict[str, Any]:
+        keys = {"label": enum_schema(list(self.ranks)), "tokens": indices_schema()}
+        return self.list_schema(object_schema(keys))
 
     def describe(self, answer: Any, subject: Subject) -> str:
         marked = (

@@ -57,5 +57,11 @@ class Text(Kind):
     def parse_value(self, cell: str) -> Any:
         return cell or None
 
+    def answer_form(self) -> str:
+        return f"a string of {self.question.least} to {self.question.most} characters"
+
+    def answer_schema(self) -> dict[str, Any]:
+        return {"type": "string"}  # Not every server takes bounds on a string.
+
     def describe(self, answer: Any, subject: Subject) -> str:
         return answer or "Left empty"

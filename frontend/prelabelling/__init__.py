@@ -1,0 +1,1 @@
+"""The pages on which a manager has a language model answer items."""
