@@ -73,6 +73,8 @@ class Asker:
         self.unanswered, self.problem = 0, ""
         # The last request met a rate limit.
         self.is_limited = False
+        # The item that went out when only one might, so that going slower cannot help it.
+        self.sent_alone: int | None = None
 
     def go(self, progress: Progress | None, until: float) -> bool:
         """Return whether no item is left."""
@@ -105,6 +107,7 @@ class Asker:
         while len(self.out) < min(int(self.window), run.requests - run.asked) and (item := self._next_item()):
             message = item_message(protocol, items.shown(protocol, item))
             self.out[self.client.ask([*run.prompt, message])] = item
+            self.sent_alone = item.pk if self.window < 2 else None
 
     def _next_item(self) -> Item | None:
         """Each is read just before it is sent, so that one which has been withdrawn is not."""
@@ -129,7 +132,7 @@ class Asker:
         if outcome.is_fatal:
             raise Conflict(outcome.problem)
         self.is_limited = outcome.is_rate_limit
-        if self.is_limited and (self.window >= 2 or self.out):
+        if self.is_limited and item.pk != self.sent_alone:
             # The library's retries did not help, so fewer requests go out at once, and this one goes again.
             self.window = max(self.window / 2, 1)
             self.next_ids.appendleft(item.pk)
