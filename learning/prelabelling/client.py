@@ -167,7 +167,9 @@ class Client:
             problem = f"The server cannot be reached. Check that it runs, and that {ADDRESS} is its address."
             return Outcome(problem=problem, is_fatal=True)
         if isinstance(error, openai.APITimeoutError | TimeoutError):
-            return Outcome(problem=f"No reply came within {self.options.timeout:g} seconds.", is_timeout=True)
+            advice = "A slow server needs a longer wait, or fewer requests at a time."
+            problem = f"No reply came within {self.options.timeout:g} seconds. {advice}"
+            return Outcome(problem=problem, is_timeout=True)
         return Outcome(problem="The connection broke before the reply was complete.")
 
     def _quoted(self, words: str) -> str:

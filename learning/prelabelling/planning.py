@@ -71,7 +71,7 @@ def make_plan(study: Study, options: Options) -> Plan:
     by_id = Item.objects.select_related(*items.SENTENCES).in_bulk(ids[:requests])
     sample = [by_id[pk] for pk in ids if pk in by_id]
     asks = [prompt.item_message(protocol, items.shown(protocol, item)) for item in sample]
-    each_in = fmean([prompt.estimate_tokens([*opening, ask]) for ask in asks] or [0])
+    each_in = prompt.estimate_tokens(opening) + fmean([prompt.estimate_tokens([ask]) for ask in asks] or [0])
     each_out = fmean([_reply_tokens(protocol, item) for item in sample] or [0])
     return Plan(
         options=options,

@@ -5,6 +5,7 @@ later ones, and there only as JSON strings, so that they cannot pass for a line 
 """
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -13,8 +14,10 @@ from annotation.protocols import Protocol, Question
 Message = dict[str, str]
 # An item as annotators are sent it, with its `context` if the protocol shows any.
 Shown = Mapping[str, Any]
-# Measured on English prompts, whose numbered tokens are dearer than prose.
-BYTES_PER_TOKEN = 3.5
+# About one of a model's tokens: a short word, a little punctuation, or any other character. Counting bytes
+# would put the numbered tokens a third too low.
+_PIECE = re.compile(r"[A-Za-z]{1,10}|[!-/:-@\[-`{-~]{1,2}| (?=\d)|\S|\n")
+TOKENS_AROUND_MESSAGE = 5
 
 ROLE = """\
 You are annotating text for a research study: {title}.
@@ -48,8 +51,8 @@ def item_message(protocol: Protocol, item: Shown) -> Message:
 
 
 def estimate_tokens(messages: Iterable[Message]) -> int:
-    """Every model has a tokeniser of its own, so this goes by length."""
-    return round(sum(len(message["content"].encode()) / BYTES_PER_TOKEN + 5 for message in messages))
+    """Every model has a tokeniser of its own, so this is rough."""
+    return sum(len(_PIECE.findall(message["content"])) + TOKENS_AROUND_MESSAGE for message in messages)
 
 
 def _question(question: Question) -> Iterator[str]:
