@@ -17,11 +17,13 @@ from annotation.protocols.kinds import Excerpt, Subject
 from frontend import resending
 from frontend.navigation import menu
 from frontend.passages import Passage
+from qc.loop.reporting.machine_words import effect_in_words
 
 register = template.Library()
 register.simple_tag(menu)
 register.filter("markdown", render_guidelines)
 register.filter(lacks_worker)
+register.filter(effect_in_words)
 
 
 @register.simple_tag(takes_context=True)
@@ -94,3 +96,13 @@ def answers(
 @register.filter
 def spaced(name: str) -> str:
     return name.replace("_", " ")
+
+
+@register.filter
+def shown_value(value: Any) -> str:
+    """A value of a protocol's key, for a list of differences."""
+    if isinstance(value, list):
+        return ", ".join(map(shown_value, value))
+    if isinstance(value, dict):
+        return " ".join(f"{name}: {shown_value(one)}" for name, one in value.items())
+    return "" if value is None else str(value)

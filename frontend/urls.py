@@ -5,6 +5,7 @@ urlpatterns = [
     for subject in (
         "accounts",
         "studies",
+        "protocols",
         "deriving",
         "work",
         "quality",
@@ -12,6 +13,7 @@ urlpatterns = [
         "batches",
         "classifiers",
         "prelabelling",
+        "machines",
         "ontologies",
     )
 ]

@@ -11,8 +11,10 @@ from msgspec.json import decode
 from annotation.models import Job, Judgement, Study
 from annotation.models.work import CURRENT, FIRST_ROUND
 from annotation.sql import bulk
+from qc.agreement.machines import table_with_machines
 from qc.agreement.tables import study_table
 from qc.final_labels import tolerances
+from qc.machine_part import voter_of, votes_of
 from qc.ridits import study_scales
 from qc.stats.alpha import DRAWS
 from qc.stats.certainty import Votes
@@ -24,7 +26,7 @@ from qc.weighing import FURTHER
 
 
 def study_report(study: Study, rework: bool) -> dict[str, Any]:
-    return report(study_table(study, rework=rework))
+    return report(table_with_machines(study, rework=rework))
 
 
 def fit(study: Study, method: str) -> dict[str, Any]:
@@ -39,11 +41,13 @@ def fit(study: Study, method: str) -> dict[str, Any]:
 
 def track_records(study: Study) -> dict[str, Any]:
     """From blind answers only: rework follows feedback, and would flatter its author."""
-    names = dict(study.members.values_list("pk", "pseudonym"))
+    names, voter = dict(study.members.values_list("pk", "pseudonym")), voter_of(study)
 
     def items() -> Iterator[Votes]:
         for ids in bulk.chunks(list(study.items.order_by("pk").values_list("pk", flat=True)), 5000):
             blind = Judgement.objects.filter(FIRST_ROUND, item__in=bulk.ids(ids), standing=CURRENT)
+            if voter:
+                blind |= votes_of(voter, ids)
             rows = bulk.fetch(blind.order_by("item", "pk").values_list("item", "member", "answers"))
             for _, own in groupby(rows, key=itemgetter(0)):
                 # Whoever has joined since the names were read waits for the next fit.
