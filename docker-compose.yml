@@ -12,6 +12,8 @@ x-vendler: &vendler
       required: false
   environment:
     DATABASE_URL: postgresql://vendler:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/vendler
+    OPENAI_API_KEY: "${OPENAI_API_KEY:-}"
+    OPENAI_BASE_URL: "${OPENAI_BASE_URL:-}"
     REDIS_URL: redis://redis:6379/0
     VENDLER_DATA: /data
     VENDLER_URL: ${VENDLER_URL:?set it in .env}

@@ -8,10 +8,11 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from annotation import jobs
+from annotation.actions.archiving import archive, delete_study
 from annotation.actions.machines import add_machine, store_machine_answer
 from annotation.actions.studies import edit_guidelines, update_study
 from annotation.actions.withdrawal import withdraw_items
-from annotation.errors import Conflict, InputError
+from annotation.errors import Conflict, InputError, NotFound
 from annotation.formats.records import GoldRecord, JudgementRecord
 from annotation.models import Gold, Study
 from learning.prelabelling import actions, running
@@ -233,7 +234,7 @@ def test_a_trial_is_spread_over_the_corpus(server):
     ("change", "state", "message"),
     [
         (lambda study: actions.cancel(Run.objects.get()), "cancelled", ""),
-        (lambda study: Study.objects.update(archived=timezone.now()), "stopped", "is archived"),
+        (archive, "stopped", "is archived"),
         (lambda study: update_study(study, paused=True), "stopped", "was paused"),
         (lambda study: edit_guidelines(study, "New."), "stopped", "were edited"),
         (lambda study: study.members.update(status="removed"), "stopped", "no longer take part"),
@@ -259,7 +260,7 @@ def test_ctrl_c_cancels_without_waiting_for_replies(study, server, monkeypatch):
 def test_a_paused_study_can_be_prelabelled_but_not_an_archived_one(study, server):
     update_study(study, paused=True)
     assert run(study, limit=1).judgements == 1
-    Study.objects.update(archived=timezone.now())
+    archive(study)
     with pytest.raises(Conflict, match="archived"):
         run(study)
 
@@ -302,8 +303,23 @@ def test_a_machine_has_one_run_at_a_time_and_a_silent_one_is_taken_over(study, s
     assert (waiting.state, server.numbers) == ("stopped", [0, 1, 2])
 
 
+def test_a_study_that_is_deleted_midway_ends_the_run(study, server, monkeypatch):
+    with pytest.raises(NotFound, match="deleted during the run"):
+        run(study, progress=after_first_reply(monkeypatch, lambda: (archive(study), delete_study(study))))
+
+
+def test_an_export_with_its_judgements_comes_back(study, server, tmp_path):
+    run(study)
+    file = str(tmp_path / "all.jsonl")
+    call_command("export", "study", "--format", "jsonl", "-o", file, stdout=StringIO())
+    call_command("import", "again", file, stdout=StringIO())
+    again = Study.objects.get(slug="again").judgements
+    assert list(again.values_list("standing", "notes__model")) == [("machine", "m")] * 3
+
+
 def test_deleting_a_study_removes_its_runs(study, server):
     server.reply = lambda request: GOOD if request.number else says("?")
     run(study)
-    study.delete()
+    archive(study)
+    delete_study(study)
     assert not Run.objects.exists()
