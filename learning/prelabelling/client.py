@@ -137,16 +137,17 @@ class Client:
         return Outcome(text, str(choice.get("finish_reason")), model, next(used), next(used), seconds)
 
     def _refused(self, error: openai.APIStatusError) -> Outcome:
-        status, body = error.status_code, error.response.text
-        words = error.body.get("message") if isinstance(error.body, dict) else error.body
-        said = f"HTTP {status}: {self._quoted(words if isinstance(words, str) else body)}"
+        message = error.body.get("message") if isinstance(error.body, dict) else error.body
+        # The message alone where there is one, since the rest may repeat the request.
+        status, words = error.status_code, message if isinstance(message, str) else error.response.text
+        said = f"HTTP {status}: {self._quoted(words)}"
         # Once the server has replied, these may be about one item, as from a content filter.
         about_all = not self.has_replied and status in (400, 403, 422)
         # What a server says of a key may quote a part of it, so that is not passed on.
-        if status == 401 or (about_all and (status == 403 or _BAD_KEY.search(body))):
+        if status == 401 or (about_all and (status == 403 or _BAD_KEY.search(words))):
             verb = "refused the key" if self.server.authorization else "wants a key"
             problem = f"The server {verb} (HTTP {status}). Check {KEY}, and that it may use this model."
-        elif status in (404, 405) or (about_all and _NO_SUCH_MODEL.search(body)):
+        elif status in (404, 405) or (about_all and _NO_SUCH_MODEL.search(words)):
             problem = (
                 f"The server has no model {self.options.model!r}, or {ADDRESS} is wrong: it usually ends "
                 f"in /v1. {said}"
@@ -155,7 +156,7 @@ class Client:
             problem = f"The account at the server is out of credit. {said}"
         elif 300 <= status < 400:
             problem = f"The server redirects elsewhere (HTTP {status}). Set {ADDRESS} to the final address."
-        elif about_all and self.options.temperature is not None and "temperature" in body:
+        elif about_all and self.options.temperature is not None and "temperature" in words:
             problem = f"The server refuses the temperature. Leave that to the server. {said}"
         else:
             return Outcome(problem=said, is_rate_limit=status == 429)

@@ -102,7 +102,10 @@ def test_a_server_that_refuses_the_schema_is_asked_without(server, refusal):
 
 
 def test_one_refused_item_does_not_cost_the_others_their_schema(server):
-    server.reply = lambda request: error(400) if request.number == server.requests[0].number else GOOD
+    def refuse_the_first(request):
+        return error(400, input=request.body) if request.number == server.requests[0].number else GOOD
+
+    server.reply = refuse_the_first
     done = run(make_study(3), concurrency=1)
     assert (done.judgements, done.failed, done.structured) == (2, 1, True)
 
