@@ -6,6 +6,8 @@ from annotation.actions.machine_uses import FEWEST_CHECKS, MOST_CHECKS, machines
 from annotation.models import Member, Study
 from frontend.quality.forms import PercentField
 
+USUAL_CHECKS = 200
+
 
 class MachineField(forms.ModelChoiceField):
     def __init__(self, *, required: bool = False, **options: Any) -> None:
@@ -27,7 +29,8 @@ class MachinesForm(forms.Form):
 class UsesForm(MachinesForm):
     aiming_machine = MachineField(
         label="Aim inspection",
-        help_text="Answers that it disagrees with are inspected first, and listed as likely mistakes.",
+        help_text="Labels that it disagrees with are listed as likely mistakes and, if the plan has "
+        "inspectors, inspected first.",
     )
     voting_machine = MachineField(
         label="Count as one answer",
@@ -51,7 +54,6 @@ class RestForm(MachinesForm):
     machine = MachineField(required=True)
     checks = forms.IntegerField(
         label="Random items for people to check",
-        initial=200,
         min_value=FEWEST_CHECKS,
         max_value=MOST_CHECKS,
         help_text="With 200, an accuracy near 90% is known to about 4 points either way.",
