@@ -18,6 +18,7 @@ from learning.prelabelling import items, server
 from learning.prelabelling.models import Failure, Run
 from learning.prelabelling.options import TRIAL, Options
 from learning.prelabelling.planning import Plan, machine_name, make_plan
+from learning.prelabelling.schema import reply_schema
 from qc.blindness import hidden_items
 
 JOB = "prelabel"
@@ -37,6 +38,24 @@ def preview(study: Study, options: Options) -> Plan:
     """Sends and stores nothing, and needs no server."""
     require_undeleted(study)
     return make_plan(study, options)
+
+
+def dry_run(study: Study, options: Options) -> dict[str, Any]:
+    """A preview as JSON."""
+    plan = preview(study, options)
+    return {
+        "judgements": 0,
+        "failed": 0,
+        "machine": plan.options.name,
+        "model": options.model,
+        "destination": destination(),
+        "requests": plan.requests,
+        "tokens": {"in": plan.tokens_in, "out": plan.tokens_out},
+        "examples": len(plan.examples),
+        "changes": plan.changes,
+        "prompt": plan.messages,
+        "schema": reply_schema(study.protocol),
+    }
 
 
 def destination() -> str | None:

@@ -1,6 +1,17 @@
 from rest_framework.routers import SimpleRouter
 
-from vendler.api import crowd, items, learning, machines, members, quality, studies, tokens, transfer
+from vendler.api import (
+    crowd,
+    items,
+    learning,
+    machines,
+    members,
+    prelabelling,
+    quality,
+    studies,
+    tokens,
+    transfer,
+)
 
 STUDY = "studies/<slug:slug>"
 ROUTES = {
@@ -17,6 +28,7 @@ ROUTES = {
     f"{STUDY}/statistics": quality.Statistics,
     f"{STUDY}/models": learning.Models,
     f"{STUDY}/machines": machines.Machines,
+    f"{STUDY}/prelabel": prelabelling.Runs,
     f"{STUDY}/ontologies": learning.Ontologies,
     f"{STUDY}/batches": crowd.Batches,
     f"{STUDY}/attempts": crowd.Attempts,

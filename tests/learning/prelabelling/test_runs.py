@@ -26,6 +26,7 @@ from tests.support.studies import (
     REQUIRED,
     add_items,
     add_member,
+    api,
     make_study,
     row_counts,
     sample_item,
@@ -323,3 +324,16 @@ def test_deleting_a_study_removes_its_runs(study, server):
     archive(study)
     delete_study(study)
     assert not Run.objects.exists()
+
+
+def test_the_api_previews_runs_and_lists_failures(manager, server):
+    client, route = api(manager), "/api/v1/studies/study/prelabel/"
+    assert client.post(f"{route}preview/", {"model": "m"}).data["requests"] == 3
+    assert client.post(route, {"model": "m", "base_url": server.url}).status_code == 400
+    assert not server.requests
+    server.reply = lambda request: says({"relation": "no"}) if request.number == 1 else GOOD
+    started = client.post(route, {"model": "m"}).data["run"]
+    jobs.run_due_jobs()
+    [done] = client.get(route).data["results"]
+    assert (done["judgements"], done["failed"], done["job"]["state"]) == (2, 1, "done")
+    assert [one["item"] for one in client.get(f"{route}{started}/failures/").data["results"]] == ["item-1"]

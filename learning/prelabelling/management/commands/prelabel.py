@@ -7,11 +7,9 @@ from django.core.management import CommandParser
 from annotation.actions.studies import find_study
 from annotation.errors import Conflict
 from annotation.management import base
-from annotation.models import Study
 from learning.prelabelling import actions
 from learning.prelabelling.models import Failure, Run
 from learning.prelabelling.options import Options
-from learning.prelabelling.schema import reply_schema
 from learning.prelabelling.server import ADDRESS, KEY
 
 FAILURES_LISTED = 5
@@ -56,7 +54,7 @@ class Command(base.Command):
         study = find_study(given["study"])
         options = Options(**{field.name: given[field.name] for field in fields(Options)})
         if given["dry_run"]:
-            return _dry_run(study, options)
+            return actions.dry_run(study, options)
         with self.progress() as progress:
             run = actions.run_now(study, options, progress)
         if run.state != Run.State.DONE:
@@ -70,23 +68,6 @@ class Command(base.Command):
 
     def describe(self, result: dict[str, Any]) -> str:
         return "\n".join(_describe_plan(result) if "prompt" in result else _describe_run(result))
-
-
-def _dry_run(study: Study, options: Options) -> dict[str, Any]:
-    plan = actions.preview(study, options)
-    return {
-        "judgements": 0,
-        "failed": 0,
-        "machine": plan.options.name,
-        "model": options.model,
-        "destination": actions.destination(),
-        "requests": plan.requests,
-        "tokens": {"in": plan.tokens_in, "out": plan.tokens_out},
-        "examples": len(plan.examples),
-        "changes": plan.changes,
-        "prompt": plan.messages,
-        "schema": reply_schema(study.protocol),
-    }
 
 
 def _describe_plan(plan: dict[str, Any]) -> list[str]:
