@@ -4,6 +4,7 @@ A short text can cost much: a table's missing cells are filled in, a reference r
 use, and each bracket that never closes makes the parser read ahead.
 """
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from time import thread_time
@@ -50,6 +51,11 @@ def check_markdown(text: str, name: str) -> None:
     """Refuse a new text that is past a limit. `name` says which, such as "the guidelines"."""
     if excess := render(text).excess:
         raise InputError(f"In {name}, {excess}.")
+
+
+def as_markdown(text: str) -> str:
+    """Plain text as one line that Markdown shows as it is, within a paragraph, heading or cell."""
+    return re.sub(r"[\\`*_\[\]<>#|~&!$]", r"\\\g<0>", " ".join(text.split()))
 
 
 def render_own(text: str) -> str:

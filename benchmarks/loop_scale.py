@@ -1,9 +1,10 @@
 """The Quality pages and the advance job in a large study under the `eder` plan, on SQLite.
 
-python -m benchmarks.loop_scale dev.json --items 1000000 [--keep FOLDER]
+python -m benchmarks.loop_scale dev.json --items 1000000 [--keep FOLDER] [--commands]
 
 Half the items have an annotation. Half the lots have been through review, and the others wait for three
-inspectors. A folder that is kept holds that study, and a second run only measures it.
+inspectors. A folder that is kept holds that study, and a second run only measures it. With --commands it
+measures `vendler report` and the dataset export instead.
 """
 
 import argparse
@@ -128,11 +129,20 @@ def measure() -> None:
             assert get(f"/studies/pairs/{page}").status_code == 200
 
 
+def measure_commands(folder: Path) -> None:
+    from tests.support.site import Site
+
+    site = Site(folder, VENDLER_DATA=os.environ["VENDLER_DATA"])
+    for command in ("report pairs --paper paper", "export pairs --format dataset -o dataset"):
+        harness.report(f"vendler {command}", **harness.timed_command(site, *command.split()))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("release", type=Path, help="EDeR's dev.json, whose pairs are repeated")
     parser.add_argument("--items", type=int, default=50_000)
     parser.add_argument("--keep", type=Path, help="a data folder to make, or to use again")
+    parser.add_argument("--commands", action="store_true", help="measure the report and the dataset export")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = str(options.keep or scratch)
@@ -146,7 +156,7 @@ def main() -> None:
         prepare_database()
         if not Study.objects.exists():
             build(options.release, options.items)
-        measure()
+        measure_commands(Path(scratch)) if options.commands else measure()
 
 
 if __name__ == "__main__":

@@ -10,8 +10,10 @@ class CrowdConfig(AppConfig):
         from crowd.actions import batches
         from crowd.open_link import OpenLink
         from crowd.platforms import PLATFORMS
+        from qc.facts.topics import TOPICS
 
         PLATFORMS[OpenLink.name] = OpenLink()
+        TOPICS["crowd.pay"] = 70
         jobs.handlers["batch"] = jobs.Handler("crowd.sync:run")
         jobs.handlers["leave-group"] = jobs.Handler("crowd.actions.erasure:leave_group")
         hooks.after_change.append(batches.follow_study)

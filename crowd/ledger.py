@@ -91,12 +91,17 @@ def lines(batch: Batch) -> Iterator[Payment]:
         yield Payment(attempt=attempt, kind=Payment.Kind.REWARD, amount=0, fee=0, created=when)
 
 
+def list_seconds(batch: Batch) -> list[float]:
+    """How long each confirmed list took."""
+    finished = batch.attempts.filter(state__in=CONFIRMED, finished__isnull=False)
+    times = finished.values_list("consented", "finished")
+    return [(end - start).total_seconds() for start, end in times if start and end]
+
+
 def pay(batch: Batch) -> Pay | None:
     """None for an unpaid open link."""
     if not batch.reward:
         return None
-    finished = batch.attempts.filter(state__in=CONFIRMED, finished__isnull=False)
-    times = finished.values_list("consented", "finished")
-    seconds = [(end - start).total_seconds() for start, end in times if start and end]
+    seconds = list_seconds(batch)
     hourly = hourly_pay(batch.reward, seconds or [batch.minutes * 60])
     return Pay(hourly or 0, len(seconds), *batch.platform.minimum_hourly(batch.currency))

@@ -6,7 +6,9 @@ class QcConfig(AppConfig):
 
     def ready(self) -> None:
         from annotation import jobs, summaries
+        from qc.facts.topics import TOPICS
 
+        TOPICS.update({"qc.facts.corpus": 10, "qc.facts.labels": 40, "qc.facts.timing": 60})
         jobs.handlers["export"] = jobs.Handler("qc.exports:export_in_job", "bulk")
         jobs.handlers["derive"] = jobs.Handler("qc.deriving.actions:derive_in_job", "bulk")
         jobs.handlers["withdraw-changed"] = jobs.Handler("qc.deriving.actions:withdraw_in_job", "bulk")

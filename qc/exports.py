@@ -10,6 +10,7 @@ from django.conf import settings
 from annotation import jobs
 from annotation.errors import InputError
 from annotation.files import filling, replacing
+from annotation.formats.dataset.publication import Publication
 from annotation.formats.options import Writing
 from annotation.formats.records import ItemRecord, Record, Report
 from annotation.formats.registry import WRITERS, Writer, writers_for
@@ -17,6 +18,7 @@ from annotation.importing.copies import describe_study
 from annotation.models import Job, Member, Study
 from annotation.records import StudyRecords
 from qc.final_labels import settler
+from qc.publishing import about, public_names
 from qc.ridits import study_scales
 from qc.stats.ridit import judgement_ridits
 from qc.weighing import refit
@@ -28,6 +30,7 @@ def labelled_records(
     names: bool = False,
     ridits: bool = False,
     withdrawn: bool = False,
+    public: bool = False,
     progress: Callable[[float], None] = lambda share: None,
 ) -> Iterator[Record]:
     refit(study)
@@ -35,6 +38,9 @@ def labelled_records(
     scales = study_scales(study) if ridits else {}
     # Ridit scales and aggregation look people up by pseudonym, so names are put in last.
     shown = dict(study.members.values_list("pseudonym", "name")) if names else {}
+    show: Callable[[str], str] = (
+        public_names(study) if public and not names else lambda name: shown.get(name, name)
+    )
     disputed = (
         set(study.quotas.filter(disputed=True).values_list("item__key", flat=True)) if study.certainty else ()
     )
@@ -46,9 +52,9 @@ def labelled_records(
             for judgement in record.judgements:
                 if scale := scales.get(judgement.annotator):
                     judgement.ridits = judgement_ridits(protocol, scale, judgement.confidence)
-                judgement.annotator = shown.get(judgement.annotator, judgement.annotator)
+                judgement.annotator = show(judgement.annotator)
             for flag in record.flags:
-                flag.annotator = shown.get(flag.annotator, flag.annotator)
+                flag.annotator = show(flag.annotator)
         yield record
 
 
@@ -70,10 +76,11 @@ def export(
     *,
     names: bool = False,
     progress: Callable[[float], None] = lambda share: None,
+    **options: Any,
 ) -> Report:
-    """A format of several files comes as a zip."""
+    """A format of several files comes as a zip. `options` are the fields of `Publication`."""
     writer = find_writer(study, format_name)
-    records, writing = _prepared(study, writer, names, progress)
+    records, writing = _prepared(study, writer, names, progress, _publication(study, writer, options))
     writer.write(records, out, writing)
     return writing.report
 
@@ -85,30 +92,57 @@ def export_to(
     *,
     names: bool = False,
     progress: Callable[[float], None] = lambda share: None,
+    **options: Any,
 ) -> Report:
     """For a format of several files, the path is a folder unless it ends in .zip."""
     writer = find_writer(study, format_name)
     if not writer.folder or path.suffix.lower() == ".zip":
         with replacing(path) as out:
-            return export(study, format_name, out, names=names, progress=progress)
-    records, writing = _prepared(study, writer, names, progress)
-    with filling(path, writer.settings) as put:
+            return export(study, format_name, out, names=names, progress=progress, **options)
+    publication = _publication(study, writer, options)
+    with filling(path, writer.settings, writer.sweep) as put:
+        records, writing = _prepared(study, writer, names, progress, publication)
         writer.write_files(records, put, writing)
     return writing.report
 
 
+def _publication(study: Study, writer: Writer, options: dict[str, Any]) -> Publication:
+    publication = Publication.checked(options)
+    if not writer.publishes and (chosen := publication.chosen()):
+        raise InputError(f"Only the dataset format takes {', '.join(chosen).replace('_', '-')}.")
+    if writer.publishes and not study.item_count():
+        raise InputError("This study has no items to publish. Import some first.")
+    return publication
+
+
 def _prepared(
-    study: Study, writer: Writer, names: bool, progress: Callable[[float], None]
+    study: Study, writer: Writer, names: bool, progress: Callable[[float], None], publication: Publication
 ) -> tuple[Iterator[Record], Writing]:
     records = labelled_records(
-        study, names=names, ridits=writer.needs_ridits, withdrawn=writer.keeps_withdrawn, progress=progress
+        study,
+        names=names,
+        ridits=writer.needs_ridits,
+        withdrawn=writer.keeps_withdrawn,
+        public=writer.publishes,
+        progress=progress,
     )
-    return records, Writing(study.protocol, study=describe_study(study) | {"pseudonyms": not names})
+    writing = Writing(study.protocol, study=describe_study(study) | {"pseudonyms": not names})
+    if writer.publishes:
+        writing.publication, writing.about = publication, about(study)
+    return records, writing
 
 
-def start_export(manager: Member, format_name: str, *, names: bool = False) -> Job:
-    filename = f"{manager.study.slug}-{format_name}{find_writer(manager.study, format_name).suffix}"
-    arguments = {"format": format_name, "names": names, "filename": filename}
+def start_export(manager: Member, format_name: str, *, names: bool = False, **options: Any) -> Job:
+    """`options` are the fields of `Publication`. All is checked here, so that no job fails on a mistake."""
+    writer = find_writer(manager.study, format_name)
+    if not isinstance(names, bool):
+        raise InputError("names is true or false.")
+    arguments = {
+        "format": format_name,
+        "names": names,
+        "filename": f"{manager.study.slug}-{format_name}{writer.suffix}",
+        "options": _publication(manager.study, writer, options).chosen(),
+    }
     return jobs.enqueue("export", manager.study, arguments, by=manager)
 
 
@@ -120,6 +154,7 @@ def export_in_job(job: Job) -> dict[str, Any]:
     assert job.study
     path, format_name, names = export_path(job), job.arguments["format"], job.arguments["names"]
     path.parent.mkdir(parents=True, exist_ok=True)
+    options, progress = job.arguments.get("options", {}), partial(jobs.report_progress, job)
     with replacing(path) as out:
-        report = export(job.study, format_name, out, names=names, progress=partial(jobs.report_progress, job))
+        report = export(job.study, format_name, out, names=names, progress=progress, **options)
     return {"bytes": path.stat().st_size, "warnings": report.warnings}

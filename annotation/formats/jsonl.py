@@ -105,7 +105,7 @@ def study_settings(source: Source) -> schema.Settings:
     try:
         return msgspec.convert(study_of(source), schema.Settings)
     except msgspec.ValidationError as error:
-        source.fail(f"study.{_cause(error, '')}", 1)
+        source.fail(f"study.{cause_of(error, '')}", 1)
 
 
 def is_whole(tail: bytes) -> bool:
@@ -123,7 +123,7 @@ def read(sources: Sequence[Source], reading: Reading) -> Iterator[Record]:
 
 
 def _header(source: Source) -> tuple[Protocol, dict[str, Any]]:
-    with closing(_lines(source)) as lines:
+    with closing(checked_lines(source)) as lines:
         number, line = next(lines, (1, "{}"))
     try:
         fields = msgspec.json.decode(line, type=dict[str, Any])
@@ -137,10 +137,10 @@ def _header(source: Source) -> tuple[Protocol, dict[str, Any]]:
         header = msgspec.convert(fields, schema.Header)
         return Protocol.model_validate(header.protocol), header.study
     except (ValueError, RecursionError) as error:
-        source.fail(_cause(error, line), number)
+        source.fail(cause_of(error, line), number)
 
 
-def _lines(source: Source) -> Generator[tuple[int, str], None, None]:
+def checked_lines(source: Source) -> Generator[tuple[int, str], None, None]:
     for number, line in enumerate(source.lines(MAX_LINE), 1):
         try:
             check_storable(line)
@@ -167,7 +167,7 @@ def _is_too_deep(line: str) -> bool:
     return False
 
 
-def _cause(error: Exception, line: str) -> str:
+def cause_of(error: Exception, line: str) -> str:
     if isinstance(error, RecursionError):
         return _TOO_DEEP
     if isinstance(error, pydantic_core.ValidationError):
@@ -184,7 +184,7 @@ def _cause(error: Exception, line: str) -> str:
 
 
 def _records(source: Source, check: schema.Checker, pseudonyms: bool, labels: bool) -> Iterator[Record]:
-    lines = _lines(source)
+    lines = checked_lines(source)
     number = next(lines)[0]
     sentence = None
     sentences = items = 0
@@ -204,7 +204,7 @@ def _records(source: Source, check: schema.Checker, pseudonyms: bool, labels: bo
                 _check_end(line, sentences, items)
                 break
         except (ValueError, RecursionError) as error:
-            source.fail(_cause(error, text), number)
+            source.fail(cause_of(error, text), number)
         yield record
     else:
         source.fail("the file is truncated: its end line is missing.", number)

@@ -4,14 +4,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from annotation.formats.dataset.publication import About, Publication
 from annotation.formats.records import Record, Report
 from annotation.formats.sources import Source
 from annotation.protocols import Protocol
 
 # Takes a share from 0 to 1, and the name of the step.
 Progress = Callable[[float, str], None]
-# Takes a file's path within a folder, and its text.
-Put = Callable[[str, str], None]
 
 
 @dataclass
@@ -57,3 +56,6 @@ class Writing:
     report: Report = field(default_factory=Report)
     # Slug, title, guidelines and whether annotators are pseudonyms, for formats with a header.
     study: dict[str, Any] = field(default_factory=dict)
+    # For a dataset: what its authors chose, and what Vendler knows of the study.
+    publication: Publication = field(default_factory=Publication)
+    about: About = field(default_factory=About)

@@ -12,7 +12,6 @@ folder takes a `Put` in place of `out`.
 Both are named here by their paths and imported on use, so that commands start fast.
 """
 
-import zipfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -22,8 +21,10 @@ from types import ModuleType
 from typing import TextIO, get_args
 
 from annotation.errors import InputError
+from annotation.files import Put, zipping
 from annotation.formats.brat import folders as brat
-from annotation.formats.options import Put, Writing
+from annotation.formats.dataset import manifest
+from annotation.formats.options import Writing
 from annotation.formats.records import Record, Report
 from annotation.formats.sources import Source
 from annotation.formats.table.rows import is_json_array, table_head
@@ -83,13 +84,17 @@ class Writer:
     folder: bool = False
     # Of these: settings, which give way to those that the user has in the folder.
     settings: tuple[str, ...] = ()
+    # Of these: the ending of those that must not outlast the export that wrote them.
+    sweep: str = ""
+    # It is for the public: it takes a `Publication`, and tells of the study.
+    publishes: bool = False
 
     def write(self, records: Iterable[Record], out: TextIO, writing: Writing) -> None:
         if not self.folder:
             resolve_name(self.path)(records, out, writing)
             return
-        with zipfile.ZipFile(out.buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-            self.write_files(records, archive.writestr, writing)
+        with zipping(out.buffer) as put:
+            self.write_files(records, put, writing)
 
     def write_files(self, records: Iterable[Record], put: Put, writing: Writing) -> None:
         resolve_name(self.path)(records, put, writing)
@@ -100,6 +105,7 @@ READERS = {
     for name, label, module, selectors, sureness in (
         ("text", "plain text", "text.reader", EVERY_SELECTOR, Sureness.LAST_RESORT),
         ("jsonl", "Vendler JSONL export", "jsonl", (), Sureness.CERTAIN),
+        ("dataset", "Vendler dataset", "dataset.reader", (), Sureness.CERTAIN),
         ("eder", "EDeR JSON", "eder.reader", _NESTED, Sureness.SURE),
         ("uds-raw", "raw UDS annotations", "uds.reader", _TREES, Sureness.SURE),
         ("conllu", "CoNLL-U", "ud.reader", EVERY_SELECTOR, Sureness.SURE),
@@ -172,6 +178,16 @@ WRITERS = {
         "annotation.formats.jsonl:write",
         keeps_withdrawn=True,
     ),
+    "dataset": Writer(
+        "Dataset to publish",
+        "Splits, a dataset card and Croissant metadata, ready for Hugging Face.",
+        ".zip",
+        "annotation.formats.dataset.writer:write",
+        binary=True,
+        folder=True,
+        sweep=".jsonl",
+        publishes=True,
+    ),
 }
 
 
@@ -201,7 +217,8 @@ def sort_by_format(
     """
     if wanted and wanted not in READERS:
         raise InputError(f"{wanted!r} is no import format. Choose from {', '.join(READERS)}.")
-    formats: list[tuple[Source, str | None]] = []
+    parts, sources = manifest.claim(sources) if wanted in (None, "", "dataset") else ([], sources)
+    formats: list[tuple[Source, str | None]] = [(source, "dataset") for source in parts]
     # Its texts look like any others, so only their neighbours tell.
     of_brat = set(map(id, brat.claimed(sources, bool(wanted)))) if wanted in (None, "", "brat") else set()
     for source in sources:

@@ -6,6 +6,7 @@ from django.utils import timezone
 from annotation.actions.studies import lock_study
 from annotation.errors import Conflict, InputError
 from annotation.models import Member
+from annotation.versions import count_write
 from crowd import ledger
 from crowd.actions.batches import lock_batch, request_sync
 from crowd.models import Attempt, Batch, Payment, new_token
@@ -69,6 +70,7 @@ def send(payment: Payment, client: Client) -> None:
         if claimed:
             client.pay_bonus(bonus, reference)
             row.update(state=State.PAID)
+            count_write(attempt.member)  # The report tells what was paid.
     except Refused as error:
         row.update(state=State.CANCELLED, note=str(error))
         Attempt.objects.filter(pk=attempt.pk).update(note="The last bonus was not paid.")
@@ -102,6 +104,7 @@ def resolve(payment: Payment, state: str, by: Member) -> None:
     """The manager has looked at the platform: the bonus was paid, is to be sent again, or is dropped."""
     if state not in (State.PAID, State.DUE, State.CANCELLED):
         raise InputError("Say whether the bonus was paid.")
+    count_write(payment.attempt.member)
     unknown = Payment.objects.filter(pk=payment.pk, state=State.UNKNOWN)
     unknown.update(state=state, note=f"The outcome was unknown, and {by.name} settled it.")
     if not Payment.objects.filter(pk=payment.pk, state=state).exists():

@@ -16,6 +16,7 @@ from frontend.downloads import download
 from frontend.quality.forms import PlanForm
 from qc.loop.actions.managing import change_plan, choose_plan
 from qc.loop.models import plan_of
+from qc.loop.reporting.report import account_of, opening
 
 
 @manager_view
@@ -50,7 +51,13 @@ def report(request: HttpRequest, member: Member, suffix: str = "") -> HttpRespon
     """The page or, with a suffix, the file."""
     figures = summaries.figures(member.study, "report")
     if not suffix:
-        return render(request, "quality/report.html", {"figures": figures})
+        account = figures.data and account_of(figures.data)
+        context = {
+            "figures": figures,
+            "account": account,
+            "opening": account and opening(member.study, account.facts),
+        }
+        return render(request, "quality/report.html", context)
 
     def respond(data: dict[str, Any]) -> HttpResponse:
         if suffix == "md":

@@ -1,6 +1,6 @@
 from django.urls import include, path, re_path
 
-from frontend.quality import dashboard, gold, inbox, items, plan, planner
+from frontend.quality import dashboard, gold, inbox, items, paper, plan, planner
 from qc.loop import api
 
 app_name = "quality"
@@ -22,6 +22,7 @@ pages = [
     path("planner/adopt/", planner.adopt, name="adopt"),
     path("report/", plan.report, name="report"),
     re_path(r"^report\.(?P<suffix>md|json)$", plan.report, name="report-file"),
+    path("report/<str:filename>", paper.file, name="paper"),
     path("gold/", gold.gold, name="gold"),
     path("gold/ask/", gold.ask, name="gold-ask"),
     path("gold/make/", gold.make, name="gold-make"),

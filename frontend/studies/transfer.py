@@ -19,6 +19,7 @@ from annotation.protocols import Protocol
 from frontend.access import manager_view
 from frontend.posted import posted_ids
 from frontend.studies.forms import UploadForm
+from frontend.studies.publishing import PublicationForm
 from qc.exports import export_path, start_export
 
 LISTED = 10
@@ -66,14 +67,18 @@ def _samples(protocol: Protocol, job: Job) -> list[dict[str, Any]]:
 @manager_view
 def exports(request: HttpRequest, member: Member) -> HttpResponse:
     study = member.study
-    if request.method == "POST":
-        start_export(member, request.POST.get("format", ""), names="names" in request.POST)
+    format_name = request.POST.get("format", "")
+    form = PublicationForm(request.POST) if format_name == "dataset" else PublicationForm.as_last_time(study)
+    if request.method == "POST" and not form.errors:
+        options = form.cleaned_data if form.is_bound else {}
+        start_export(member, format_name, names="names" in request.POST, **options)
         return redirect("studies:export", study.slug)
     context = {
+        "form": form,
         "writers": writers_for(study.protocol, binary=True),
         "jobs": study.jobs.filter(kind="export").order_by("-pk")[:LISTED],
     }
-    return render(request, "studies/export.html", context)
+    return render(request, "studies/export.html", context, status=400 if form.errors else 200)
 
 
 @manager_view

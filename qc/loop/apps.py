@@ -7,12 +7,16 @@ class LoopConfig(AppConfig):
     def ready(self) -> None:
         from annotation import hooks, jobs, summaries
         from qc import final_labels
+        from qc.facts.topics import TOPICS
         from qc.loop import replication, screening
         from qc.loop.models import plan_of
         from qc.loop.review import feedback
         from qc.loop.scheduling import waking
 
         final_labels.tolerances.append(plan_of)
+        TOPICS["qc.loop.reporting.conduct"] = 20
+        TOPICS["qc.loop.reporting.agreeing"] = 30
+        TOPICS["qc.loop.reporting.correctness"] = 50
         jobs.handlers["advance"] = jobs.Handler("qc.loop.scheduling.advance:advance_in_job")
         jobs.handlers[replication.KEY] = jobs.Handler("qc.loop.replication:decide_in_job", "bulk")
         jobs.handlers["planner"] = jobs.Handler("qc.loop.simulation.planner:compare_in_job", "bulk")

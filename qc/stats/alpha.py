@@ -18,8 +18,8 @@ from qc.stats.table import Floats, Ints
 
 DRAWS = 1000
 # `krippendorff` holds several arrays of items by values by values. Past this many cells they would take
-# hundreds of megabytes, and the bootstrap's formula gives the same number from the patterns.
-PACKAGE_CELLS = 5_000_000
+# tens of megabytes, and the bootstrap's formula gives the same number from the patterns.
+PACKAGE_CELLS = 500_000
 _BATCH_CELLS = 1_000_000
 
 NO_PAIRS = "No item has two answers."
@@ -53,13 +53,15 @@ class Patterns:
     sets: tuple[frozenset[str], ...] = ()
 
     @classmethod
-    def of(cls, counts: csr_array, scale: Scale) -> "Patterns":
-        counts = counts[counts.sum(axis=1) > 1]
+    def of(cls, counts: csr_array, scale: Scale, copies: Ints | None = None) -> "Patterns":
+        shared = counts.sum(axis=1) > 1
+        counts = counts[shared]
         used = np.flatnonzero(counts.sum(axis=0))
         counts = counts[:, used]
         # Equal 64-bit sums stand for equal rows, and their order does not depend on that of the items.
         salts = np.random.default_rng(0).integers(2**64, size=len(used), dtype=np.uint64)
-        _, first, items = np.unique(counts.astype(np.uint64) @ salts, return_index=True, return_counts=True)
+        _, first, same = np.unique(counts.astype(np.uint64) @ salts, return_index=True, return_inverse=True)
+        items = np.bincount(same, None if copies is None else copies[shared]).astype(np.int64)
         sets = tuple(scale.sets[code] for code in used) if scale.sets else ()
         return cls(scale.level, np.array(scale.positions)[used], counts[first], items, sets)
 
@@ -116,9 +118,14 @@ def spacing(level: Level, positions: Floats, totals: Floats) -> Floats:
     return totals.cumsum(axis=-1) - totals / 2 if level == "ordinal" else positions
 
 
-def alpha(counts: csr_array, scale: Scale, draws: int = 0, seed: int = 0) -> Alpha:
-    """Alpha from an item by value matrix of counts, with an interval from `draws` resamples."""
-    patterns = Patterns.of(counts, scale)
+def alpha(
+    counts: csr_array, scale: Scale, draws: int = 0, seed: int = 0, copies: Ints | None = None
+) -> Alpha:
+    """Alpha from an item by value matrix of counts, with an interval from `draws` resamples.
+
+    With `copies`, each row stands for that many items.
+    """
+    patterns = Patterns.of(counts, scale, copies)
     items = int(patterns.items.sum())
     if not items:
         return Alpha(None, None, None, 0, None, NO_PAIRS)

@@ -15,7 +15,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from qc.stats.sheets import Json, plotted
 
 BLUE, ORANGE, GREY = "#0b63a8", "#d9730d", "#5c6470"
-MAX_PANELS = 24
+MAX_PANELS = MAX_BARS = 24
 _STYLE: Any = {
     "axes.edgecolor": GREY,
     "axes.spines.right": False,
@@ -40,10 +40,15 @@ def render(report: Json, name: str, file_format: str) -> bytes:
     return to_file(lambda: draw(report, name), file_format)
 
 
-def to_file(figure: Callable[[], Figure], file_format: str) -> bytes:
+def render_panels(name: str, panels: Sequence[Json], file_format: str) -> bytes:
+    """A plot of the quality report. In SVG its labels stay text, so that a browser shows any script."""
+    return to_file(lambda: _PLOTS[name](panels[:MAX_PANELS]), file_format, {"svg.fonttype": "none"})
+
+
+def to_file(figure: Callable[[], Figure], file_format: str, style: Json | None = None) -> bytes:
     """Draw a figure in the house style. The same figure always gives the same bytes."""
     out = io.BytesIO()
-    with _drawing, rc_context(_STYLE), warnings.catch_warnings():
+    with _drawing, rc_context(_STYLE | (style or {})), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         undated = {"Date" if file_format == "svg" else "CreationDate": None}
         figure().savefig(out, format=file_format, metadata=undated)
@@ -142,9 +147,65 @@ def _confusion(questions: Sequence[Json]) -> Figure:
     return figure
 
 
+def _label_shares(questions: Sequence[Json]) -> Figure:
+    bars = min(max(len(question["labels"]) for question in questions), MAX_BARS)
+    figure, grid = _panels(questions, 2, 0.7 + 0.24 * bars)
+    for axes, question in zip(grid, questions, strict=True):
+        labels = question["labels"]
+        if len(labels) > MAX_BARS:
+            labels = sorted(labels, key=lambda label: -label["count"])[:MAX_BARS]
+        shares = [label["count"] / question["total"] for label in labels]
+        drawn = axes.barh(range(len(labels)), shares, 0.65, color=BLUE)
+        axes.bar_label(drawn, [f"{share:.1%}" for share in shares], padding=3)
+        axes.set_yticks(range(len(labels)), [_short(label["label"]) for label in labels])
+        # Few labels keep the bars' thickness, and leave room below.
+        axes.set(xlim=(0, 1.15 * max(shares)), ylim=(bars - 0.4, -0.6), xticks=[])
+        axes.set_title(f"{_short(question['name'])} (n = {question['total']:,})")
+        axes.spines[["bottom", "left"]].set_visible(False)
+        axes.tick_params(length=0)
+    return figure
+
+
+def _agreement(panels: Sequence[Json]) -> Figure:
+    rows = panels[0]["rows"]
+    names, groups = (list(dict.fromkeys(row[key] for row in rows)) for key in ("question", "between"))
+    figure = Figure(figsize=(6, 1.1 + (0.16 * len(names) + 0.12) * (len(groups) + 1)), layout="constrained")
+    axes = figure.subplots()
+    for number, (group, colour, marker) in enumerate(zip(groups, (BLUE, ORANGE, GREY), "osD", strict=False)):
+        own = [row for row in rows if row["between"] == group]
+        y = [names.index(row["question"]) + 0.25 * (number - (len(groups) - 1) / 2) for row in own]
+        alpha, low, high = (np.array([row[key] for row in own], float) for key in ("alpha", "low", "high"))
+        axes.hlines(y, low, high, color=colour, linewidth=1.5)
+        axes.plot(alpha, y, marker, color=colour, markersize=5, label=f"Between {group}")
+    axes.axvline(0, color=GREY, linewidth=0.6)
+    axes.set_yticks(range(len(names)), map(_short, names))
+    axes.set(ylim=(len(names) - 0.5, -0.5), xlabel="Krippendorff's alpha, with its 95% interval")
+    axes.set_xlim(min(axes.get_xlim()[0], -0.05), 1.03)
+    axes.grid(axis="x", linewidth=0.4, alpha=0.5)
+    figure.legend(loc="outside lower center")
+    return figure
+
+
+def _time(levels: Sequence[Json]) -> Figure:
+    figure, grid = _panels(levels, 2 if len(levels) in (2, 4) else 3, 2)
+    for axes, level in zip(grid, levels, strict=True):
+        axes.stairs(level["counts"], level["edges"], fill=True, color=BLUE)
+        axes.axvline(level["median"], color=ORANGE)
+        beyond = level["judgements"] - sum(level["counts"])
+        axes.set_title(f"{level['name']}: median {level['median']:,.1f} s")
+        axes.set_xlabel(f"Seconds ({beyond:,} slower not shown)" if beyond else "Seconds")
+        axes.set_xlim(left=0)
+        axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+    figure.supylabel("Judgements", fontsize=9)
+    return figure
+
+
 _PLOTS: dict[str, Callable[[Sequence[Json]], Figure]] = {
     "thresholds": _thresholds,
     "experts": _experts,
     "durations": _durations,
     "confusion": _confusion,
+    "label-shares": _label_shares,
+    "agreement": _agreement,
+    "time": _time,
 }

@@ -140,6 +140,9 @@ def kept_by(format_name, items):
     facts = ("annotator", "answers", "confidence", "level", "round", "standing", "seconds", "created")
 
     def kept(item):
+        if format_name == "dataset":  # It renames people, and its times always have a fraction.
+            said = [[j[name] for name in facts[1:-1]] for j in item["judgements"]]
+            return item["spans"], item["document"], item["position"], said, item["final"]["answers"]
         if format_name == "jsonl":
             return item
         if format_name == "conll":
@@ -160,8 +163,11 @@ def kept_by(format_name, items):
 
 
 def test_every_reader_has_a_start():
-    """Other tools' files hold spans, and make their round trips in tests/annotation/formats/tools/."""
-    assert STARTS.keys() == READERS.keys() - {"brat", "label-studio", "prodigy"}
+    """Other tools' files hold spans, and make their round trips in tests/annotation/formats/tools/.
+
+    Datasets make theirs in tests/qc/publishing/.
+    """
+    assert STARTS.keys() == READERS.keys() - {"brat", "label-studio", "prodigy", "dataset"}
     assert WRITERS.keys() - {"brat"} == {
         name for protocol in ANSWERS for name in writers_for(protocol, binary=True)
     }

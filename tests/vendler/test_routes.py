@@ -59,6 +59,7 @@ MANAGERS = {
     ),
     *under(f"{STUDY}quality/", "items/<item_id>/reopen/ items/<item_id>/withdraw/ rulings/ask-again/"),
     *under(f"{STUDY}quality/", "disputed/send/ planner/ planner/adopt/"),
+    f"{STUDY}quality/report/<filename>",
     f"{STUDY}items/<item_id>/use/",
     *under(f"{STUDY}derive/", ". more/ <job_id>/withdraw/"),
     *under(f"{STUDY}agreement/", ". aggregation/ comparison/ <name>.csv <name>.<file_format>"),
@@ -118,6 +119,7 @@ class World:
     def path(self, route, slug="study", **ids):
         words = {"stage": 1, "number": 1, "name": "relation", "target": "binary", "platform_name": "link"}
         words |= {"suffix": "md", "file_format": "svg", "kind": "svg", "decision": "keep", "slug": slug}
+        words |= {"filename": "methods.txt"}
         words |= {"name": "curve"} if "<target>" in route else {}
         return "/" + re.sub(r"<(\w+)>", lambda match: str((self.ids | words | ids)[match[1]]), route)
 

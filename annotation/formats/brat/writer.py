@@ -8,10 +8,11 @@ from typing import Any
 
 import msgspec
 
+from annotation.files import Put
 from annotation.formats.brat.folders import apart, file_name
 from annotation.formats.brat.parsing import CONFIGURATION, EXPORTED, fingerprint
 from annotation.formats.offsets import joined, pieces_of
-from annotation.formats.options import Put, Writing
+from annotation.formats.options import Writing
 from annotation.formats.records import ItemRecord, Record, SentenceRecord
 from annotation.formats.standoff.counting import Counting, Pieces
 from annotation.formats.standoff.labels import SpanLabels

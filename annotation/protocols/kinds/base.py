@@ -8,6 +8,9 @@ from typing import Any, ClassVar, NamedTuple
 from annotation.protocols import typed, voting
 from annotation.protocols.parts import Mark, Mistake, QuestionKeys, Spans
 
+# "int", "float", "bool", "text", "json" or an option's "value"; a list of one shape; or shapes by key.
+Shape = str | list[Any] | dict[str, Any]
+
 KINDS: dict[str, type["Kind"]] = {}
 
 
@@ -149,6 +152,17 @@ class Kind:
     def places(self, answer: Any) -> list[int]:
         """Where on the scale each of the answer's columns lies."""
         return [self.values.index(value) for value in self.flatten(answer)]
+
+    def options_in(self, value: Any) -> list[Any]:
+        """The values that one column of an answer names, each as often as it does."""
+        return [value] if self.values else []
+
+    # In a typed file
+
+    @property
+    def shape(self) -> Shape:
+        """The type of an answer. Without one of its own, it is written as JSON text."""
+        return "json" if not self.values else "value" if self.is_single else ["value"]
 
     # In a flat table
 

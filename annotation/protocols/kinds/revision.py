@@ -13,6 +13,7 @@ class Revision(Kind):
     name = "revision"
     tolerances = ("compare_revisions", "revision_tolerance")
     is_detail = True
+    shape = ["int"]
 
     def complete(self) -> Iterator[Mistake]:
         if self.question.revises is None:

@@ -122,6 +122,7 @@ class Multi(SetKind):
     name = "multi"
     tolerances = ("set_overlap",)
     fewest_options, noun = 2, "option"
+    shape = ["value"]
 
     def complete(self) -> Iterator[Mistake]:
         yield from super().complete()
@@ -142,6 +143,9 @@ class Multi(SetKind):
 
     def parts(self, answer: Any) -> list[Hashable]:
         return list(answer)
+
+    def options_in(self, value: Any) -> list[Any]:
+        return value
 
     def whole(self, parts: Iterable[Any]) -> list[Any]:
         return sorted(set(parts), key=self.ranks.__getitem__)

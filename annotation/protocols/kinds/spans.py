@@ -21,6 +21,7 @@ class Spans(SetKind):
     name = "spans"
     tolerances = ("span_overlap", "set_overlap")
     fewest_options, noun = 1, "span"
+    shape = [{"label": "value", "tokens": ["int"]}]
 
     def read(self, answer: Any, subject: Subject) -> list[Any]:
         if not isinstance(answer, list):
@@ -42,6 +43,9 @@ class Spans(SetKind):
 
     def parts(self, answer: Any) -> list[Hashable]:
         return [(tuple(span["tokens"]), span["label"]) for span in answer]
+
+    def options_in(self, value: Any) -> list[Any]:
+        return [span["label"] for span in value]
 
     def whole(self, parts: Iterable[Any]) -> list[Any]:
         ordered = sorted(set(parts), key=lambda span: (span[0], self.ranks[span[1]]))

@@ -18,6 +18,7 @@ class Text(Kind):
     is_detail = True
     is_voted = False
     is_bounded = True
+    shape = "text"
 
     def complete(self) -> Iterator[Mistake]:
         question = self.question
