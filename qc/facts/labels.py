@@ -130,7 +130,7 @@ def sections(facts: Facts) -> Iterator[Section]:
         [entry["name"], label["label"], label["count"], label["count"] / entry["total"]]
         for entry in shares
         for label in entry["labels"]
-        if label["count"] or len(entry["labels"]) <= 12
+        if label["count"] or len(entry["labels"]) <= 6
     ]
     columns = {"Question": CODE, "Label": TEXT, "Count": COUNT, "Share": SHARE}
     yield Section(

@@ -148,17 +148,19 @@ def _confusion(questions: Sequence[Json]) -> Figure:
 
 
 def _label_shares(questions: Sequence[Json]) -> Figure:
-    bars = min(max(len(question["labels"]) for question in questions), MAX_BARS)
-    figure, grid = _panels(questions, 2, 0.7 + 0.24 * bars)
-    for axes, question in zip(grid, questions, strict=True):
-        labels = question["labels"]
+    # Panels of like length share a row, which is as high as the longer one.
+    questions = sorted(questions, key=lambda question: len(question["labels"]))
+    sizes = [min(len(question["labels"]), MAX_BARS) for question in questions]
+    rows = [max(sizes[start : start + 2]) for start in range(0, len(sizes), 2)]
+    figure, grid = _panels(questions, 2, 0.4 + 0.24 * sum(rows) / len(rows), height_ratios=rows)
+    for number, (axes, question) in enumerate(zip(grid, questions, strict=True)):
+        labels, bars = question["labels"], rows[number // 2]
         if len(labels) > MAX_BARS:
             labels = sorted(labels, key=lambda label: -label["count"])[:MAX_BARS]
         shares = [label["count"] / question["total"] for label in labels]
         drawn = axes.barh(range(len(labels)), shares, 0.65, color=BLUE)
         axes.bar_label(drawn, [f"{share:.1%}" for share in shares], padding=3)
         axes.set_yticks(range(len(labels)), [_short(label["label"]) for label in labels])
-        # Few labels keep the bars' thickness, and leave room below.
         axes.set(xlim=(0, 1.15 * max(shares)), ylim=(bars - 0.4, -0.6), xticks=[])
         axes.set_title(f"{_short(question['name'])} (n = {question['total']:,})")
         axes.spines[["bottom", "left"]].set_visible(False)

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from annotation.formats.records import Report, SentenceRecord
 
-_WORD = re.compile(r"[^\W\d_]+")
+_WORD = re.compile(r"[^\W_]+")
 # Scripts without spaces give no other sign that an id is a phrase.
 _PROSE = re.compile(r"\s|[^\0-\x7f]")
 SHORTEST_WORD = 4
@@ -38,7 +38,7 @@ class Hider:
     def id(self, name: str, tokens: list[str]) -> str:
         """For the key of an item or the id of a sentence, in the latest document."""
         rest = name.replace(self._document, "") if self._shown == self._document else name
-        words = {word for word in _words(rest) if len(word) >= SHORTEST_WORD} - _USUAL
+        words = {word for word in _words(rest) if len(word) >= SHORTEST_WORD and word.isalpha()} - _USUAL
         quotes = words and not words.isdisjoint(_words(" ".join(tokens)))
         return self._digest(name) if quotes or _PROSE.search(rest) or self._document in rest else name
 

@@ -144,7 +144,8 @@ def fields(protocol: Protocol, *, text: bool, comments: bool) -> Iterator[Field]
         "judgements",
         [JUDGEMENT | {"role": "text"} | answers | ({"explanation": "text"} if comments else {})],
         "Each person's answers, oldest first. The level is annotation for a first answer, and else names the "
-        "review. Further is true where the item was still uncertain. A confidence runs from 1 to 5.",
+        "review. Further is true where the item was still uncertain. A confidence runs from 1 to 5. "
+        "Created is the time of the answer or, where an import gave none, of the import.",
     )
     if comments:
         yield Field("explanation", "text", "Why the gold answer is right.")

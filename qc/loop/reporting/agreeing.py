@@ -147,7 +147,7 @@ def _cohen(found: list[Facts]) -> Section:
     ]
     text = "Between two people, on the items that both answered."
     if any(row["pairs"] > 1 for row in found):
-        text += " For several pairs of people, the table has their mean and range."
+        text += " The table has the mean and range over the pairs with enough items in common."
     table = Table("cohen-kappa", "Cohen's kappa on first answers.", columns, rows)
     return Section("Cohen's kappa", text, table, in_card=True)
 

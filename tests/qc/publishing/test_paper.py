@@ -25,7 +25,7 @@ from qc.loop.reporting import concord
 from qc.loop.reporting.report import report
 from qc.stats.scales import Scale
 from qc.stats.tallies import Tally
-from tests.crowd.paid import at_link, launch, run_jobs, sync
+from tests.crowd.paid import at_link, launch, run_jobs
 from tests.support.loop import make_team, work
 from tests.support.marking import SENSES, SPANS, protocol_of, span
 from tests.support.publishing import item, publish, study_of
@@ -185,22 +185,22 @@ def test_pay_is_by_the_median_time_of_finished_lists(tmp_path):
         launch(study, reward=150, list_length=2, per_item=1, wanted=3),
         add_member(study, "manager"),
     )
-    assert report(study)["pay"] == []
     for minutes in (5, 6, 20):
         (visitor := at_link(batch, f"Worker{minutes}")).answer()
         visitor.page()
-        sync(batch)
         batch.attempts.filter(pk=visitor.attempt.pk).update(
             consented=F("finished") - timedelta(minutes=minutes)
         )
-    assert "Paid so far" in summaries.figures(study, "report").data["markdown"]
-    reviews.decide(batch.attempts.first(), "approve", by=manager)
+    assert summaries.figures(study, "report").data["pay"] == []
+    for attempt, decision in zip(batch.attempts.all(), ("approve", "approve", "reject"), strict=True):
+        reviews.decide(attempt, decision, manager, "The answers were given without reading. " * 3)
     run_jobs()
     found = summaries.figures(study, "report").data
     assert "finished 3 lists of items for $1.50 each, which is $15.00 an hour" in found["methods"]
-    assert found["pay"][0]["paid"] == 150
+    assert found["pay"][0]["paid"] == 300
+    assert "; 1 list was rejected." in found["methods"]
     publish(study, tmp_path / "out")
-    assert "| 1.50 | 6.0 | 15.00 | 1.50 |" in (tmp_path / "out/README.md").read_text()
+    assert "| 1.50 | 6.0 | 15.00 | 3.00 |" in (tmp_path / "out/README.md").read_text()
 
 
 def test_the_page_offers_the_files_and_still_shows_an_earlier_releases_report(study, manager):
