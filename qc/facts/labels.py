@@ -82,7 +82,7 @@ def _outcomes(study: Study) -> Iterator[Counter[Outcome]]:
     for ids in item_ids(study):
         given = judgements_of(ids, *fields, level__in=[Level.ANNOTATION, Level.REWORK, *REVIEWS])
         gold: dict[int, str] = dict(
-            bulk.fetch(Gold.objects.filter(item__in=bulk.ids(ids)).values_list("item", "answers"))
+            bulk.fetch(Gold.objects.filter(item__in=ids).values_list("item", "answers"))
         )
         rows = ((gold.get(item), given.get(item, [])) for item in given.keys() | gold.keys())
         found = (outcome(known, *(own if is_weighted else _anonymous(own))) for known, own in rows)

@@ -125,7 +125,7 @@ def _fill(study: Study, groups: dict[str, Group]) -> bool:
     at_random = Draw.objects.filter(sample__level=Level.INSPECTION, sample__guided=False)
     has_further = False
     for ids in item_ids(study):
-        drawn = set(at_random.filter(item__in=bulk.ids(ids)).values_list("item", flat=True))
+        drawn = set(at_random.filter(item__in=ids).values_list("item", flat=True))
         blind = judgements_of(ids, *fields, round=1, level__in=[Level.ANNOTATION, Level.INSPECTION])
         for item, rows in blind.items():
             given = [answer for answer in map(Answer._make, rows) if not answer.is_further]
