@@ -170,11 +170,11 @@ def _label_shares(questions: Sequence[Json]) -> Figure:
 
 def _agreement(panels: Sequence[Json]) -> Figure:
     rows = panels[0]["rows"]
-    names, groups = (list(dict.fromkeys(row[key] for row in rows)) for key in ("question", "between"))
+    names, groups = (list(dict.fromkeys(row[key] for row in rows)) for key in ("question", "group"))
     figure = Figure(figsize=(6, 1.1 + (0.16 * len(names) + 0.12) * (len(groups) + 1)), layout="constrained")
     axes = figure.subplots()
     for number, (group, colour, marker) in enumerate(zip(groups, (BLUE, ORANGE, GREY), "osD", strict=False)):
-        own = [row for row in rows if row["between"] == group]
+        own = [row for row in rows if row["group"] == group]
         y = [names.index(row["question"]) + 0.25 * (number - (len(groups) - 1) / 2) for row in own]
         alpha, low, high = (np.array([row[key] for row in own], float) for key in ("alpha", "low", "high"))
         axes.hlines(y, low, high, color=colour, linewidth=1.5)

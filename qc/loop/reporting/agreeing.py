@@ -21,14 +21,16 @@ def find(study: Study) -> Facts:
 
 def sentences(facts: Facts) -> Iterator[str]:
     defined = [row for row in facts["alpha"] + facts["overlap"] if row["alpha"] is not None]
-    for between in dict.fromkeys(row["between"] for row in defined):
-        alphas = [row for row in defined if row["between"] == between]
+    for between in dict.fromkeys(row["group"] for row in defined):
+        alphas = [row for row in defined if row["group"] == between]
         yield f"Between {between}, Krippendorff's alpha on first answers was {_alphas(alphas)}."
         others = [
             f"{name} was {_figures(rows, key)}" for name, key, rows in _other_measures(facts, between) if rows
         ]
         if others:
             yield f"For the same people, {'; '.join(others)}."
+    if defined and facts["further_left_out"]:
+        yield "These figures leave out the annotations that an item got for being uncertain."
     if not defined:
         reason = (
             "the answers do not vary" if facts["alpha"] or facts["overlap"] else "no answers can be compared"

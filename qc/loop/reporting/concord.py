@@ -30,6 +30,7 @@ ANNOTATORS, INSPECTORS, IMPORTED = GROUPS = (
     "annotators and inspectors",
     "annotators and imported inspectors",
 )
+WITHOUT_FURTHER = ", without the further answers to open items"
 # Spans and sets are compared answer by answer, so a larger study is measured on a random sample.
 MOST_WITH_PARTS = 10_000
 
@@ -104,10 +105,10 @@ def _places(protocol: Protocol, answers: str) -> dict[str, int]:
 
 def measure(study: Study) -> Facts:
     groups = {name: Group(study) for name in GROUPS}
-    without = ", without the further answers to open items" if _fill(study, groups) else ""
+    has_further = _fill(study, groups)
     found: Facts = {"alpha": [], "fleiss": [], "cohen": [], "overlap": [], "confusion": []}
     for between, group in groups.items():
-        found["overlap"] += [row | {"between": between + without} for row in group.overlaps()]
+        found["overlap"] += [row | {"between": between, "group": between} for row in group.overlaps()]
         for name, tally in group.tallies.items():
             if not tally:
                 continue
@@ -115,8 +116,10 @@ def measure(study: Study) -> Facts:
             if tally.scale.categorical and all(row["question"] != name for row in found["confusion"]):
                 figures["confusion"] = {"labels": tally.scale.names, "confusion": tally.confusion()}
             for key, row in figures.items():
-                found[key] += [{"question": name, "between": between + without, **row}] if row else []
-    return found
+                found[key] += [{"question": name, "between": between, "group": between, **row}] if row else []
+    for row in found["alpha"]:
+        row["between"] += WITHOUT_FURTHER * has_further
+    return found | {"further_left_out": has_further}
 
 
 def _fill(study: Study, groups: dict[str, Group]) -> bool:

@@ -84,6 +84,7 @@ def test_the_report_states_the_rule_and_the_same_alpha(adaptive, fixed):
     assert "2 judgements per item, and then for one more while the item's label is less than 99" in written
     [row] = [line for line in written.splitlines() if "without the further answers" in line]
     assert f"{fixed['distributive'][1]:.3f}" in row
+    assert "These figures leave out the annotations that an item got for being uncertain." in written
 
 
 def test_labels_and_alpha_stay_when_the_rule_is_turned_off(adaptive, fixed):
