@@ -60,6 +60,10 @@ def refresh(study: Study, name: str, **parameters: Any) -> Any:
     return data
 
 
+def outdate(study: Study, name: str, **parameters: Any) -> None:
+    Summary.objects.filter(study=study, key=_key(name, parameters)).update(fingerprint="")
+
+
 def refresh_in_job(job: Job) -> None:
     assert job.study
     refresh(job.study, **job.arguments)

@@ -9,7 +9,6 @@ from typing import Any
 from django.core.cache import cache
 from django.http import HttpRequest, HttpResponse
 
-from annotation import summaries
 from annotation.errors import NotFound
 from annotation.files import zipping
 from annotation.models import Member
@@ -17,7 +16,8 @@ from frontend.access import manager_view
 from frontend.agreement.downloads import CONTENT_TYPES, KEEP_PLOTS_SECONDS, PLOT_POLICY
 from frontend.downloads import download
 from qc.facts.files import paper_files
-from qc.loop.reporting.report import account_of
+from qc.facts.topics import account_of
+from qc.loop.reporting.report import stored_report
 
 EVERYTHING = "paper.zip"
 _TEXT = "text/plain; charset=utf-8"
@@ -30,7 +30,7 @@ def file(request: HttpRequest, member: Member, filename: str) -> HttpResponse:
         content = _content(report, filename)
         return HttpResponse(content, _TYPES[PurePosixPath(filename).suffix[1:]], headers=PLOT_POLICY)
 
-    figures = summaries.figures(member.study, "report")
+    figures = stored_report(member.study)
     return download(request, figures, f"{member.study.slug}-{filename}", respond)
 
 

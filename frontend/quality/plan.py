@@ -8,15 +8,15 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from annotation import summaries
 from annotation.errors import InputError
 from annotation.models import Member, Study
 from frontend.access import manager_view
 from frontend.downloads import download
 from frontend.quality.forms import PlanForm
+from qc.facts.topics import account_of
 from qc.loop.actions.managing import change_plan, choose_plan
 from qc.loop.models import plan_of
-from qc.loop.reporting.report import account_of, opening
+from qc.loop.reporting.report import opening, stored_report
 
 
 @manager_view
@@ -49,7 +49,7 @@ def switch(request: HttpRequest, member: Member) -> HttpResponse:
 @manager_view
 def report(request: HttpRequest, member: Member, suffix: str = "") -> HttpResponse:
     """The page or, with a suffix, the file."""
-    figures = summaries.figures(member.study, "report")
+    figures = stored_report(member.study)
     if not suffix:
         account = figures.data and account_of(figures.data)
         context = {

@@ -9,6 +9,7 @@ A topic is a module with
 The last two get the facts of every topic and no study, so each number that they print is also in the JSON.
 """
 
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib import import_module
@@ -23,6 +24,8 @@ Facts = dict[str, Any]
 
 # Each module's path with its rank, the lowest speaking first. Packages add theirs in `AppConfig.ready()`.
 TOPICS: dict[str, int] = {}
+# Raise it when a topic's keys change, so that stored facts are gathered anew. A new topic needs no such step.
+EDITION = 1
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,17 @@ class Account:
 
 
 def gather(study: Study) -> Account:
-    return Account({key: value for topic in _topics() for key, value in topic.find(study).items()})
+    facts = {key: value for topic in _topics() for key, value in topic.find(study).items()}
+    return Account(facts | {"edition": _edition()})
+
+
+def account_of(facts: Facts) -> Account | None:
+    """None for facts that another release stored, which may lack what the topics now read."""
+    return Account(facts) if facts.get("edition") == _edition() else None
+
+
+def _edition() -> str:
+    return f"{EDITION}-{zlib.crc32(' '.join(sorted(TOPICS)).encode()):08x}"
 
 
 def _topics() -> list[ModuleType]:

@@ -152,6 +152,9 @@ def _label_shares(questions: Sequence[Json]) -> Figure:
     questions = sorted(questions, key=lambda question: len(question["labels"]))
     sizes = [min(len(question["labels"]), MAX_BARS) for question in questions]
     rows = [max(sizes[start : start + 2]) for start in range(0, len(sizes), 2)]
+    longest = max(
+        label["count"] / question["total"] for question in questions for label in question["labels"]
+    )
     figure, grid = _panels(questions, 2, 0.4 + 0.24 * sum(rows) / len(rows), height_ratios=rows)
     for number, (axes, question) in enumerate(zip(grid, questions, strict=True)):
         labels, bars = question["labels"], rows[number // 2]
@@ -161,7 +164,7 @@ def _label_shares(questions: Sequence[Json]) -> Figure:
         drawn = axes.barh(range(len(labels)), shares, 0.65, color=BLUE)
         axes.bar_label(drawn, [f"{share:.1%}" for share in shares], padding=3)
         axes.set_yticks(range(len(labels)), [_short(label["label"]) for label in labels])
-        axes.set(xlim=(0, 1.15 * max(shares)), ylim=(bars - 0.4, -0.6), xticks=[])
+        axes.set(xlim=(0, 1.2 * longest), ylim=(bars - 0.4, -0.6), xticks=[])
         axes.set_title(f"{_short(question['name'])} (n = {question['total']:,})")
         axes.spines[["bottom", "left"]].set_visible(False)
         axes.tick_params(length=0)

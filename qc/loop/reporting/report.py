@@ -4,10 +4,11 @@ from typing import Any
 
 from django.template.loader import render_to_string
 
+from annotation import summaries
 from annotation.markup import as_markdown
 from annotation.models import Level, Study
 from qc.facts.labels import SETTLERS
-from qc.facts.topics import Account, Facts, gather
+from qc.facts.topics import Facts, account_of, gather
 
 VERSION = 1
 PRECEDENCE = list(SETTLERS)
@@ -21,9 +22,13 @@ def report(study: Study) -> dict[str, Any]:
     return {"version": VERSION, **account.facts, "methods": account.methods, "markdown": markdown}
 
 
-def account_of(report: dict[str, Any]) -> Account | None:
-    """None for a report that an earlier release stored, which has only its Markdown to show."""
-    return Account(report) if "methods" in report else None
+def stored_report(study: Study) -> summaries.Figures:
+    """One that another release wrote is outdated, and has only its Markdown to show meanwhile."""
+    figures = summaries.figures(study, "report")
+    if figures.data and not figures.as_of and not account_of(figures.data):
+        summaries.outdate(study, "report")
+        return summaries.figures(study, "report")
+    return figures
 
 
 def opening(study: Study, facts: Facts) -> str:

@@ -5,6 +5,7 @@ import io
 import json
 import random
 import zipfile
+from dataclasses import replace
 from datetime import timedelta
 
 import krippendorff
@@ -203,7 +204,7 @@ def test_pay_is_by_the_median_time_of_finished_lists(tmp_path):
     assert "| 1.50 | 6.0 | 15.00 | 3.00 |" in (tmp_path / "out/README.md").read_text()
 
 
-def test_the_page_offers_the_files_and_still_shows_an_earlier_releases_report(study, manager):
+def test_the_page_offers_the_files_and_still_shows_an_earlier_releases_report(study, manager, monkeypatch):
     client, page = signed_in(manager), "/studies/study/quality/report/"
     assert "No item has a final label yet" in client.get(page).text
     assert zipfile.ZipFile(io.BytesIO(client.get(f"{page}paper.zip").content)).namelist() == [
@@ -212,8 +213,12 @@ def test_the_page_offers_the_files_and_still_shows_an_earlier_releases_report(st
     ]
     assert client.get(f"{page}alpha.tex").status_code == 404
     study.summaries.update(data={"markdown": "# As it was"})
+    assert "No item has a final label yet" in client.get(page).text
+    # A large study waits for a job.
+    monkeypatch.setitem(summaries.recipes, "report", replace(summaries.recipes["report"], quick_up_to=0))
+    study.summaries.update(data={"markdown": "# As it was"})
     assert "<h1>As it was</h1>" in client.get(page).text
-    assert client.get(f"{page}paper.zip").status_code == 404
+    assert client.get(f"{page}paper.zip?outdated").status_code == 404
 
 
 def test_the_export_page_keeps_what_was_typed_and_makes_the_zip(study, manager):
