@@ -8,6 +8,7 @@ from typing import Any, TextIO
 from django.conf import settings
 
 from annotation import jobs
+from annotation.actions.machine_uses import machines_of
 from annotation.errors import InputError
 from annotation.files import filling, replacing
 from annotation.formats.dataset.publication import Publication
@@ -17,11 +18,15 @@ from annotation.formats.registry import WRITERS, Writer, writers_for
 from annotation.importing.copies import describe_study
 from annotation.models import Job, Member, Study
 from annotation.records import StudyRecords
+from annotation.suggesting import SUGGESTED, UNSUGGESTED
 from qc.final_labels import settler
 from qc.publishing import about, public_names
 from qc.ridits import study_scales
 from qc.stats.ridit import judgement_ridits
 from qc.weighing import refit
+
+# The notes that name a machine.
+NAMING = {"machine", SUGGESTED, UNSUGGESTED}
 
 
 def labelled_records(
@@ -41,6 +46,7 @@ def labelled_records(
     show: Callable[[str], str] = (
         public_names(study) if public and not names else lambda name: shown.get(name, name)
     )
+    has_machines = machines_of(study).exists()
     disputed = (
         set(study.quotas.filter(disputed=True).values_list("item__key", flat=True)) if study.certainty else ()
     )
@@ -53,6 +59,9 @@ def labelled_records(
                 if scale := scales.get(judgement.annotator):
                     judgement.ridits = judgement_ridits(protocol, scale, judgement.confidence)
                 judgement.annotator = show(judgement.annotator)
+            for noted in (*record.judgements, record.final) if has_machines else ():
+                if noted:
+                    noted.notes |= {key: show(str(noted.notes[key])) for key in noted.notes.keys() & NAMING}
             for flag in record.flags:
                 flag.annotator = show(flag.annotator)
         yield record
@@ -129,7 +138,17 @@ def _prepared(
     writing = Writing(study.protocol, study=describe_study(study) | {"pseudonyms": not names})
     if writer.publishes:
         writing.publication, writing.about = publication, about(study)
-    return records, writing
+    return (records if writer.marks_machines else _warning_of_machines(records, writing.report)), writing
+
+
+def _warning_of_machines(records: Iterator[Record], report: Report) -> Iterator[Record]:
+    for record in records:
+        if isinstance(record, ItemRecord) and record.final and record.final.notes.keys() & NAMING:
+            what = (
+                "items have a label that a machine made, voted on or suggested, which this format cannot mark"
+            )
+            report.warn(what, record.key)
+        yield record
 
 
 def start_export(manager: Member, format_name: str, *, names: bool = False, **options: Any) -> Job:

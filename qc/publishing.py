@@ -8,7 +8,7 @@ from django.utils.crypto import salted_hmac
 
 from annotation.formats.dataset.publication import About
 from annotation.formats.eder.reader import ANNOTATOR as EDER_RELEASE
-from annotation.models import Study
+from annotation.models import Member, Study
 from qc.facts.topics import gather
 
 # As `new_pseudonym` draws them.
@@ -23,9 +23,12 @@ def public_names(study: Study) -> Callable[[str], str]:
     One that came with an import may be a worker's id, or may let a reader follow them into other datasets.
     """
 
+    machines = study.members.filter(Member.is_machine.q(), former_origin="")
+    not_people = {EDER_RELEASE, *machines.values_list("pseudonym", flat=True)}
+
     @cache
     def public(pseudonym: str) -> str:
-        if _RANDOM.fullmatch(pseudonym) or pseudonym == EDER_RELEASE:  # Which is no person.
+        if _RANDOM.fullmatch(pseudonym) or pseudonym in not_people:
             return pseudonym
         keyed = salted_hmac(f"dataset {study.created.timestamp()}", pseudonym, algorithm="sha256")
         return f"anon-{keyed.hexdigest()[:10]}"
@@ -36,7 +39,7 @@ def public_names(study: Study) -> Callable[[str], str]:
 def about(study: Study) -> About:
     account, names = gather(study), list(study.members.values_list("name", flat=True))
     names = [name for name in names if len(name) >= SHORTEST_NAME]
-    imports = study.intakes.filter(done=True).order_by("pk").values_list("files", flat=True)
+    imports = study.intakes.filter(done=True, set_aside=False).order_by("pk").values_list("files", flat=True)
     files = dict.fromkeys(name for names in imports for name in names)
     guidelines = study.current_guidelines().text
     return About(

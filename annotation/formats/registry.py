@@ -88,6 +88,8 @@ class Writer:
     sweep: str = ""
     # It is for the public: it takes a `Publication`, and tells of the study.
     publishes: bool = False
+    # It can say which labels a machine had a part in. The others warn of those.
+    marks_machines: bool = False
 
     def write(self, records: Iterable[Record], out: TextIO, writing: Writing) -> None:
         if not self.folder:
@@ -124,6 +126,7 @@ WRITERS = {
         "Final labels in the fields of the EDeR release, with its four model inputs.",
         ".json",
         "annotation.formats.eder.writer:write",
+        marks_machines=True,
         selectors=_NESTED,
     ),
     "conll": Writer(
@@ -163,12 +166,14 @@ WRITERS = {
         "A row per answer, for R, pandas or a spreadsheet.",
         ".csv",
         "annotation.formats.answer_csv:write",
+        marks_machines=True,
     ),
     "xlsx": Writer(
         "Excel",
         "The rows of the CSV export as a workbook, in which ids and text stay as they are.",
         ".xlsx",
         "annotation.formats.answer_xlsx:write",
+        marks_machines=True,
         binary=True,
     ),
     "jsonl": Writer(
@@ -176,6 +181,7 @@ WRITERS = {
         "Everything: corpus, items, every judgement and final labels. It imports again.",
         ".jsonl",
         "annotation.formats.jsonl:write",
+        marks_machines=True,
         keeps_withdrawn=True,
     ),
     "dataset": Writer(
@@ -183,6 +189,7 @@ WRITERS = {
         "Splits, a dataset card and Croissant metadata, ready for Hugging Face.",
         ".zip",
         "annotation.formats.dataset.writer:write",
+        marks_machines=True,
         binary=True,
         folder=True,
         sweep=".jsonl",

@@ -26,12 +26,15 @@ _TYPES = CONTENT_TYPES | {"zip": "application/zip", "tex": _TEXT, "txt": _TEXT}
 
 @manager_view
 def file(request: HttpRequest, member: Member, filename: str) -> HttpResponse:
-    def respond(report: dict[str, Any]) -> HttpResponse:
-        content = _content(report, filename)
-        return HttpResponse(content, _TYPES[PurePosixPath(filename).suffix[1:]], headers=PLOT_POLICY)
-
     figures = stored_report(member.study)
-    return download(request, figures, f"{member.study.slug}-{filename}", respond)
+    return download(
+        request, figures, f"{member.study.slug}-{filename}", lambda report: reply(report, filename)
+    )
+
+
+def reply(report: dict[str, Any], filename: str) -> HttpResponse:
+    content = _content(report, filename)
+    return HttpResponse(content, _TYPES[PurePosixPath(filename).suffix[1:]], headers=PLOT_POLICY)
 
 
 def _content(report: dict[str, Any], filename: str) -> str | bytes:

@@ -10,12 +10,14 @@ from msgspec.json import decode
 from annotation.formats.records import FinalLabel, GoldRecord, ItemRecord, JudgementRecord
 from annotation.models import Gold, Level, Study
 from annotation.protocols import Protocol, Question, cells
+from annotation.records import StudyRecords
 from annotation.sql import bulk
 from qc.facts.sections import CODE, COUNT, SHARE, TEXT, Plot, Section, Table
 from qc.facts.topics import Facts
 from qc.facts.walking import item_ids, judgements_of
 from qc.facts.wording import counted, listed, percent
 from qc.final_labels import REVIEWS, settler
+from qc.machine_part import voter_of
 from qc.weighing import refit
 
 # By precedence: how the methods paragraph names what settled a label.
@@ -27,6 +29,7 @@ SETTLERS = {
     "audit": "audit",
     "rework": "rework",
     "annotation": "annotation alone",
+    "machine": "a machine alone",
 }
 AGGREGATIONS = {
     "majority": "majority vote",
@@ -65,6 +68,12 @@ def find(study: Study) -> Facts:
 def _outcomes(study: Study) -> Iterator[Counter[Outcome]]:
     refit(study)
     protocol, settle = study.protocol, settler(study)
+    if voter_of(study) or study.labelling_machine_id:  # That takes whole records, which are slower to read.
+        records = StudyRecords(study)
+        for ids in item_ids(study):
+            finals = filter(None, map(settle, records.items(list(ids)).values()))
+            yield Counter(_outcome(protocol, final) for final in finals)
+        return
     # Under a majority, items with the same answers have the same label whoever gave them, and most repeat.
     is_weighted = study.aggregation != "majority"
     names = dict(study.members.values_list("pk", "pseudonym")) if is_weighted else {}
@@ -77,7 +86,7 @@ def _outcomes(study: Study) -> Iterator[Counter[Outcome]]:
             for person, level, answers, confidence in rows
         ]
         final = settle(ItemRecord("", [], {}, {}, given, GoldRecord(decode(gold)) if gold else None))
-        return Outcome(final.level, bool(final.ties), tuple(_values(protocol, final))) if final else None
+        return _outcome(protocol, final) if final else None
 
     for ids in item_ids(study):
         given = judgements_of(ids, *fields, level__in=[Level.ANNOTATION, Level.REWORK, *REVIEWS])
@@ -87,6 +96,10 @@ def _outcomes(study: Study) -> Iterator[Counter[Outcome]]:
         rows = ((gold.get(item), given.get(item, [])) for item in given.keys() | gold.keys())
         found = (outcome(known, *(own if is_weighted else _anonymous(own))) for known, own in rows)
         yield Counter(filter(None, found))
+
+
+def _outcome(protocol: Protocol, final: FinalLabel) -> Outcome:
+    return Outcome(final.level, bool(final.ties), tuple(_values(protocol, final)))
 
 
 def _anonymous(rows: list[bulk.Row]) -> list[bulk.Row]:

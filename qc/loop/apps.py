@@ -17,6 +17,7 @@ class LoopConfig(AppConfig):
         TOPICS["qc.loop.reporting.conduct"] = 20
         TOPICS["qc.loop.reporting.agreeing"] = 30
         TOPICS["qc.loop.reporting.correctness"] = 50
+        TOPICS["qc.loop.reporting.machine_words"] = 55
         jobs.handlers["advance"] = jobs.Handler("qc.loop.scheduling.advance:advance_in_job")
         jobs.handlers[replication.KEY] = jobs.Handler("qc.loop.replication:decide_in_job", "bulk")
         jobs.handlers["planner"] = jobs.Handler("qc.loop.simulation.planner:compare_in_job", "bulk")

@@ -172,6 +172,7 @@ def _add_authors(source: Study, study: Study) -> None:
                 pseudonym=author.pseudonym,
                 role=author.role,
                 origin=author.origin if author.is_machine else Member.Origin.IMPORTED,
+                former_origin=author.former_origin and Member.Origin.IMPORTED,
             )
             for author in authors
         ),

@@ -1,6 +1,7 @@
 """The four uses of a machine: each off by default, reversible, and stated."""
 
 import csv
+import json
 import random
 
 import pytest
@@ -15,7 +16,7 @@ from annotation.models import Gold, Member
 from learning.classifiers.actions import read_examples
 from qc.loop import replication
 from qc.loop.models import Draw
-from qc.loop.reporting.machine_words import sentences
+from qc.loop.reporting.machine_words import find, sentences
 from qc.loop.reporting.machines import machine_figures
 from qc.loop.scheduling.advance import advance
 from qc.stats.suggestions import Trial, effect
@@ -109,7 +110,7 @@ def test_the_rest_is_left_to_a_machine_whose_part_is_measured_and_marked(pilot):
         client.post(page, {"machine": machine.pk, "checks": 40})
         jobs.run_due_jobs()
         assert counts() == (105, 5, 40)
-    assert "accuracy is not known" in " ".join(sentences(machine_figures(pilot.study)))
+    assert "accuracy is not known" in " ".join(sentences(find(pilot.study)))
     choose_uses(pilot.study, suggesting_machine=machine)
     checker = fresh(add_member(study))
     assert "suggestion" not in lease_payload(queue.claim(checker))
@@ -125,6 +126,20 @@ def test_the_rest_is_left_to_a_machine_whose_part_is_measured_and_marked(pilot):
     vendler("import", "gold", pilot.export(pilot.study, "jsonl"), "--labels", "gold")
     assert Gold.objects.count() == 45
 
+    vendler("export", "study", "--format", "dataset", "-o", folder := pilot.folder / "dataset")
+    rows = [json.loads(line) for split in folder.glob("*.jsonl") for line in split.read_text().splitlines()]
+    assert [(row["machine"], row["judgements"]) for row in rows if row["settled_by"] == "machine"] == [
+        ("gpt", [])
+    ] * 60
+    for text in ((folder / "README.md").read_text(), vendler("report", "study")["methods"]):
+        assert "60 final labels were made by gpt alone" in text
+        assert "105 items have a final label" in text
+        assert f"75.0% (95% interval {exact.low:.1%} to {exact.high:.1%})" in text
+    again = pilot.load("again", folder).study
+    assert (again.judgements.filter(standing="machine").count(), counts("again")[1]) == (105, 45)
+    assert "60 items have a label that a machine made" in str(
+        vendler("export", "study", "--format", "brat", "-o", folder / "b")
+    )
     for options, still_wanted in (([], 60), (["--undo"], 0)):
         vendler("setaside", "study", "--member", "gpt", *options)
         assert counts()[2] == still_wanted

@@ -1,34 +1,22 @@
-"""The quality plan, its decisions, gold, and the study's statistics."""
+"""The quality plan, its decisions, and gold."""
 
-from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
-from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import extend_schema
 from rest_framework import mixins
 from rest_framework import serializers as s
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation import summaries
-from annotation.errors import Conflict, InputError, NotFound
-from annotation.models import Gold, Job, Study
+from annotation.errors import Conflict, InputError
+from annotation.models import Gold, Study
 from qc.blindness import hidden_items
 from qc.loop import screening
 from qc.loop.actions import gold, managing, planning
 from qc.loop.models import Loop, Verdict, plan_of
 from vendler.api.base import Body, Count, JobReply, StudyRoutes
-
-# The stored figures that can be asked for, each with its parameters.
-STATISTICS: dict[str, dict[str, Any]] = {
-    "agreement": {"rework": False},
-    "labels": {},
-    "machines": {},
-    "quality": {},
-    "report": {},
-}
 
 
 class PlanBody(Body):
@@ -201,22 +189,3 @@ class GoldRoutes(mixins.ListModelMixin, StudyRoutes):
     def destroy(self, request: Request, slug: str, item_id: int) -> Response:
         gold.remove_gold(self.get_object().item)
         return Response(status=204)
-
-
-class Statistics(StudyRoutes):
-    lookup_url_kwarg, lookup_value_converter = "name", "slug"
-
-    @extend_schema(
-        parameters=[OpenApiParameter("name", str, "path", enum=list(STATISTICS))],
-        responses={200: OpenApiTypes.OBJECT, 202: JobReply},
-    )
-    def retrieve(self, request: Request, slug: str, name: str) -> Response:
-        """Current figures, or the job that computes them. `?outdated` gives the last ones, with `as_of`."""
-        if name not in STATISTICS:
-            raise NotFound(f"The statistics are: {', '.join(STATISTICS)}.")
-        figures = summaries.figures(self.study, name, **STATISTICS[name])
-        if figures.job and (figures.data is None or "outdated" not in request.query_params):
-            if figures.job.state == Job.State.FAILED:
-                raise Conflict(figures.job.error)
-            return self.started(figures.job)
-        return Response(figures.data | {"as_of": figures.as_of})

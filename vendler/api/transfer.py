@@ -85,6 +85,14 @@ class Imports(mixins.ListModelMixin, StudyRoutes):
 class Export(Body):
     format = s.ChoiceField(list(WRITERS))
     names = s.BooleanField(default=False, help_text="People's names in place of pseudonyms.")
+    # The rest are for the format `dataset`.
+    splits = s.CharField(required=False, help_text="Such as 80,10,10.")
+    no_text = s.BooleanField(required=False)
+    comments = s.BooleanField(required=False, help_text="Include what annotators typed.")
+    licence = s.CharField(required=False)
+    authors = s.CharField(required=False, help_text="With semicolons between them.")
+    citation = s.CharField(required=False)
+    homepage = s.CharField(required=False)
 
 
 class Exports(StudyRoutes):

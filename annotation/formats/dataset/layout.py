@@ -26,13 +26,23 @@ JUDGEMENT = {
     "level": "text",
     "round": "int",
     "further": "bool",
+    "suggested": "text",
     "seconds": "float",
     "created": "text",
 }
 # Some are there only with an option, but a question's field has the same name under every option.
 _TAKEN = {
     *("key", "document", "text", "tokens", "offsets", "sentences", "spans", "meta", "split", "settled_by"),
-    *("annotations", "judgements", "explanation", "flags", "role", *JUDGEMENT),
+    *(
+        "annotations",
+        "judgements",
+        "explanation",
+        "flags",
+        "role",
+        *JUDGEMENT,
+        "machine",
+        "machine_judgements",
+    ),
 }
 _SUFFIXES = ("", "_tied", "_distribution", "_confidence")
 
@@ -136,16 +146,22 @@ def fields(protocol: Protocol, *, text: bool, comments: bool) -> Iterator[Field]
     yield Field(
         "settled_by",
         "text",
-        "What gave the final label: gold, adjudication, expert, inspection, audit, rework or annotation. "
-        "Null if the item has none.",
+        "What gave the final label: gold, adjudication, expert, inspection, audit, rework, annotation "
+        "or a machine. Null if the item has none.",
     )
+    yield Field("machine", "text", "The machine that made the final label, or had a vote in it. Else null.")
     yield Field("annotations", "int", "How many annotators gave a first, blind answer.")
+    given = [JUDGEMENT | {"role": "text"} | answers | ({"explanation": "text"} if comments else {})]
     yield Field(
         "judgements",
-        [JUDGEMENT | {"role": "text"} | answers | ({"explanation": "text"} if comments else {})],
+        given,
         "Each person's answers, oldest first. The level is annotation for a first answer, and else names the "
         "review. Further is true where the item was still uncertain. A confidence runs from 1 to 5. "
-        "Created is the time of the answer or, where an import gave none, of the import.",
+        "Created is the time of the answer or, where an import gave none, of the import. Suggested names "
+        "the machine whose answer was filled in for them, if one was.",
+    )
+    yield Field(
+        "machine_judgements", given, "The answers of machines, which are in no count or distribution."
     )
     if comments:
         yield Field("explanation", "text", "Why the gold answer is right.")

@@ -45,6 +45,8 @@ class Row(Struct):
     spans: dict[str, list[int]] = {}
     settled_by: str | None = None
     judgements: list[dict[str, Any]] = []
+    machine: str | None = None
+    machine_judgements: list[dict[str, Any]] = []
     explanation: str | None = None
     flags: list[schema.Flag] = []
     meta: str = "{}"
@@ -139,7 +141,8 @@ class Maker:
         return ItemRecord(row.key, sentences, spans, meta, exported=True)
 
     def _add_labels(self, item: ItemRecord, row: Row, fields: dict[str, Any]) -> None:
-        given = (self._judgement(item, entry) for entry in row.judgements)
+        entries = [*row.judgements, *(entry | {"role": "machine"} for entry in row.machine_judgements)]
+        given = (self._judgement(item, entry) for entry in entries)
         # One that was all typed text is empty in a dataset without comments.
         item.judgements = [judgement for judgement in given if judgement.answers]
         item.flags = [
@@ -149,7 +152,9 @@ class Maker:
             ties = {
                 one.question.name: tied for one in self.asked if (tied := fields.get(f"{one.field}_tied"))
             }
-            item.final = FinalLabel(answers, row.settled_by, ties)
+            item.final = FinalLabel(
+                answers, row.settled_by, ties, notes={"machine": row.machine} if row.machine else {}
+            )
             item.gold = GoldRecord(answers, row.explanation or "") if row.settled_by == "gold" else None
 
     def _judgement(self, item: ItemRecord, entry: dict[str, Any]) -> JudgementRecord:
@@ -162,7 +167,7 @@ class Maker:
         fields |= {
             "answers": self._answers(item, entry),
             "confidence": {name: rating for name, rating in ratings.items() if rating is not None},
-            "notes": {key: entry[key] for key in ("further", "explanation") if entry.get(key)},
+            "notes": {key: entry[key] for key in ("further", "suggested", "explanation") if entry.get(key)},
             "pseudonymous": self.pseudonyms,
         }
         judgement = JudgementRecord(*astuple(msgspec.convert(fields, schema.Judgement)))

@@ -41,8 +41,13 @@ class Rows:
         for asked in self.asked:
             row |= self._label(asked, item.final or FinalLabel({}, ""), firsts, item.key)
         row["settled_by"] = item.final and item.final.level
+        row["machine"] = item.final and item.final.notes.get("machine")
         row["annotations"] = len(firsts)
         row["judgements"] = [self._judgement(judgement) for judgement in given]
+        by_machines = (
+            j for j in item.judgements if j.standing == "machine" and j.level not in PRIVATE_LEVELS
+        )
+        row["machine_judgements"] = [self._judgement(judgement) for judgement in by_machines]
         if self.comments:
             row["explanation"] = item.gold.explanation or None if item.gold else None
             row["flags"] = [
@@ -117,6 +122,7 @@ class Rows:
             "level": judgement.level,
             "round": judgement.round,
             "further": "further" in judgement.notes,
+            "suggested": str(judgement.notes.get("suggested") or "") or None,
             "seconds": judgement.seconds,
             "created": _moment(judgement.created),
             "role": judgement.role,

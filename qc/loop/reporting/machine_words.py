@@ -1,28 +1,52 @@
-"""The figures of `machines` in sentences, for the report, the methods paragraph and the dataset's card."""
+"""The topic of machines, for the report, the methods paragraph and the dataset's card."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
+from annotation.markup import as_markdown
+from annotation.models import Study
+from qc.facts.sections import Section
+from qc.facts.topics import Facts
+from qc.loop.reporting.machines import machine_figures
+from qc.publishing import public_names
 from qc.stats.suggestions import FEWEST_ITEMS
 
 Json = dict[str, Any]
 
 
-def sentences(figures: Json, quote: Callable[[str], str] = str) -> Iterator[str]:
-    """`quote` makes a machine's name safe where the text will stand."""
+def find(study: Study) -> Facts:
+    """A member who was marked as a machine may have a pseudonym that is not for publishing."""
+    figures, public = machine_figures(study), public_names(study)
+    for part in (
+        *figures["machines"],
+        *figures["suggesting"],
+        *map(figures.get, ("aiming", "voting", "labelling")),
+    ):
+        if part:
+            part["name"] = public(part["name"])
+    return {"machines": figures}
+
+
+def sections(facts: Facts) -> Iterator[Section]:
+    if said := " ".join(sentences(facts)):
+        yield Section("Machines", as_markdown(said), in_card=True)
+
+
+def sentences(facts: Facts) -> Iterator[str]:
+    figures = facts["machines"]
     active = [one for one in figures["machines"] if one["judgements"]]
     for one in active:
-        name, count = quote(one["name"]), one["judgements"]
+        name, count = one["name"], one["judgements"]
         yield f"The machine {name} gave {count:,} judgements, which are not counted among people's."
     if aiming := figures["aiming"]:
-        yield f"Inspection is aimed at the answers that {quote(aiming['name'])} disagrees with."
+        yield f"Inspection is aimed at the answers that {aiming['name']} disagrees with."
     if voting := figures["voting"]:
-        name, count = quote(voting["name"]), voting["labels"]
+        name, count = voting["name"], voting["labels"]
         yield f"In {count:,} final labels, the answer of {name} was one vote, weighted by its record."
     if part := figures["labelling"]:
-        yield f"{part['labels']:,} final labels were made by {quote(part['name'])} alone. {_accuracy(part)}"
+        yield f"{part['labels']:,} final labels were made by {part['name']} alone. {_accuracy(part)}"
     for one in figures["suggesting"]:
-        name, count = quote(one["name"]), one["judgements"]
+        name, count = one["name"], one["judgements"]
         yield f"{count:,} annotations were made with the answer of {name} filled in, and count in agreement."
         yield effect_in_words(one)
     if active and not (voting or part):
