@@ -137,9 +137,6 @@ def test_the_rest_is_left_to_a_machine_whose_part_is_measured_and_marked(pilot):
         assert f"75.0% (95% interval {exact.low:.1%} to {exact.high:.1%})" in text
     again = pilot.load("again", folder).study
     assert (again.judgements.filter(standing="machine").count(), counts("again")[1]) == (105, 45)
-    assert "60 items have a label that a machine made" in str(
-        vendler("export", "study", "--format", "brat", "-o", folder / "b")
-    )
     for options, still_wanted in (([], 60), (["--undo"], 0)):
         vendler("setaside", "study", "--member", "gpt", *options)
         assert counts()[2] == still_wanted
@@ -203,5 +200,7 @@ def test_a_machines_final_labels_are_marked_or_warned_of_in_exports_and_come_bac
         add_member(study, "manager"), labelled_by_machine(study, lambda n: REQUIRED), 30
     )
     jobs.run_due_jobs()
+    [warning] = vendler("export", "study", "--format", "conll", "-o", pilot.folder / "c")["warnings"][:1]
+    assert warning.startswith("3 items have a label that a machine made")
     again = pilot.load("again", pilot.export(pilot.study, "eder")).study
     assert list(again.judgements.values_list("member__name", "standing")) == [("gpt", "machine")] * 3

@@ -51,6 +51,8 @@ def test_lists_are_records_that_pandas_takes(remote):
     assert items["text"][0] == "Sentence 0 ends here."
     assert judgements["answers.tense"].value_counts().to_dict() == {"past": 9, "future": 1}
     assert pandas.DataFrame(remote.agreement()).set_index("name")["items"]["tense"] == 5
+    methods = remote.client.request("GET", "studies/study/statistics/report/methods.txt/").text
+    assert methods.strip() == remote.statistics("report")["methods"]
 
 
 def test_lists_are_paged_at_a_fixed_number_of_queries(client, remote, pilot, django_assert_max_num_queries):

@@ -1,6 +1,5 @@
 """The quality plan, its decisions, and gold."""
 
-
 from django.db import transaction
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
