@@ -35,7 +35,7 @@ def check_audience(batch: Batch) -> None:
 
 def check_admitted(batch: Batch, member: Member) -> None:
     """Raise unless the batch has work for this member. A newcomer is given the test."""
-    if member.status == Member.Status.REMOVED:
+    if member.status == Member.Status.REMOVED or member.is_machine:
         raise NotAllowed("This study has no more work for you. Thank you for taking part.")
     if batch.audience == Batch.Audience.QUALIFIED and member.status == Member.Status.CANDIDATE:
         raise NotAllowed("This work is for those who have passed the study's screening test.")

@@ -40,7 +40,7 @@ def by_agreement(plan: Tolerance) -> Weigher:
 
 def settler(study: Study, *, people_only: bool = False) -> Callable[[ItemRecord], FinalLabel | None]:
     """The function that gives this study's final labels. With `people_only`, no machine has a part."""
-    protocol, weigh, plan = study.protocol, weigher(study), tolerances[-1](study)
+    protocol, weigh, plan = study.protocol, weigher(study, people_only), tolerances[-1](study)
     machines = None if people_only else MachinePart(study)
     return lambda item: final_label(protocol, item, weigh, plan, machines)
 

@@ -19,6 +19,7 @@ from annotation.models import Study
 from annotation.protocols import Protocol, Question
 from annotation.protocols.kinds.sets import SetKind
 from annotation.protocols.voting import TIE, Scores
+from qc.machine_part import voter_of
 from qc.stats.certainty import Model, Votes, chances, part_votes, posterior, whole_votes
 from qc.stats.ridit import UNRATED, RiditScale, judgement_ridits
 
@@ -38,11 +39,13 @@ METHODS = {
 }
 
 
-def weigher(study: Study) -> Weigher:
+def weigher(study: Study, people_only: bool = False) -> Weigher:
     """For records under pseudonyms. In a large study the parameters may be as old as the last fit."""
     if study.aggregation == "majority":
         return by_majority
-    fitted = summaries.figures(study, "annotator-weights", method=study.aggregation).data or {}
+    # A voting machine shifts the fitted records of the people too.
+    apart = {"people_only": True} if people_only and voter_of(study) else {}
+    fitted = summaries.figures(study, "annotator-weights", method=study.aggregation, **apart).data or {}
     if study.aggregation == "ridit":
         return partial(_by_ridit, study.protocol, {person: dict(scale) for person, scale in fitted.items()})
     return partial(_by_dawid_skene, fitted)
@@ -52,6 +55,8 @@ def refit(study: Study) -> None:
     """Bring the weigher's parameters up to date, however long it takes."""
     if study.aggregation != "majority":
         summaries.refresh(study, "annotator-weights", method=study.aggregation)
+    if voter_of(study):
+        summaries.refresh(study, "annotator-weights", method=study.aggregation, people_only=True)
 
 
 def by_majority(item: ItemRecord, question: Question, judgements: Sequence[JudgementRecord]) -> Scores:

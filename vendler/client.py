@@ -164,6 +164,7 @@ class Study:
         path = Path(path)
         if path.is_dir() and any(path.iterdir()):
             raise ApiError(f"{path} is a folder that is not empty. Name a new one.")
+        path.parent.mkdir(parents=True, exist_ok=True)
         job = self.client.request("POST", f"{self._path}exports/", json={"format": format, **options}).json()
         result = self.client.wait(job)
         with (

@@ -26,7 +26,7 @@ from annotation.importing.findings import findings_of
 from annotation.importing.intake import store_portions
 from annotation.importing.reading import Files, known_texts
 from annotation.importing.spool import Spool, begin_kept, open_kept
-from annotation.importing.storing import KNOWN_ITEMS, KNOWN_JUDGEMENTS
+from annotation.importing.storing import KNOWN_ITEMS, KNOWN_JUDGEMENTS, REVIVED_ITEMS
 from annotation.models import Study
 from annotation.models.studies import ADAPTIVE_REPLICAS
 from annotation.protocols import Protocol, builtin_names, builtin_protocol, load_protocol
@@ -125,7 +125,8 @@ def import_files(
         _apply_settings(study, options)
     for hook in hooks.after_import:
         hook(study)
-    return Imported(study, intake.items, intake.judgements, spool.report)
+    items = intake.items + spool.report.counts[REVIVED_ITEMS]
+    return Imported(study, items, intake.judgements, spool.report)
 
 
 def preview_files(
@@ -191,7 +192,7 @@ def _opened(study: Study | None, paths: Sequence[Path], options: ImportOptions) 
             time=layers["time"],
             wordsense=layers["wordsense"],
         )
-        yield Files(study, groups, reading, options.labels)
+        yield Files(study, groups, reading, options.labels, bool(options.machine))
 
 
 def _within(progress: Progress, start: float, end: float) -> Progress:

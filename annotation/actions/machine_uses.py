@@ -86,6 +86,10 @@ def start_handing_over(manager: Member, machine: Member, checks: int) -> Job:
             f"{machine.name} has answered {left:,} items that people have not, which leaves none beside the "
             f"{checks:,} to be checked. Let it label more first."
         )
+    sample = study.handovers.filter(checked=True)
+    begun = study.labelling_machine_id and sample.filter(item__judgements__standing__in=COUNTED).exists()
+    if begun and checks < (drawn := sample.count()):
+        raise Conflict(f"People have begun to check the {drawn:,} items drawn, so the sample can only grow.")
     update_study(manager.study, labelling_machine=machine)
     return _enqueue(manager, {"checks": checks})
 

@@ -5,24 +5,23 @@ from functools import partial
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef, Q
 
 from annotation import jobs
 from annotation.access import require_unarchived
 from annotation.actions import standings
 from annotation.actions.answers import complete_answers
 from annotation.actions.exclusions import exclude_in_parts, reverse_in_parts
-from annotation.actions.people import checked_name
+from annotation.actions.people import check_unused, checked_name
 from annotation.actions.queue import give_back, lock_member
-from annotation.actions.slots import balance_slots, withdraw
+from annotation.actions.slots import withdraw
 from annotation.actions.studies import in_turns, lock_study, mark_changed
 from annotation.errors import Conflict
-from annotation.models import Exclusion, Item, Job, Judgement, Member, Role, Study
+from annotation.models import Exclusion, Item, Job, Judgement, Member, Role, SetAside, Study
 from annotation.models.people import new_pseudonym
 from annotation.models.work import FIRST_ROUND, MACHINE, WAITING
 
 JOB = "mark-machine"
-# The fields of a study that name a machine.
-USES = ("aiming_machine", "voting_machine", "labelling_machine", "suggesting_machine")
 
 
 @transaction.atomic
@@ -94,14 +93,11 @@ def _mark(member: Member, is_machine: bool) -> None:
         if member.role != Role.ANNOTATOR:
             raise Conflict(f"Only an annotator can be a machine. Change the role of {member.name} first.")
         member.former_origin, member.origin = member.origin, Member.Origin.MACHINE
-    elif uses := [use for use in USES if getattr(study, f"{use}_id") == member.pk]:
-        raise Conflict(
-            f"{member.name} is the study's {uses[0].replace('_', ' ')}. End that on the Machines page."
-        )
-    elif member.former_origin:
-        member.origin, member.former_origin = member.former_origin, ""
     else:
-        raise Conflict(f"{member.name} was added as a machine, so its labels cannot count as a person's.")
+        check_unused(study, member)
+        _check_was_a_person(member)
+        member.origin, member.former_origin = member.former_origin, ""
+        member.tokens.all().delete()  # A program may hold one.
     # A machine takes no test, and a person who has not passed one is a candidate again.
     if is_machine and member.status == Member.Status.CANDIDATE:
         member.status, member.unadmitted = Member.Status.ACTIVE, True
@@ -111,6 +107,13 @@ def _mark(member: Member, is_machine: bool) -> None:
     give_back(member.leases.all())
     withdraw(member.reserved.filter(state__in=WAITING))
     mark_changed(member.study)
+
+
+def _check_was_a_person(member: Member) -> None:
+    if not member.former_origin:
+        raise Conflict(f"{member.name} was added as a machine, so its labels cannot count as a person's.")
+    if member.judgements.filter(lease=None, intake=None).exists():
+        raise Conflict(f"A language model has answered as {member.name}, so it cannot count as a person.")
 
 
 def follow_in_job(job: Job) -> None:
@@ -124,12 +127,11 @@ def _follow(member: Member, progress: Callable[[float], None]) -> None:
         own = member.judgements.exclude(standing=MACHINE)
         exclude_in_parts(study, own, "Marked as a machine.", progress, kind=kind)
         return
+    # What it gave while it was marked: all that is a machine's without the marking having made it so.
+    as_a_person = SetAside.objects.filter(judgement=OuterRef("pk")).exclude(standing=MACHINE)
+    covered = SetAside.objects.filter(judgement=OuterRef("pk"))
+    later = member.judgements.filter(~Exists(as_a_person), Q(standing=MACHINE) | Exists(covered))
+    ids = list(later.values_list("pk", flat=True))
+    in_turns(study, ids, lambda chunk: standings.void(Judgement.objects.filter(pk__in=chunk)))
     reverse_in_parts(study, progress, kind=kind, member=member)
-    # What it answered while it was marked.
-    later = member.judgements.filter(standing=MACHINE)
-
-    def count(item_ids: list[int]) -> None:
-        standings.count_as_a_persons(later.filter(item__in=item_ids))
-        balance_slots(study, item_ids)
-
-    in_turns(study, list(later.values_list("item", flat=True)), count)
+    mark_changed(study)

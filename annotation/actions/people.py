@@ -228,6 +228,8 @@ def update_member(member: Member, *, role: str | None = None, status: str | None
     if member.is_machine:
         if role != Role.ANNOTATOR:
             raise Conflict(f"{member.name} is a machine, which can only annotate.")
+        if status == Member.Status.REMOVED:
+            check_unused(study, member)
         status = Member.Status.ACTIVE if status == Member.Status.CANDIDATE else status
     if (role, status) == (member.role, member.status):
         return
@@ -241,6 +243,12 @@ def update_member(member: Member, *, role: str | None = None, status: str | None
     _shelve_personal_work(member)
     _let_manager_create_studies(member)
     mark_changed(member.study)
+
+
+def check_unused(study: Study, machine: Member) -> None:
+    for use in ("aiming", "voting", "labelling", "suggesting"):
+        if getattr(study, f"{use}_machine_id") == machine.pk:
+            raise Conflict(f"{machine.name} is the study's {use} machine. End that on the Machines page.")
 
 
 @transaction.atomic

@@ -3,7 +3,6 @@
 from django.db import transaction
 
 from annotation.access import require_unarchived
-from annotation.actions.queue import give_back
 from annotation.actions.studies import edit_guidelines, lock_study, mark_changed
 from annotation.errors import Conflict, InputError
 from annotation.models import Gold, Item, Judgement, Lease, Member, ShelvedGold, Study
@@ -31,10 +30,10 @@ def check_items_fit(study: Study, protocol: Protocol) -> None:
 
 
 def has_answers(study: Study) -> bool:
-    """Or a paid worker is about to give one."""
-    paid = Lease.objects.filter(member__study=study, provisional=True)
+    """Or someone has been handed an item, which may still be on their screen with the old questions."""
+    handed_out = Lease.objects.filter(member__study=study)
     gold = (model._base_manager.filter(item__study=study) for model in (Gold, ShelvedGold))
-    return any(rows.exists() for rows in (Judgement.stored.filter(study=study), paid, *gold))
+    return any(rows.exists() for rows in (Judgement.stored.filter(study=study), handed_out, *gold))
 
 
 @transaction.atomic
@@ -62,11 +61,10 @@ def _prepare_new_meaning(study: Study, protocol: Protocol, first: Difference) ->
     check_items_fit(study, protocol)
     if has_answers(study):
         raise Conflict(
-            f"This changes what is asked ({first.place}), and the study has answers. "
+            f"This changes what is asked ({first.place}), and answering has begun. "
             "Copy the study with this protocol, as its next round."
         )
     if study.intakes.filter(done=False).exists() or study.jobs.filter(
         kind="import", state__in=["queued", "running"]
     ):
         raise Conflict("An import is under way. Change what is asked when it has ended.")
-    give_back(Lease.objects.filter(member__study=study))

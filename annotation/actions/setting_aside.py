@@ -15,7 +15,7 @@ from annotation.access import require_unarchived
 from annotation.actions.exclusions import exclude_in_parts, reverse_in_parts
 from annotation.actions.slots import balance_slots, withdraw
 from annotation.actions.studies import in_turns, lock_study, mark_changed
-from annotation.actions.withdrawal import restore_locked, withdraw_locked
+from annotation.actions.withdrawal import abandoned, brought_by, revive_items, withdraw_locked
 from annotation.errors import Conflict, NotFound
 from annotation.models import (
     Exclusion,
@@ -100,7 +100,7 @@ def _follow(subject: Intake | Member, progress: Share) -> None:
 
 def _take_out(study: Study, intake: Intake, progress: Share) -> None:
     """Items first, or each would be queued again as its labels leave."""
-    items = study.items.filter(IN_USE, intake=intake)
+    items = abandoned(brought_by(intake).filter(IN_USE))
     _change(study, items, lambda ids: withdraw_locked(study, ids, Item.Withdrawn.IMPORT), progress, 0)
     gold = Gold.objects.filter(intake=intake)
     _change(study, gold, lambda ids: _shelve(intake, Gold.objects.filter(pk__in=ids)), progress, 1)
@@ -113,8 +113,7 @@ def _take_out(study: Study, intake: Intake, progress: Share) -> None:
 def _put_back(study: Study, intake: Intake, progress: Share) -> None:
     reverse_in_parts(study, lambda done: progress(done / 3), intake=intake)
     _change(study, intake.shelved_gold.all(), _unshelve, progress, 1)
-    items = study.items.filter(~IN_USE, intake=intake, withdrawn=Item.Withdrawn.IMPORT)
-    _change(study, items, partial(restore_locked, study), progress, 2)
+    revive_items(intake, lambda done: progress((2 + done) / 3))
 
 
 def _change(

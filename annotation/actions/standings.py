@@ -14,7 +14,7 @@ from django.utils import timezone
 from annotation.actions.queue import give_back, move_slot
 from annotation.actions.slots import balance_slots, lock_unfilled, withdraw
 from annotation.actions.studies import lock_study
-from annotation.models import Exclusion, Item, Judgement, Lease, Level, Member, SetAside, Slot
+from annotation.models import Exclusion, Item, Judgement, Lease, Level, Member, SetAside, Slot, Study
 from annotation.models.corpus import IN_USE
 from annotation.models.work import CONFIRMED, COUNTED, FIRST_ROUND, IN_FORCE, MACHINE, MACHINE_QUEUE
 from annotation.sql import bulk, statements
@@ -91,6 +91,27 @@ def follow_items(item_ids: list[int]) -> None:
     Judgement.stored.filter(item__in=item_ids, standing__in=CONFIRMED).update(standing=_AS_ITS_ITEM)
 
 
+def count_late_answers(study: Study, item_ids: list[int]) -> None:
+    """After these items were restored: an answer that came while one was out takes a place that is free."""
+    on_items = Judgement.objects.filter(FIRST_ROUND, item__in=item_ids)
+    machines = study.members.filter(Member.is_machine.q())
+    lease = {"lease__slot__state": Slot.State.CANCELLED, "lease__provisional": False, "lease__replaces": None}
+    late = on_items.filter(standing=Standing.SURPLUS, **lease).exclude(member__in=machines)
+    late = late.filter(
+        ~Exists(SetAside.objects.filter(judgement=OuterRef("pk"))), lease__slot__level=Level.ANNOTATION
+    )
+    if not (rows := list(late.order_by("pk").values_list("pk", "item", "member", "lease__slot"))):
+        return
+    counted = _lock_and_count(item_ids)
+    taken = set(on_items.exclude(standing=Standing.SURPLUS).values_list("item", "member"))
+    for pk, item, member, slot in rows:
+        if counted[item] < study.first_quota and (item, member) not in taken:
+            counted[item] += 1
+            taken.add((item, member))
+            _change([pk], Standing.CURRENT)
+            Slot.stored.filter(pk=slot).update(state=Slot.State.DONE)
+
+
 def conclude(ruling: Judgement) -> bool:
     """Count a provisional ruling, unless a colleague's has taken its place. Return whether it counts."""
     place = {"item": ruling.item_id, "level": ruling.level, "round": ruling.round}
@@ -143,9 +164,11 @@ def bring_back(exclusion: Exclusion) -> None:
     balance_slots(study, items)
 
 
-def count_as_a_persons(judgements: QuerySet[Judgement]) -> None:
-    """Give a machine's judgements places, as if they were imported just now. The caller balances slots."""
-    judgements.filter(standing=MACHINE).update(standing=_AS_ITS_ITEM)
+def void(judgements: QuerySet[Judgement]) -> None:
+    """These were given as a machine's by a member who is a person again, so they count as neither's."""
+    ids = list(judgements.exclude(standing=Standing.SUPERSEDED).values_list("pk", flat=True))
+    SetAside.objects.filter(judgement__in=ids).delete()  # Or a reversal would give them a place.
+    _change(ids, Standing.SURPLUS)
 
 
 def _seat(item_ids: list[int], places: Counter[int]) -> None:

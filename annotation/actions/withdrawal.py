@@ -1,11 +1,12 @@
 """Taking items out of a study, and back in. Their rows all stay."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from annotation import jobs
 from annotation.access import require_unarchived
@@ -14,7 +15,7 @@ from annotation.actions.queue import give_back
 from annotation.actions.slots import balance_slots
 from annotation.actions.studies import in_turns, lock_study, mark_changed
 from annotation.errors import Conflict, InputError
-from annotation.models import Intake, Item, Job, Lease, Member, Slot, Study
+from annotation.models import Intake, Item, Job, Lease, Member, Repeat, Slot, Study
 from annotation.models.corpus import IN_USE
 from annotation.models.work import WAITING
 from annotation.sql import bulk
@@ -73,10 +74,14 @@ def restore_items(study: Study, item_ids: Iterable[int]) -> int:
 
 
 def restore_locked(study: Study, item_ids: list[int]) -> int:
-    """For a few hundred items, by a caller that holds the study's lock."""
-    intakes = dict(study.items.filter(~IN_USE, pk__in=item_ids).values_list("pk", "intake"))
+    """For a few hundred items, by a caller that holds the study's lock. One without an import stays out."""
+    out = study.items.filter(~IN_USE, pk__in=item_ids)
+    staying = list(abandoned(out).values_list("pk", flat=True))
+    Item.stored.filter(pk__in=staying).update(withdrawn=Item.Withdrawn.IMPORT)
+    intakes = dict(out.exclude(pk__in=staying).values_list("pk", "intake"))
     Item.stored.filter(pk__in=intakes).update(withdrawn="")
     standings.follow_items(list(intakes))
+    standings.count_late_answers(study, list(intakes))
     _count(intakes.values(), -1)
     balance_slots(study, intakes)
     return len(intakes)
@@ -88,6 +93,8 @@ def start_withdrawal(manager: Member, item_ids: Iterable[int], *, undo: bool = F
     # Only those that it changes, so that reversing it leaves the others as they were.
     reported = Exists(Lease.objects.filter(item=OuterRef("pk"), outcome=Lease.Outcome.FAULTY))
     due = study.items.filter(~IN_USE | reported if undo else ~Q(withdrawn=Item.Withdrawn.MANAGER))
+    if undo:
+        due = due.exclude(pk__in=abandoned(due.filter(withdrawn=Item.Withdrawn.IMPORT)))
     ids = [
         pk
         for chunk in bulk.chunks(item_ids, 5000)
@@ -114,20 +121,24 @@ def withdraw_in_job(job: Job) -> dict[str, Any]:
     return {"items": (restore_items if undo else withdraw_items)(job.study, watched()), "undo": undo}
 
 
-def adopt_items(study: Study, intake: Intake, item_ids: Iterable[int]) -> None:
-    """Items that were set aside with their import, and that this one brings again, become its own."""
+def brought_by(intake: Intake) -> QuerySet[Item]:
+    """The items that the import added, or had again."""
+    return intake.study.items.filter(Q(intake=intake) | Q(pk__in=intake.repeats.values("item")))
 
-    def adopt(chunk: list[int]) -> None:
-        items = study.items.filter(pk__in=chunk, withdrawn=Item.Withdrawn.IMPORT)
-        owners = dict(items.values_list("pk", "intake"))
-        restore_locked(study, list(owners))
-        for earlier, count in Counter(owners.values()).items():
-            Intake.objects.filter(pk=earlier).update(items=F("items") - count)
-        Item.stored.filter(pk__in=owners).update(intake=intake)
-        Intake.objects.filter(pk=intake.pk).update(items=F("items") + len(owners))
-        intake.items += len(owners)
 
-    in_turns(study, sorted(item_ids), adopt)
+def abandoned(items: QuerySet[Item]) -> QuerySet[Item]:
+    """Those of which every import is set aside."""
+    in_force = Repeat.objects.filter(item=OuterRef("pk"), intake__done=True, intake__set_aside=False)
+    return items.filter(~Exists(in_force), intake__set_aside=True)
+
+
+def revive_items(intake: Intake, progress: Callable[[float], None] = lambda share: None) -> int:
+    """Restore the import's items that were set aside, with it or with another. Return their number."""
+    study = intake.study
+    aside = brought_by(intake).filter(~IN_USE, withdrawn=Item.Withdrawn.IMPORT)
+    ids = list(aside.order_by("pk").values_list("pk", flat=True))
+    in_turns(study, ids, partial(restore_locked, study), progress)
+    return len(ids)
 
 
 def with_keys(study: Study, keys: Iterable[str]) -> list[int]:

@@ -3,11 +3,12 @@
 import heapq
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import cast
 
 from annotation.drawing import rank
 from annotation.errors import InputError
 from annotation.formats.records import Report
-from annotation.importing.preparing import Portion
+from annotation.importing.preparing import Given, JudgementRow, Portion
 
 LEFT_OUT = "Items left out of the sample"
 
@@ -29,12 +30,19 @@ class Choice:
             if self.machine is not None:
                 portion.machines.add(self.machine)
                 portion.judgements = [
-                    (key, (self.machine, "annotator", True) if person[0] == author else person, row)
-                    for key, person, row in portion.judgements
+                    _renamed(given, self.machine) if given[1][0] == author else given
+                    for given in portion.judgements
                 ]
             return portion
 
         return cut
+
+
+def _renamed(given: Given, machine: str) -> Given:
+    """An export's row keeps its time only under its own name, or it would be taken for the first author's."""
+    key, (name, *_), (level, round_, standing, created, *rest) = given
+    row = (level, round_, standing, created if name == machine else None, *rest)
+    return key, (machine, "annotator", True), cast(JudgementRow, row)
 
 
 def _sample(portions: Iterable[Portion], size: int, seed: int, report: Report) -> set[str]:

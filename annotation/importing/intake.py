@@ -11,12 +11,12 @@ from django.utils import timezone
 
 from annotation.access import require_unarchived
 from annotation.actions.slots import Wanted, add_slots, balance_slots
-from annotation.actions.withdrawal import adopt_items
+from annotation.actions.withdrawal import revive_items
 from annotation.errors import Conflict
 from annotation.formats.records import Record, Report
 from annotation.importing.overlap import done_behind
 from annotation.importing.preparing import Portion
-from annotation.importing.storing import Storer
+from annotation.importing.storing import REVIVED_ITEMS, Storer
 from annotation.models import Document, Flag, Gold, Intake, Item, Judgement, Member, Sentence, Slot, Study
 from annotation.models.corpus import Importable
 from annotation.sql import bulk
@@ -43,15 +43,14 @@ def store_portions(study: Study, files: list[str], portions: Iterable[Portion], 
                     wanted = storer.store(portion)
                 hand_over(partial(_add_slots, study, intake, wanted))
                 give_way()
-        _touch(
-            intake, items=intake.items, withdrawn=intake.withdrawn, judgements=intake.judgements, done=True
-        )
+        counts = {name: getattr(intake, name) for name in ("items", "withdrawn", "repeated", "judgements")}
+        _touch(intake, done=True, **counts)
     except BaseException:
         discard(intake)
         study.members.filter(pk__in=storer.authors.new_machines, judgements=None).delete()
         raise
-    if storer.revived:
-        adopt_items(study, intake, storer.revived)
+    if intake.repeated and (revived := revive_items(intake)):
+        report.counts[REVIVED_ITEMS] = revived
     quota = study.first_quota
     study.refresh_from_db()  # A manager may have changed the settings meanwhile.
     balance_slots(study, storer.revisited if study.first_quota == quota else None)

@@ -25,6 +25,7 @@ ItemRow = tuple[Place, Place | None, str, str]  # Its sentences, spans and meta.
 # As JUDGEMENT_COLUMNS.
 JudgementRow = tuple[str, int, str, str | None, str, str, str, float | None, int | None]
 Person = tuple[str, str, bool]  # Name, role, and whether the name is a pseudonym.
+Given = tuple[str, Person, JudgementRow]  # A judgement with the key of its item.
 
 SENTENCE_COLUMNS = "tokens split text name genre glued source"
 JUDGEMENT_COLUMNS = "level round standing created answers confidence notes seconds guidelines_version"
@@ -48,8 +49,7 @@ class Portion:
         self.exported: set[str] = set()
         # By key: why an item that was withdrawn from its own study was.
         self.withdrawn: dict[str, str] = {}
-        # Each with its item's key.
-        self.judgements: list[tuple[str, Person, JudgementRow]] = []
+        self.judgements: list[Given] = []
         # The authors among those who are machines.
         self.machines: set[str] = set()
         self.gold: list[tuple[str, GoldRecord]] = []

@@ -14,7 +14,7 @@ from annotation.importing.copies import warn_of_differences
 from annotation.importing.preparing import Portion
 from annotation.importing.repeats import match_restated
 from annotation.importing.spool import Spool
-from annotation.models import Sentence, Study
+from annotation.models import Member, Sentence, Study
 from annotation.protocols import Protocol, voting
 
 
@@ -26,6 +26,8 @@ class Files:
     groups: dict[str, list[Source]]
     reading: Reading
     labels: str
+    # The files' labels, or one annotator's, will be stored as a machine's.
+    by_machine: bool = False
 
     def read_into(self, spool: Spool, progress: Progress) -> Iterator[Portion]:
         is_measured, items = False, 0
@@ -36,13 +38,30 @@ class Files:
             progress(share, step)
 
         reading = replace(self.reading, progress=measured)
-        for portion in spool.fill(_read(self.study, self.groups, reading, self.labels)):
+        for portion in spool.fill(self._read(reading)):
             items += len(portion.items)
             if not is_measured:  # The total is unknown until the end, so this only approaches it.
                 progress(spool.count / (spool.count + 10), f"Reading: {items:,} items so far")
             yield portion
         if self.study and "jsonl" in self.groups:
             warn_of_differences(self.study, self.groups["jsonl"][0], reading.report)
+
+    def _read(self, reading: Reading) -> Iterator[Record]:
+        taken: set[str] = set()
+        # EDeR files come last, so that an export's rows can be checked against the keys of the other files.
+        for name, sources in sorted(self.groups.items(), key=lambda group: group[0] == "eder"):
+            reader = READERS[name]
+            records = reader.module.read(sources, reading)
+            if self.labels != "judgements":
+                records = _relabelled(records, self.labels, _machine_names(self.study), reading.report)
+            if name == "eder":
+                records = match_restated(self.study, records, reading.report, taken, self.by_machine)
+            if reader.selectors or reader.protocols:
+                records = _fitting(records, reading.protocol, reader)
+            for record in records:
+                if name != "eder" and "eder" in self.groups and isinstance(record, ItemRecord):
+                    taken.add(record.key)
+                yield record
 
     def basis(self) -> object:
         """All that reading takes from the study. While it stays the same, so do the rows."""
@@ -53,7 +72,7 @@ class Files:
         if not self.study or self.groups.keys() <= ({"text", "table"} if reading.splits_text else {"text"}):
             return names, asked
         intakes = self.study.intakes.filter(done=True).order_by("pk").values_list("pk", flat=True)
-        return names, asked, reading.annotators, list(intakes)
+        return names, asked, reading.annotators, list(intakes), sorted(_machine_names(self.study))
 
 
 def known_texts(study: Study | None) -> dict[str, str | None]:
@@ -64,30 +83,17 @@ def known_texts(study: Study | None) -> dict[str, str | None]:
     return {name: digests.get(name) for name in study.documents.values_list("name", flat=True)}
 
 
-def _read(
-    study: Study | None, groups: dict[str, list[Source]], reading: Reading, labels: str
+def _machine_names(study: Study | None) -> set[str]:
+    rows = study.members.filter(Member.is_machine.q()).values_list("name", "pseudonym") if study else ()
+    return {name for row in rows for name in row}
+
+
+def _relabelled(
+    records: Iterable[Record], labels: str, machines: set[str], report: Report
 ) -> Iterator[Record]:
-    taken: set[str] = set()
-    # EDeR files come last, so that an export's rows can be checked against the keys of the other files.
-    for name, sources in sorted(groups.items(), key=lambda group: group[0] == "eder"):
-        reader = READERS[name]
-        records = reader.module.read(sources, reading)
-        if labels != "judgements":
-            records = _relabelled(records, labels, reading.report)
-        if name == "eder":
-            records = match_restated(study, records, reading.report, taken)
-        if reader.selectors or reader.protocols:
-            records = _fitting(records, reading.protocol, reader)
-        for record in records:
-            if name != "eder" and "eder" in groups and isinstance(record, ItemRecord):
-                taken.add(record.key)
-            yield record
-
-
-def _relabelled(records: Iterable[Record], labels: str, report: Report) -> Iterator[Record]:
     for record in records:
         if isinstance(record, ItemRecord):
-            gold = record.gold or _as_gold(record, report) if labels == "gold" else None
+            gold = record.gold or _as_gold(record, machines, report) if labels == "gold" else None
             record = replace(record, judgements=[], flags=[], gold=gold)
         yield record
 
@@ -113,10 +119,15 @@ def _fitting(records: Iterable[Record], protocol: Protocol, reader: Reader) -> I
         yield record
 
 
-def _as_gold(item: ItemRecord, report: Report) -> GoldRecord | None:
-    if item.final and not item.final.ties and "machine" not in item.final.notes:
+def _as_gold(item: ItemRecord, machines: set[str], report: Report) -> GoldRecord | None:
+    """From people's labels alone. `machines` names the study's, which the files may take for people."""
+    counted = [judgement for judgement in item.judgements if judgement.standing in ("current", "withdrawn")]
+    current = [j for j in counted if not (j.is_machines or j.annotator in machines or "machine" in j.notes)]
+    is_peoples = not any(judgement.annotator in machines for judgement in counted)
+    if is_peoples and item.final and not item.final.ties and "machine" not in item.final.notes:
         return GoldRecord(item.final.answers)
-    current = [judgement for judgement in item.judgements if judgement.standing in ("current", "withdrawn")]
+    if item.judgements and not current and (counted or any(j.is_machines for j in item.judgements)):
+        report.warn("items got no gold answer, because a machine made their label or voted on it", item.key)
     if not current:
         return None
     (answers, _), *tied = voting.leaders(voting.shares([judgement.answers for judgement in current]))

@@ -16,11 +16,12 @@ Fingerprint = tuple[int, str, int, str, datetime | None]
 
 
 def match_restated(
-    study: Study | None, records: Iterable[Record], report: Report, taken: set[str]
+    study: Study | None, records: Iterable[Record], report: Report, taken: set[str], by_machine: bool = False
 ) -> Iterator[Record]:
     """Give rows of final labels the keys of the items that they were exported from.
 
-    `taken` holds the keys of the import's other files, which the study does not have yet.
+    `taken` holds the keys of the import's other files, which the study does not have yet. With `by_machine`,
+    a machine has put its own labels into the rows.
     """
     # Each claimed key, with the key of the content that claimed it.
     claimed: dict[str, str] = {}
@@ -32,14 +33,14 @@ def match_restated(
                 yield record
                 continue
             for judgement in record.judgements:
-                judgement.notes["restated"] = True
+                judgement.notes = {} if by_machine else judgement.notes | {"restated": True}
             if record.restates in taken:
                 raise InputError(
                     f"The item {record.restates!r} is both in an eder export and in another of these files. "
                     "Import the other files first, and then the export if you need its labels."
                 )
             elif known := _same_item(record, stored):
-                yield _for_known(record, known, report)
+                yield _for_known(record, known, report, by_machine)
             elif record.restates in stored or claimed.setdefault(record.restates, record.key) != record.key:
                 yield record  # Someone changed the row's words and left its key.
             else:
@@ -61,9 +62,10 @@ def _same_item(row: ItemRecord, stored: dict[str, ItemRecord]) -> ItemRecord | N
     return None
 
 
-def _for_known(row: ItemRecord, known: ItemRecord, report: Report) -> ItemRecord:
+def _for_known(row: ItemRecord, known: ItemRecord, report: Report, by_machine: bool) -> ItemRecord:
     item = replace(known, judgements=row.judgements, gold=row.gold, flags=row.flags)
-    if row.judgements and (known.gold or any(j.standing == "current" for j in known.judgements)):
+    has_label = known.gold or any(j.standing == "current" for j in known.judgements)
+    if row.judgements and has_label and not by_machine:
         report.warn(
             "final labels were left out, as their items already have the judgements to make one", item.key
         )

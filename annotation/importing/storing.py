@@ -19,6 +19,7 @@ from annotation.importing.authors import Authors
 from annotation.importing.preparing import (
     JUDGEMENT_COLUMNS,
     SENTENCE_COLUMNS,
+    Given,
     ItemRow,
     JudgementRow,
     Person,
@@ -36,6 +37,7 @@ from annotation.models import (
     Item,
     Judgement,
     Level,
+    Repeat,
     Role,
     Sentence,
     Study,
@@ -45,11 +47,10 @@ from annotation.models.work import COUNTED, IN_FORCE
 from annotation.sql import bulk
 
 K = TypeVar("K")
-# A judgement with the key of its item.
-Given = tuple[str, Person, JudgementRow]
 
 FIRST_ROUND = (Level.ANNOTATION, 1)
 KNOWN_ITEMS = "Items already in the study"
+REVIVED_ITEMS = "Items that were set aside, and are back"
 KNOWN_JUDGEMENTS = "Judgements already in the study"
 
 
@@ -77,8 +78,6 @@ class Storer:
     report: Report
     # Items that got judgements after their slots were made.
     revisited: set[int] = field(default_factory=set)
-    # Items that were set aside with an earlier import, and come back with this one.
-    revived: set[int] = field(default_factory=set)
     _aliases: Aliases = field(default_factory=Aliases)
     # By document, kept from one portion to the next so that a long one is read once.
     _contents: dict[int, Contents] = field(default_factory=dict)
@@ -95,7 +94,11 @@ class Storer:
         old = {key: pk for key, pk, *_ in found}
         aside = [key for key, _, why, _ in found if why == Item.Withdrawn.IMPORT]
         self._count(KNOWN_ITEMS, sum(intake != self.intake.pk for *_, intake in found) - len(aside))
-        self._revive([key for key in aside if key not in portion.withdrawn], portion, places)
+        changed = self._changed(aside, portion, places) if aside else set()
+        again = [
+            pk for key, pk, _, first in found if first != self.intake.pk and key not in portion.withdrawn
+        ]
+        self._repeat([pk for pk in again if pk not in changed])
         new = self._items({key: row for key, row in portion.items.items() if key not in old}, places)
         ids = old | new
         out = {pk for _, pk, withdrawn, _ in found if withdrawn} | self._withdraw(portion, new)
@@ -190,18 +193,27 @@ class Storer:
         self.intake.items += len(rows)
         return self._insert(Item, "key sentence_id second_sentence_id spans meta", rows)
 
-    def _revive(self, keys: list[str], portion: Portion, places: dict[Place, int]) -> None:
-        stored = (
-            Item.stored.filter(study=self.study, key__in=bulk.texts(keys)) if keys else Item.stored.none()
-        )
-        for pk, key, *had in stored.values_list("pk", "key", "sentence", "second_sentence", "spans"):
-            first, second, spans, _ = portion.items[key]
-            if had == [places[first], second and places[second], decode(spans)]:
-                self.revived.add(pk)
-            else:
+    def _repeat(self, item_ids: list[int]) -> None:
+        bulk.append(Repeat, ["item_id"], [(pk,) for pk in item_ids], intake_id=self.intake.pk)
+        self.intake.repeated += len(item_ids)
+
+    def _changed(self, keys: list[str], portion: Portion, places: dict[Place, int]) -> set[int]:
+        """Of these items, which are set aside: those that the files have with other words or marks."""
+        stored, changed = Item.stored.filter(study=self.study, key__in=bulk.texts(keys)), set()
+        for pk, key, meta, *had in stored.values_list(
+            "pk", "key", "meta", "sentence", "second_sentence", "spans"
+        ):
+            first, second, spans, new_meta = portion.items[key]
+            if had != [places[first], second and places[second], decode(spans)]:
                 self.report.warn(
                     "items were left out: one that is set aside has their key, and other words", key
                 )
+                changed.add(pk)
+            elif meta != decode(new_meta):
+                self.report.warn(
+                    "items are back with their first import's other columns, not with these", key
+                )
+        return changed
 
     def _withdraw(self, portion: Portion, new: dict[str, int]) -> set[int]:
         """New items that their export marks as withdrawn are so here too. Known ones stay as they are."""
@@ -307,8 +319,8 @@ class Storer:
         summed_up = {item for item, *_ in labels} - {
             ids[one[0]] for one in portion.judgements if is_label(*one)
         }
-        for key, *_ in given:
-            if key in portion.exported and ids[key] in summed_up:
+        for key, (name, *_), _ in given:
+            if key in portion.exported and ids[key] in summed_up and name not in portion.machines:
                 raise InputError(
                     f"The item {key!r} has a final label from an eder export, which would count as one more "
                     "vote beside the judgements that it was made from. Import this file into a new study."

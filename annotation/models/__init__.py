@@ -1,4 +1,4 @@
-from annotation.models.corpus import Document, Gold, Intake, Item, Sentence, ShelvedGold
+from annotation.models.corpus import Document, Gold, Intake, Item, Repeat, Sentence, ShelvedGold
 from annotation.models.jobs import Job, Summary
 from annotation.models.people import Invitation, Member, Role, Token, User
 from annotation.models.studies import Guidelines, ProtocolChange, Study
@@ -21,6 +21,7 @@ __all__ = [
     "Member",
     "ProtocolChange",
     "Quota",
+    "Repeat",
     "Role",
     "Sentence",
     "SetAside",

@@ -22,6 +22,8 @@ class Intake(models.Model):
     items = models.PositiveIntegerField(default=0)
     # How many of those are withdrawn just now.
     withdrawn = models.PositiveIntegerField(default=0)
+    # The items of its files that the study had already.
+    repeated = models.PositiveIntegerField(default=0)
     judgements = models.PositiveIntegerField(default=0)
     done = models.BooleanField(default=False)
     abandoned = models.BooleanField(default=False)
@@ -132,6 +134,13 @@ class Item(Importable):
         later = self.second_sentence.glued if self.second_sentence else []
         offset = len(self.sentence.tokens)
         return [i for i in self.sentence.glued if i < offset - 1] + [offset + i for i in later]
+
+
+class Repeat(models.Model):
+    """A later import had the item too, and so keeps it in the study if the first is set aside."""
+
+    intake = models.ForeignKey(Intake, models.CASCADE, db_constraint=False, related_name="repeats")
+    item = models.ForeignKey(Item, models.CASCADE, related_name="repeats")
 
 
 class Gold(Importable):

@@ -49,7 +49,7 @@ def _inline(keys: dict[str, Any]) -> Any:
 def differences(old: Protocol, new: Protocol) -> list[Difference]:
     before, after = (protocol.model_dump(exclude={"guidelines"}) for protocol in (old, new))
     earlier = {question.name: question for question in old.questions}
-    moved = (_moved_labels(earlier[q.name], q) for q in new.questions if q.name in earlier)
+    moved = (moved_labels(earlier[q.name], q) for q in new.questions if q.name in earlier)
     return [*_compare((), before, after), *(one for found in moved for one in found)]
 
 
@@ -65,7 +65,7 @@ def _compare(path: tuple[str, ...], old: dict[str, Any], new: dict[str, Any]) ->
             yield Difference(" › ".join((*path, key)), before, after, key in WORDING)
 
 
-def _moved_labels(old: Question, new: Question) -> Iterator[Difference]:
+def moved_labels(old: Question, new: Question) -> Iterator[Difference]:
     """Giving an option the label that another had would turn the stored answers into other ones."""
     had = {option.value: option.label.casefold() for option in old.options}
     owners = {label: value for value, label in had.items()}

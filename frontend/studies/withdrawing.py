@@ -29,7 +29,11 @@ def change(request: HttpRequest, member: Member, item_id: int) -> HttpResponse:
         messages.success(request, f"Item {item.pk} is withdrawn. Its judgements are kept, and do not count.")
     elif action == "restore":
         withdrawal.restore_items(study, [item.pk])
-        messages.success(request, f"Item {item.pk} is in use.")
+        item.refresh_from_db()
+        if item.withdrawn:
+            messages.warning(request, f"Item {item.pk} stays out until you bring back its import.")
+        else:
+            messages.success(request, f"Item {item.pk} is in use.")
     else:
         raise InputError("Say whether to withdraw or to restore the item.")
     back = SearchForm({"show": request.POST.get("back")})

@@ -62,4 +62,8 @@ def read_labelled(study: Study, item_ids: Iterable[int]) -> Iterator[dict[int, I
         for item in items.values():
             item.final = settle(item)
             item.judgements = []
-        yield {pk: item for pk, item in items.items() if item.final and item.final.answers}
+        # An imported label may say that a machine voted on it.
+        found = ((pk, item, item.final) for pk, item in items.items())
+        yield {
+            pk: item for pk, item, final in found if final and final.answers and "machine" not in final.notes
+        }

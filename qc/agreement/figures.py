@@ -29,19 +29,22 @@ def study_report(study: Study, rework: bool) -> dict[str, Any]:
     return report(table_with_machines(study, rework=rework))
 
 
-def fit(study: Study, method: str) -> dict[str, Any]:
+def fit(study: Study, method: str, people_only: bool = False) -> dict[str, Any]:
     """The parameters that `qc.weighing` needs for an aggregation method."""
     if method == "ridit":
         return {person: list(map(list, scale.items())) for person, scale in study_scales(study).items()}
     # A study that has asked until sure keeps its labels when the rule is turned off, or left out of a copy.
     if study.certainty is not None or study.judgements.filter(FURTHER).exists():
-        return track_records(study)
+        return track_records(study, people_only)
     return annotator_models(study)
 
 
-def track_records(study: Study) -> dict[str, Any]:
+def track_records(study: Study, people_only: bool = False) -> dict[str, Any]:
     """From blind answers only: rework follows feedback, and would flatter its author."""
-    names, voter = dict(study.members.values_list("pk", "pseudonym")), voter_of(study)
+    names, voter = (
+        dict(study.members.values_list("pk", "pseudonym")),
+        None if people_only else voter_of(study),
+    )
 
     def items() -> Iterator[Votes]:
         for ids in bulk.chunks(list(study.items.order_by("pk").values_list("pk", flat=True)), 5000):

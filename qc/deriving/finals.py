@@ -33,7 +33,10 @@ def final_records(study: Study, report: Report, progress: Callable[[float], None
     for chunk in bulk.chunks(labelled_records(study, withdrawn=True, progress=progress)):
         reasons = _not_final(study, [record for record in chunk if isinstance(record, ItemRecord)])
         report.counts.update(reasons.values())
-        yield from (r for r in chunk if not (isinstance(r, ItemRecord) and r.key in reasons))
+        for record in (r for r in chunk if not (isinstance(r, ItemRecord) and r.key in reasons)):
+            if isinstance(record, ItemRecord) and record.final and "machine" in record.final.notes:
+                report.warn("source items have spans that a machine made or voted on", record.key)
+            yield record
 
 
 def _not_final(study: Study, items: Collection[ItemRecord]) -> dict[str, str]:

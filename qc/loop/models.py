@@ -82,6 +82,11 @@ class Draw(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="draws")
     # Drawn at random, but guidance would have picked it, so it is unlike the items that stay unchecked.
     suspect = models.BooleanField(default=False)
+    # The item was withdrawn when its lot left inspection. It is inspected if it comes back.
+    missed = models.BooleanField(default=False, db_default=False)
+
+    class Meta:
+        indexes = [models.Index(fields=["sample"], condition=models.Q(missed=True), name="missed_draws")]
 
 
 class Verdict(models.Model):

@@ -7,7 +7,7 @@ from typing import Any
 from annotation.formats.jsonl_schema import Checker
 from annotation.formats.records import ItemRecord, Record, Report
 from annotation.protocols import Answers, Protocol, Question
-from annotation.protocols.editing import differences
+from annotation.protocols.editing import differences, moved_labels
 
 # The standings of the judgements that a copy takes. The others are history, or crowd work that is unsettled.
 CARRIED = ("current", "withdrawn", "machine")
@@ -64,6 +64,8 @@ class Carrier:
             if name in answers:
                 if earlier and _shape(earlier) != _shape(question):
                     raise ValueError(f"{name!r} is now another kind of question")
+                if earlier and any(moved_labels(earlier, question)):
+                    raise ValueError(f"an option of {name!r} now has the label that another had")
                 self._check.answers({name: answers[name]}, item.spans, item.tokens)
                 kept[name] = answers[name]
             elif not (earlier and earlier.is_asked(answers)):  # An imported label may have had this gap.

@@ -1,17 +1,21 @@
 """A machine's labels never pass as a person's."""
 
+import json
+
 import pytest
 from django.core.management import CommandError
 from rest_framework.test import APIClient
 
 from annotation import jobs
-from annotation.actions import answers, queue
-from annotation.models import Judgement, Study
+from annotation.actions import answers, machines, people, queue
+from annotation.actions.machine_uses import choose_uses
+from annotation.errors import Conflict
+from annotation.models import Gold, Judgement, Study
 from learning.classifiers.actions import read_examples
 from qc.loop.scheduling.advance import advance
-from tests.support.loop import make_team, waiting
+from tests.support.loop import make_team, waiting, work
 from tests.support.pilots import FUTURE, PAST, counts, finals, keys, vendler
-from tests.support.studies import REQUIRED, answer_next, api, signed_in
+from tests.support.studies import OPTIONAL, REQUIRED, add_member, answer_next, api, make_study, signed_in
 
 PEOPLE = {"ann": lambda n: "past" if n % 2 else "present", "bob": lambda n: "past" if n % 3 else "present"}
 
@@ -114,9 +118,7 @@ def test_marking_a_member_and_undoing_it_leave_the_figures_as_if_it_had_been_so(
         assert figures() == mixed
 
 
-def test_a_marked_members_item_in_hand_goes_back_and_its_later_answers_follow_the_mark(
-    study, annotator, manager
-):
+def test_a_marked_members_item_in_hand_goes_back_and_its_later_answers_never_count(study, annotator, manager):
     answer_next(annotator)
     held, client = queue.claim(annotator), signed_in(manager)
 
@@ -129,7 +131,7 @@ def test_a_marked_members_item_in_hand_goes_back_and_its_later_answers_follow_th
     assert (answer_next(annotator).standing, counts()) == ("machine", (3, 0, 3))
     assert "Machine</span>" in client.get(f"/studies/study/items/{held.item_id}/").text
     press("person")
-    assert counts() == (3, 2, 1)
+    assert counts() == (3, 1, 2)
 
 
 def test_a_machines_import_is_set_aside_and_comes_back_as_a_machines(pilot, before):
@@ -140,3 +142,82 @@ def test_a_machines_import_is_set_aside_and_comes_back_as_a_machines(pilot, befo
         assert (set(own.values_list("standing", flat=True)), figures()) == ({standing}, before)
     vendler("copy", "study", "next", "--labels", "judgements")
     assert figures("next") == before
+
+
+@pytest.mark.parametrize("format_name", ["jsonl", "csv", "dataset", "table"])
+def test_a_machines_labels_never_become_gold(pilot, format_name):
+    pilot.bring(range(1), {"ann": "future"})
+    pilot.bring(range(3), {"gpt": "past"}, "--machine", "gpt")
+    if format_name == "table":
+        path = pilot.rows(range(3), {"gpt": "past"})
+    else:
+        vendler("export", "study", "--format", format_name, "-o", path := pilot.folder / f"out.{format_name}")
+    assert "a machine made their label" in " ".join(
+        vendler("import", "study", path, "--labels", "gold")["warnings"]
+    )
+    assert list(Gold.objects.values_list("answers", flat=True)) == [FUTURE] * (format_name != "table")
+
+
+def test_what_was_given_as_a_machines_does_not_become_a_persons(pilot, before):
+    vendler("machine", "study", "ann", "--mark")
+    script = with_token("ann")
+    pilot.bring([6], {"gpt": "past"}, "--machine", "ann")
+    vendler("machine", "study", "ann", "--undo")
+    assert figures() == before
+    assert script.post("/api/v1/studies/study/next/").status_code == 401
+    vendler("machine", "study", "ann", "--mark")
+    machines.store_machine_answer(pilot.study.members.get(name="ann"), pilot.study.items.latest("pk"), PAST)
+    with pytest.raises(CommandError, match="A language model has answered as ann"):
+        vendler("machine", "study", "ann", "--undo")
+
+
+@pytest.mark.parametrize("format_name", ["eder", "csv"])
+def test_an_export_comes_back_with_a_machines_labels_in_it(pilot, format_name):
+    work(add_member(study := make_study(3)), then_advance=False)
+    path = pilot.export(study, format_name)
+    path.write_text(path.read_text().replace(REQUIRED["relation"], OPTIONAL["relation"]))
+    assert [vendler("import", "study", path, "--machine", "gpt")["judgements"] for _ in range(2)] == [3, 0]
+    own = study.judgements.filter(member__name="gpt")
+    assert list(own.values_list("answers", "standing")) == [(OPTIONAL, "machine")] * 3
+
+
+def test_a_label_that_a_machine_voted_on_keeps_its_mark_and_trains_nothing(pilot):
+    work(add_member(study := make_study(3)), then_advance=False)
+    rows = json.loads((path := pilot.export(study, "eder")).read_text())
+    path.write_text(json.dumps([rows[0] | {"machine": "gpt"}, rows[1] | {"suggested": "gpt"}, rows[2]]))
+    again = pilot.load("again", path).study
+    marks = [
+        (row.get("machine"), row.get("suggested"))
+        for row in json.loads(pilot.export(again, "eder").read_text())
+    ]
+    assert marks == [("gpt", None), (None, "gpt"), (None, None)]
+    assert len(read_examples(again)) == 2
+
+
+@pytest.mark.parametrize(("column", "cell", "counted"), [("role", "Machine", 0), ("machine", "true", 1)])
+def test_a_table_that_speaks_of_a_machine_is_believed_or_warned_of(pilot, column, cell, counted):
+    pilot.bring(range(1))
+    table = pilot.table(
+        f"id sentence annotator tense {column}", [("s0", "Sentence 0 ends here.", "x", "past", cell)]
+    )
+    warnings = " ".join(vendler("import", "study", table)["warnings"])
+    assert (counts()[1], "without --machine" in warnings) == (counted, bool(counted))
+
+
+def test_a_machine_that_is_in_use_cannot_be_removed(study):
+    choose_uses(study, suggesting_machine=(machine := machines.add_machine(study, "gpt")))
+    with pytest.raises(Conflict, match="suggesting machine"):
+        people.update_member(machine, status="removed")
+
+
+def test_rework_that_a_marking_cut_short_does_not_hold_up_the_lot(db):
+    team = make_team(4)
+    team.annotate_and_inspect(OPTIONAL)
+    assert waiting(team.study, "rework") == 4
+    for is_machine in (True, False):
+        machines.mark(team.annotator, is_machine)
+        team.study.refresh_from_db()
+        advance(team.study)
+    work(team.annotator)
+    work(team.expert)
+    assert team.study.lots.get().phase == "done"

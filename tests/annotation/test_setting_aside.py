@@ -1,15 +1,21 @@
 """Withdrawing many items, and setting imports and imported labels aside."""
 
+from itertools import permutations
+
 import pytest
 from django.core.management import CommandError
 
 from annotation import jobs
-from annotation.actions import setting_aside
+from annotation.actions import answers, queue, setting_aside
+from annotation.context import context_of
 from annotation.models import Gold, Judgement
 from learning.classifiers.actions import read_examples
 from qc.agreement.tables import study_table
-from tests.support.pilots import FUTURE, PAST, counts, finals, keys, vendler
-from tests.support.studies import add_member, answer_next, signed_in
+from qc.loop.reporting.accuracy import inspected_lots
+from qc.loop.scheduling.advance import advance
+from tests.support.loop import make_team, waiting, work
+from tests.support.pilots import FUTURE, PAST, TENSE, counts, finals, keys, vendler
+from tests.support.studies import OPTIONAL, add_member, answer_next, signed_in
 
 
 def aside(pilot, number, *options):
@@ -72,6 +78,10 @@ def test_corrected_files_can_follow_a_wrong_import(pilot):
     pilot.bring(range(3), {"ann": "past"})
     pilot.bring(range(3), {"ann": "future"})  # Too early: these are surplus.
     aside(pilot, 0)
+    assert counts() == (3, 0, 3)
+    assert pilot.bring(range(3), {"ann": "future"})["judgements"] == 3
+    for number in (1, 2):
+        aside(pilot, number)
     assert counts() == (0, 0, 0)
     again = pilot.bring(range(2), {"ann": "future"})
     assert (again["items"], again["judgements"], counts()) == (2, 2, (2, 2, 0))
@@ -131,3 +141,64 @@ def test_a_filter_withdraws_what_was_counted_and_undo_restores_only_that(pilot):
     client.post(page, {"reverse": pilot.study.jobs.get(kind="withdraw").pk})
     jobs.run_due_jobs()
     assert counts() == (5, 2, 3)
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))), ids=str)
+def test_an_item_is_in_the_study_while_any_import_that_has_it_is(pilot, order):
+    files = [range(3), range(2, 5), range(4, 6)]
+    for numbers in files:
+        pilot.bring(numbers)
+    in_force = {0, 1, 2}
+    for number in (*order, *order):
+        aside(pilot, number, *["--undo"] * (number not in in_force))
+        in_force ^= {number}
+        items = len({item for one in in_force for item in files[one]})
+        assert counts() == (items, 0, items)
+
+
+def test_restoring_an_item_does_not_bring_it_back_without_its_import(pilot):
+    pilot.bring(range(2))
+    first, second = keys(pilot.study)
+    vendler("withdraw", "study", first)
+    aside(pilot, 0)
+    restored = vendler("withdraw", "study", first, second, "--undo")
+    assert (restored["items"], restored["set_aside"], counts()) == (0, 2, (0, 0, 0))
+    aside(pilot, 0, "--undo")
+    assert counts() == (2, 0, 2)
+
+
+def test_a_corrected_table_leaves_no_wrong_sentence_in_the_context(pilot):
+    def bring(*rows):
+        table = pilot.table("document sentence topic", [("d", *row) for row in rows])
+        return vendler("import", "study", table, "--protocol", pilot.save("tense.toml", TENSE))
+
+    bring(("It began.", "sport"), ("It endd.", "sport"))
+    aside(pilot, 0)
+    warnings = bring(("It began.", "art"), ("It ended.", "art"))["warnings"]
+    assert any("first import's other columns" in warning for warning in warnings)
+    after = context_of(pilot.study.items.earliest("pk"))["after"]
+    assert [sentence["tokens"][1] for sentence in after] == ["ended"]
+
+
+def test_an_answer_to_a_withdrawn_item_counts_once_the_item_is_restored(pilot):
+    pilot.bring(range(1))
+    [key], ann = keys(pilot.study), add_member(pilot.study)
+    lease = queue.claim(ann)
+    vendler("withdraw", "study", key)
+    assert answers.answer(ann, lease.pk, PAST).standing == "surplus"
+    vendler("withdraw", "study", key, "--undo")
+    assert (counts(), finals(pilot.study)) == ((1, 1, 0), {key: PAST})
+
+
+def test_items_that_were_withdrawn_during_their_inspection_get_it_when_they_are_restored(db):
+    team = make_team(6)
+    work(team.annotator)
+    out = keys(team.study)[:4]
+    vendler("withdraw", "study", *out)
+    team.inspect()
+    assert team.study.lots.get().phase == "done"
+    vendler("withdraw", "study", *out, "--undo")
+    advance(team.study)
+    assert waiting(team.study, "inspection") == 4
+    team.inspect(OPTIONAL)
+    assert [sorted(lot.outcomes) for lot in inspected_lots(team.study).values()] == [[False] * 4 + [True] * 2]

@@ -7,8 +7,11 @@ import pytest
 from django.db import connection
 from django.test import Client
 
+from annotation.actions import machines
+from annotation.errors import NotAllowed
 from crowd import auth
-from crowd.actions import batches, reviews
+from crowd.actions import attempts, batches, reviews
+from crowd.platforms import Arrival
 from tests.crowd.paid import Visitor, at_link, desk, launch, ledger_rows
 from tests.support.studies import make_study
 
@@ -105,3 +108,13 @@ def test_ids_are_shown_and_exported_as_given_and_their_spellings_are_one_person(
     assert all(f">{name}</a>" in desk(manager, f"{batch.pk}/?q=ZOË") for name in given)
     assert [row["id"] for row in ledger_rows(manager, batch)] == [f"'{name}" for name in given]
     assert study.workers.count() == 1
+
+
+def test_a_worker_who_is_marked_as_a_machine_gets_no_further_list(db):
+    batch = launch(make_study(items=8), lists_per_worker=3)
+    url, ticket = form(batch)
+    ada = Visitor(url, worker="Ada", ticket=ticket)
+    ada.answer()
+    machines.mark(ada.attempt.member, True)
+    with pytest.raises(NotAllowed, match="no more work for you"):
+        attempts.start(batch.postings.get(), Arrival(worker="Ada", ticket="another"))

@@ -1,5 +1,6 @@
 import pytest
 
+from annotation.actions import queue
 from annotation.models import Study
 from annotation.protocols.loading import builtin_text
 from tests.support.pilots import PAST, TENSE
@@ -49,3 +50,8 @@ def test_a_study_starts_from_a_protocol_written_in_the_browser(client):
     assert "Mark the events" in client.get("/new/protocol/?from=triggers").context["form"]["protocol"].value()
     client.post("/new/protocol/", {"title": "Mine", "protocol": WIDER.replace("\n", "\r\n")})
     assert Study.objects.get(slug="mine").protocol.questions[0].values[0] == "none"
+
+
+def test_meaning_does_not_change_under_an_item_that_is_on_screen(pilot, client):
+    queue.claim(add_member(pilot.study))
+    assert "Copy the study with this protocol" in client.post(EDITOR, {"protocol": WIDER}).text

@@ -14,9 +14,10 @@ from annotation.api.payloads import lease_payload
 from annotation.errors import Conflict
 from annotation.models import Gold, Member
 from learning.classifiers.actions import read_examples
+from learning.classifiers.labels import read_labelled
 from qc.loop import replication
 from qc.loop.models import Draw
-from qc.loop.reporting.machine_words import find, sentences
+from qc.loop.reporting.machine_words import effect_in_words, find, sentences
 from qc.loop.reporting.machines import machine_figures
 from qc.loop.scheduling.advance import advance
 from qc.stats.suggestions import Trial, effect
@@ -91,9 +92,14 @@ def test_a_machines_vote_weighs_as_its_record_does(pilot, right, saves):
         replication.decide_all(pilot.study)
         return pilot.study.slots.filter(state="open", item__in=pilot.study.items.order_by("-pk")[:30]).count()
 
-    before, labels = still_open(None), finals(pilot.study)
+    def learnt():
+        items = read_labelled(pilot.study, pilot.study.items.values_list("pk", flat=True))
+        return [item.final for chunk in items for item in chunk.values()]
+
+    before, labels, examples = still_open(None), finals(pilot.study), learnt()
     assert before == 30
     assert (still_open(pilot.study.members.get(name="gpt").pk) < 5) == saves
+    assert learnt() == examples
     assert machine_figures(pilot.study)["voting"] == {"name": "gpt", "labels": 180}
     assert {line["final"]["notes"]["machine"] for line in pilot.lines(pilot.study, "item")} == {"gpt"}
     assert (still_open(None), finals(pilot.study)) == (before, labels)
@@ -116,6 +122,7 @@ def test_the_rest_is_left_to_a_machine_whose_part_is_measured_and_marked(pilot):
     assert "suggestion" not in lease_payload(queue.claim(checker))
     work(checker, lambda turn: PAST if turn % 4 else FUTURE, then_advance=False)
 
+    assert "can only grow" in client.post(page, {"machine": machine.pk, "checks": 30}).text
     part, exact = machine_figures(pilot.study)["labelling"], binomtest(30, 40).proportion_ci()
     assert (part["labels"], part["checked"], part["accuracy"]) == (60, 40, 0.75)
     assert (part["low"], part["high"]) == pytest.approx(exact)
@@ -133,6 +140,7 @@ def test_the_rest_is_left_to_a_machine_whose_part_is_measured_and_marked(pilot):
     ] * 60
     for text in ((folder / "README.md").read_text(), vendler("report", "study")["methods"]):
         assert "60 final labels were made by gpt alone" in text
+        assert "labelled partly in Vendler and partly elsewhere" in text
         assert "105 items have a final label" in text
         assert f"75.0% (95% interval {exact.low:.1%} to {exact.high:.1%})" in text
     again = pilot.load("again", folder).study
@@ -194,13 +202,30 @@ def test_the_interval_of_the_pull_is_welchs(seed):
     assert effect(trials[:20])["pull"] is None
 
 
-def test_a_machines_final_labels_are_marked_or_warned_of_in_exports_and_come_back_as_its_own(pilot):
+def test_a_machines_final_labels_come_back_as_its_own(pilot):
     study = make_study(33)
     machine_uses.start_handing_over(
         add_member(study, "manager"), labelled_by_machine(study, lambda n: REQUIRED), 30
     )
     jobs.run_due_jobs()
-    [warning] = vendler("export", "study", "--format", "conll", "-o", pilot.folder / "c")["warnings"][:1]
-    assert warning.startswith("3 items have a label that a machine made")
     again = pilot.load("again", pilot.export(pilot.study, "eder")).study
     assert list(again.judgements.values_list("member__name", "standing")) == [("gpt", "machine")] * 3
+
+
+def test_suggestions_that_cost_time_are_not_said_to_save_it():
+    said = effect_in_words({"time_saved": {"estimate": -0.05, "low": -0.2, "high": 0.1}, "pull": None})
+    assert said == "Suggestions added 5% to the time (95% interval -10% to 20%)."
+
+
+def test_deriving_from_a_machines_spans_says_so_and_so_does_brat(pilot):
+    text = pilot.save("a.txt", " ".join(f"Team {n} won." for n in range(32)))
+    vendler("import", "study", text, "--protocol", "triggers")
+    [question] = pilot.study.protocol.questions
+    given = {question.name: [{"label": question.options[0].value, "tokens": [2]}]}
+    machine = labelled_by_machine(pilot.study, lambda n: given)
+    machine_uses.start_handing_over(add_member(pilot.study, "manager"), machine, 30)
+    jobs.run_due_jobs()
+    [warning] = vendler("derive", "study", "next", "--protocol", "subevent")["warnings"]
+    assert warning.startswith("2 source items have spans that a machine made")
+    [warning] = vendler("export", "study", "--format", "brat", "-o", pilot.folder / "brat")["warnings"][:1]
+    assert warning.startswith("2 items have a label that a machine made")

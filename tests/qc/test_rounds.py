@@ -6,9 +6,12 @@ from annotation.actions.studies import edit_guidelines, update_study
 from annotation.models import Gold, Study
 from qc.loop.actions.managing import change_plan
 from qc.loop.models import plan_of
+from qc.loop.reporting.accuracy import inspected_lots
+from qc.loop.scheduling.advance import advance
 from qc.rounds import actions
+from tests.support.loop import make_team, work
 from tests.support.pilots import PAST, TENSE, counts, finals, keys, vendler
-from tests.support.studies import add_member, signed_in
+from tests.support.studies import REQUIRED, add_member, signed_in
 
 SURE = (
     '\n[[questions]]\nname = "sure"\nkind = "binary"\nprompt = "Sure?"\nshow_if = { tense = ["present"] }\n'
@@ -92,3 +95,22 @@ def test_the_agreement_page_shows_the_rounds_that_its_reader_manages(pilot, sour
     assert len(client.get("/studies/study/agreement/").context["hardest"][0][1]) == 3
     stranger = signed_in(add_member(Study.objects.get(slug="next"), "manager", "other"))
     assert [one["number"] for one in stranger.get("/studies/next/agreement/").context["rounds"]] == [2]
+
+
+def test_gold_is_not_carried_to_options_that_have_swapped_their_labels(pilot, source):
+    swapped = TENSE.replace('"past"', '"past", label = "Future"').replace(
+        '"future" }', '"future", label = "Past" }'
+    )
+    copied = vendler("copy", "study", "next", "--protocol", pilot.save("new.toml", swapped))
+    assert ["label that another had" in one["reason"] for one in copied["unfit_gold"]] == [True] * 3
+
+
+def test_copied_inspections_alone_give_no_estimate(db):
+    team = make_team(10, inspect=0.3)
+    team.annotate_and_inspect(REQUIRED)
+    vendler("copy", "study", "next", "--labels", "judgements", "--members")
+    change_plan(copy := Study.objects.get(slug="next"), inspect=1)
+    advance(copy)
+    assert inspected_lots(copy) == {}
+    work(copy.members.get(role="inspector"))
+    assert [len(lot.outcomes) for lot in inspected_lots(copy).values()] == [10]

@@ -54,7 +54,7 @@ class Upload(Body):
 class Import(s.ModelSerializer):
     class Meta:
         model = Intake
-        fields = ("id", "files", "items", "judgements", "set_aside")
+        fields = ("id", "files", "items", "repeated", "judgements", "set_aside")
 
 
 class Imports(mixins.ListModelMixin, StudyRoutes):

@@ -161,5 +161,5 @@ def _guidelines(writing: Writing) -> Iterator[str]:
             writing.about.names_in_guidelines if writing.study.get("pseudonyms") and not is_builtin else ()
         ):
             writing.report.warn("members' names stand in the guidelines, which the dataset quotes", name)
-        yield "As annotators last saw them:"
+        yield "As they stood at the export. Earlier or imported answers may have followed others."
         yield "\n".join(f"> {line}" if line else ">" for line in lines)

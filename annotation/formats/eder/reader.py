@@ -172,6 +172,10 @@ def _add_label(item: ItemRecord, row: dict[str, Any], report: Report, place: str
     judgement = JudgementRecord(ANNOTATOR, {"relation": label}, pseudonymous=True)
     if row.get("level") == "machine":  # In Vendler's export, of a label that no person gave.
         judgement.annotator, judgement.role = _text(row, "machine") or "machine", "machine"
+    elif "level" in row:
+        judgement.notes = {
+            mark: name for mark in ("machine", "suggested") if (name := _text(row, mark)[:150])
+        }
     item.judgements.append(judgement)
     typed, is_argument = _text(row, "refined Event 1"), label.endswith("argument")
     if not typed:

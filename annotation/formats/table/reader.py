@@ -94,6 +94,10 @@ def _items(
             report.warn("rows name a document in another letter case, which makes it a separate one", where)
         for judgement in item.judgements:
             judgement.annotator = annotators.person(judgement.annotator, item.key, source.name, line)
+            if "machine" in (others.get("role", "").casefold(), others.get("standing", "").casefold()):
+                judgement.role = "machine"  # As Vendler's own tables have it.
+            elif others.get("machine", "").casefold() not in ("", "false", "no", "0", "na"):
+                report.warn("rows fill a column `machine`, but count as a person's without --machine", where)
         person = item.judgements[0].annotator if item.judgements else ""
         if (item.key, person) in seen:
             report.warn("rows repeat an earlier one's item", where)

@@ -20,7 +20,7 @@ class Command(base.Command):
         if not options["yes"]:
             check_deletable(study)
             raise InputError(
-                f"This would delete {study.item_count():,} items and all their judgements for good. To keep "
+                f"This would delete {study.items.count():,} items and all their judgements for good. To keep "
                 f"a copy, run `vendler export {study.slug} --format jsonl --names -o {study.slug}.jsonl`. "
                 "Then add --yes."
             )

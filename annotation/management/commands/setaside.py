@@ -28,7 +28,7 @@ class Command(base.Command):
                 set_aside(subject, not options["undo"], lambda share: progress(share, "Working"))
         elif options["undo"]:
             raise InputError("Say what to bring back, with --import or --member.")
-        imports = imports_of(study).values("id", "files", "items", "judgements", "set_aside")
+        imports = imports_of(study).values("id", "files", "items", "repeated", "judgements", "set_aside")
         members = study.members.filter(set_aside=True).order_by("name").values_list("name", flat=True)
         return study_status(study) | {"imports": list(imports), "members": list(members)}
 

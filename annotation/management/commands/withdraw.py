@@ -3,8 +3,9 @@ from typing import Any
 from django.core.management import CommandParser
 
 from annotation.actions.studies import find_study
-from annotation.actions.withdrawal import restore_items, with_keys, withdraw_items
+from annotation.actions.withdrawal import abandoned, restore_items, with_keys, withdraw_items
 from annotation.management import base
+from annotation.sql import bulk
 
 
 class Command(base.Command):
@@ -19,8 +20,13 @@ class Command(base.Command):
 
     def run(self, **options: Any) -> dict[str, Any]:
         study, change = find_study(options["study"]), restore_items if options["undo"] else withdraw_items
-        return {"items": change(study, with_keys(study, options["keys"])), "withdrawn": not options["undo"]}
+        changed = change(study, ids := with_keys(study, options["keys"]))
+        aside = abandoned(study.items.filter(pk__in=bulk.ids(ids))).count()
+        return {"items": changed, "withdrawn": not options["undo"], "set_aside": aside}
 
     def describe(self, result: dict[str, Any]) -> str:
         count = result["items"]
-        return f"{'Withdrew' if result['withdrawn'] else 'Restored'} {count:,} item{'s' * (count != 1)}."
+        said = f"{'Withdrew' if result['withdrawn'] else 'Restored'} {count:,} item{'s' * (count != 1)}."
+        return said + f" Out until their import is brought back: {result['set_aside']:,}." * bool(
+            result["set_aside"]
+        )

@@ -38,13 +38,22 @@ def inspected_lots(study: Study) -> dict[int, Inspected]:
     draws = Draw.objects.filter(
         sample__study=study, sample__level=Level.INSPECTION, sample__guided=False, sample__round=1
     )
-    rows = list(draws.values_list("item", "suspect", "sample__lot", "sample__lot__member"))
+    rows = list(
+        draws.filter(missed=False).values_list("item", "suspect", "sample__lot", "sample__lot__member")
+    )
     plan, lots = plan_of(study), dict[int, Inspected]()
     waiting = set(unruled(study).values_list("item", flat=True))
+    borrowing, unfinished = set[int](), set[int]()
     for chunk in bulk.chunks(rows, 2000):
-        cases = load_cases(study.protocol, plan, [row[0] for row in chunk])
+        cases = load_cases(study.protocol, plan, ids := [row[0] for row in chunk])
+        reviews = Judgement.objects.filter(item__in=bulk.ids(ids), level__in=REVIEWS, standing=CURRENT)
+        imported = set(reviews.exclude(intake=None).values_list("item", flat=True))
         for item, suspect, lot_id, member in chunk:
             case = cases[item]
+            if item in imported:
+                borrowing.add(lot_id)
+            elif case.work_of(member) and case.reference() is None:
+                unfinished.add(lot_id)
             if (work := case.work_of(member)) and (agreed := case.agrees(work[0])) is not None:
                 lot = lots.setdefault(lot_id, Inspected(member))
                 lot.outcomes.append(agreed)
@@ -53,7 +62,8 @@ def inspected_lots(study: Study) -> dict[int, Inspected]:
                 if not suspect:
                     theirs = case.only(Level.INSPECTION).agrees(work[0]) if case.at(*RULINGS) else agreed
                     lot.confirmed.append(agreed if theirs is None else theirs)
-    return lots
+    # Imported reviews may have been aimed at mistakes, so they are a random sample only with the rest of it.
+    return {pk: lot for pk, lot in lots.items() if pk not in borrowing or pk not in unfinished}
 
 
 def first_pass(study: Study, lots: dict[int, Inspected]) -> Estimate | None:

@@ -93,6 +93,8 @@ def _alpha(facts: Facts) -> Section:
         if any(row["imported"] for row in facts["levels"])
         else ", all given blind."
     )
+    if facts["machines"]["suggesting"]:
+        text += " Blind means without other people's answers: some were given with a machine's in view."
     if facts["stopping"]:
         text += " Alpha is taken over the answers that every item gets before any decision to ask more."
     columns = WHO | {"Alpha": COEFFICIENT, "95% interval": INTERVAL, "Items": COUNT}

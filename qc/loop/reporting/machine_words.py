@@ -67,11 +67,12 @@ def _accuracy(part: Json) -> str:
 def effect_in_words(one: Json) -> str:
     said = []
     if saved := one["time_saved"]:
-        said.append(
-            "Suggestions saved {estimate:.0%} of the time (95% interval {low:.0%} to {high:.0%}).".format(
-                **saved
-            )
-        )
+        estimate, low, high = (saved[key] for key in ("estimate", "low", "high"))
+        if estimate < 0:
+            effect, low, high = f"added {-estimate:.0%} to", -high, -low
+        else:
+            effect = f"saved {estimate:.0%} of"
+        said.append(f"Suggestions {effect} the time (95% interval {low:.0%} to {high:.0%}).")
     if pull := one["pull"]:
         estimate, low, high = (100 * pull[key] for key in ("estimate", "low", "high"))
         said.append(

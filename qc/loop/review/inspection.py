@@ -3,12 +3,14 @@
 import math
 from collections.abc import Mapping
 
+from django.db import transaction
 from django.db.models import QuerySet
 
 from annotation.actions.slots import cancel, reserve, withdraw
 from annotation.models import Judgement, Level, Member, Slot, Study
 from annotation.models.work import DECLINED, UNFILLED
-from qc.loop.models import Lot, Referral, Sample, Verdict
+from annotation.sql import bulk
+from qc.loop.models import Draw, Lot, Referral, Sample, Verdict
 from qc.loop.plan import share_of
 from qc.loop.review import audit
 from qc.loop.review.cases import OWN_WORK, Case
@@ -48,9 +50,28 @@ def inspect(run: Run, lot: Lot) -> None:
             return
     with run.moving(lot, Phase.EXPERT):
         lock_answers(Level.INSPECTION, items)
+        draws = Draw.objects.filter(sample__lot=lot, sample__level=Level.INSPECTION, sample__round=lot.round)
+        draws.exclude(item__withdrawn="").update(missed=True)
         cases = {item: case for item, case in run.cases(items).items() if case.at(Level.INSPECTION)}
         run.draw(Level.EXPERT, cases, share_of(len(cases), run.plan.expert), lot=lot, round=lot.round)
         refer(run.study, _split(cases).difference(drawn(lot, Level.EXPERT)), Reason.SPLIT)
+
+
+def catch_up(run: Run) -> bool:
+    """Inspect the restored items that their lots went on without. Return whether any still waits.
+
+    The random samples are then whole again. The gates are not run anew.
+    """
+    draws = Draw.objects.filter(sample__study=run.study, missed=True, item__withdrawn="")
+    waiting: set[int] = set()
+    for items in bulk.chunks(sorted(set(draws.values_list("item", flat=True)))):
+        waiting |= run.staff.ask(Level.INSPECTION, items, _inspections(run, items))
+        cases = run.cases(item for item in items if item not in waiting)
+        with transaction.atomic():
+            lock_answers(Level.INSPECTION, list(cases))
+            refer(run.study, _split(cases), Reason.SPLIT)
+            draws.filter(item__in=list(cases)).update(missed=False)
+    return bool(waiting)
 
 
 def _inspections(run: Run, item_ids: list[int]) -> int | dict[int, int]:

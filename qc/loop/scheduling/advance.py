@@ -108,6 +108,8 @@ def _review(run: Run, loop: Loop, scope: Scope) -> bool:
     for lot in moving:
         _move_on(run, lot)
 
+    if inspection.catch_up(run):
+        return True
     if any(lot.phase != Phase.DONE for lot in pending) or not stages.annotation_is_over(study):
         return True
     if lots.loose_work(study).exists() or _adjudicate(run):

@@ -14,7 +14,7 @@ import { loadKinds, summary } from "./widgets.js";
 
 const LEVELS = { expert: "Expert review", final_check: "Final check" };
 const ANSWERED_ELSEWHERE = "You had already answered that item in another tab, and that answer stands. Press h to change it.";
-const SUGGESTED = "A machine filled in this answer, and may be wrong. Correct it, or save it with Enter.";
+const SUGGESTED = "A machine filled in this answer, and may be wrong. Check it before you save.";
 // What to say when the server keeps an answer but does not count it, by the `standing` in its reply.
 const UNCOUNTED = {
   surplus: "Your answer is kept, but it came too late to count: the item had moved on.",
