@@ -94,9 +94,8 @@ def follow_items(item_ids: list[int]) -> None:
 def count_late_answers(study: Study, item_ids: list[int]) -> None:
     """After these items were restored: an answer that came while one was out takes a place that is free."""
     on_items = Judgement.objects.filter(FIRST_ROUND, item__in=item_ids)
-    machines = study.members.filter(Member.is_machine.q())
     lease = {"lease__slot__state": Slot.State.CANCELLED, "lease__provisional": False, "lease__replaces": None}
-    late = on_items.filter(standing=Standing.SURPLUS, **lease).exclude(member__in=machines)
+    late = on_items.filter(standing=Standing.SURPLUS, **lease).exclude(Member.is_machine.q("member"))
     late = late.filter(
         ~Exists(SetAside.objects.filter(judgement=OuterRef("pk"))), lease__slot__level=Level.ANNOTATION
     )

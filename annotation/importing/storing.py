@@ -1,11 +1,12 @@
 """Writing a portion of an import, leaving out what the study already has."""
 
+import operator
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from django.db import connection
 from django.db.models import QuerySet
@@ -18,19 +19,17 @@ from annotation.formats.records import Report
 from annotation.importing.authors import Authors
 from annotation.importing.preparing import (
     JUDGEMENT_COLUMNS,
-    SENTENCE_COLUMNS,
     Given,
     ItemRow,
     JudgementRow,
     Person,
     Place,
     Portion,
-    SentenceRow,
     as_json,
 )
 from annotation.importing.repeats import Aliases, Fingerprint
+from annotation.importing.sentences import Sentences, insert
 from annotation.models import (
-    Document,
     Flag,
     Gold,
     Intake,
@@ -39,14 +38,11 @@ from annotation.models import (
     Level,
     Repeat,
     Role,
-    Sentence,
     Study,
 )
 from annotation.models.studies import MAX_REPLICAS
 from annotation.models.work import COUNTED, IN_FORCE
 from annotation.sql import bulk
-
-K = TypeVar("K")
 
 FIRST_ROUND = (Level.ANNOTATION, 1)
 KNOWN_ITEMS = "Items already in the study"
@@ -63,15 +59,6 @@ class Known(NamedTuple):
 
 
 @dataclass
-class Contents:
-    """What a document holds, for sentences that come without a position."""
-
-    last: int = 0
-    # Each sentence's id and split, by the hash of its tokens and their spacing.
-    sentences: dict[int, tuple[int, str]] = field(default_factory=dict)
-
-
-@dataclass
 class Storer:
     study: Study
     intake: Intake
@@ -79,16 +66,14 @@ class Storer:
     # Items that got judgements after their slots were made.
     revisited: set[int] = field(default_factory=set)
     _aliases: Aliases = field(default_factory=Aliases)
-    # By document, kept from one portion to the next so that a long one is read once.
-    _contents: dict[int, Contents] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.authors = Authors(self.study)
+        self.authors, self._sentences = Authors(self.study), Sentences(self.intake, self.report)
         self._set_aside = set(self.study.intakes.filter(set_aside=True).values_list("pk", flat=True))
 
     def store(self, portion: Portion) -> list[Wanted]:
         """Return the slots that its new items need."""
-        places = self._sentences(portion)
+        places = self._sentences.store(portion)
         stored = Item.stored.filter(study=self.study, key__in=bulk.texts(portion.items))
         found = list(stored.values_list("key", "pk", "withdrawn", "intake"))
         old = {key: pk for key, pk, *_ in found}
@@ -116,82 +101,13 @@ class Storer:
     def _append(self, model: Any, columns: str, rows: list[bulk.Row]) -> None:
         bulk.append(model, columns.split(), rows, study_id=self.study.pk, intake_id=self.intake.pk)
 
-    def _insert(self, model: Any, columns: str, rows: dict[K, bulk.Row]) -> dict[K, int]:
-        shared = {"study_id": self.study.pk, "intake_id": self.intake.pk}
-        return dict(zip(rows, bulk.insert(model, columns.split(), rows.values(), **shared), strict=True))
-
-    def _sentences(self, portion: Portion) -> dict[Place, int]:
-        names = dict.fromkeys(name for name, _ in portion.sentences)
-        documents = dict(Document.stored.filter(study=self.study, name__in=names).values_list("name", "pk"))
-        name_of = {pk: name for name, pk in documents.items()}
-        placed = {place: row for place, row in portion.sentences.items() if place not in portion.unplaced}
-        positions = {position for name, position in placed if name in documents}
-        stored = Sentence.stored.filter(document__in=bulk.ids(name_of), position__in=bulk.ids(positions))
-        ids: dict[Place, int] = {}
-        rows_there = stored.values_list("pk", "document", "position", "tokens", "split")
-        for pk, document, position, tokens, split in rows_there:
-            if row := placed.get(place := (name_of[document], position)):
-                self._compare(place, row, as_json(tokens), split)
-                ids[place] = pk
-        for place, row in portion.variants:
-            self._compare(place, row, *portion.sentences[place][:2])
-        missing: dict[str, bulk.Row] = {name: (name,) for name in names if name not in documents}
-        documents |= self._insert(Document, "name", missing)
-        rows = {
-            place: (documents[place[0]], place[1], *row) for place, row in placed.items() if place not in ids
-        }
-        ids |= self._insert(Sentence, f"document_id position {SENTENCE_COLUMNS}", rows)
-        for document, *_ in rows.values() if self._contents else ():
-            self._contents.pop(document, None)  # It has gained a sentence, so it must be read again.
-        return ids | self._unplaced_sentences(portion, documents) if portion.unplaced else ids
-
-    def _unplaced_sentences(self, portion: Portion, documents: dict[str, int]) -> dict[Place, int]:
-        """Find each by its words, or put it at the end of its document."""
-        self._read_contents({documents[name] for name, _ in portion.unplaced})
-        ids: dict[Place, int] = {}
-        rows: dict[Place, bulk.Row] = {}
-        for place, row in portion.sentences.items():
-            if place in portion.unplaced:
-                contents = self._contents[documents[place[0]]]
-                if known := contents.sentences.get(_words(row)):
-                    self._compare(place, row, row[0], known[1])
-                    ids[place] = known[0]
-                else:
-                    contents.last += 1
-                    rows[place] = (documents[place[0]], contents.last, *row)
-        for place, pk in self._insert(Sentence, f"document_id position {SENTENCE_COLUMNS}", rows).items():
-            row = portion.sentences[place]
-            self._contents[documents[place[0]]].sentences[_words(row)] = (pk, row[1])
-            ids[place] = pk
-        return ids
-
-    def _read_contents(self, documents: set[int]) -> None:
-        stored = Sentence.stored.filter(document__in=bulk.ids(documents - self._contents.keys()))
-        self._contents = {pk: self._contents.get(pk) or Contents() for pk in documents}
-        rows = stored.values_list("pk", "document", "position", "tokens", "glued", "split")
-        for pk, document, position, tokens, glued, split in rows.iterator():
-            contents = self._contents[document]
-            contents.last = max(contents.last, position)
-            contents.sentences.setdefault(hash((as_json(tokens), as_json(glued))), (pk, split))
-
-    def _compare(self, place: Place, row: SentenceRow, known_tokens: str, known_split: str) -> None:
-        tokens, split, text, *_ = row
-        if split and split != known_split:
-            self.report.warn("sentences are already in another split, where they stay", text[:80])
-        if tokens != known_tokens:
-            raise InputError(
-                f"Sentence {place[1]} of the document {place[0]!r} is already there with "
-                "other words, or split in another way. Give the document another name, or import it into "
-                "another study."
-            )
-
     def _items(self, items: dict[str, ItemRow], places: dict[Place, int]) -> dict[str, int]:
         rows = {
             key: (key, places[first], second and places[second], spans, meta)
             for key, (first, second, spans, meta) in items.items()
         }
         self.intake.items += len(rows)
-        return self._insert(Item, "key sentence_id second_sentence_id spans meta", rows)
+        return insert(self.intake, Item, "key sentence_id second_sentence_id spans meta", rows)
 
     def _repeat(self, item_ids: list[int]) -> None:
         bulk.append(Repeat, ["item_id"], [(pk,) for pk in item_ids], intake_id=self.intake.pk)
@@ -260,7 +176,10 @@ class Storer:
                 known[place] = [k for k in known[place] if k.standing != Judgement.Standing.SURPLUS]
                 freed.remove(place)
             if earlier := known[place]:
-                if any(k.answers == answers and created in (None, k.created) for k in earlier):
+                # A dataset leaves typed answers out.
+                is_alike = operator.le if key in portion.exported else operator.eq
+                alike = (k for k in earlier if is_alike(answers.items(), k.answers.items()))
+                if any(created in (None, k.created) for k in alike):
                     continue
                 if standing in IN_FORCE and any(k.standing in IN_FORCE for k in earlier):
                     self.report.warn("judgements differ from the person's earlier one and do not count", key)
@@ -382,11 +301,6 @@ class Storer:
 def _sorted(answers: dict[str, Any]) -> str:
     """PostgreSQL does not keep the order of a JSON object's keys."""
     return encode(answers, order="sorted").decode()
-
-
-def _words(row: SentenceRow) -> int:
-    tokens, *_, glued, _ = row
-    return hash((tokens, glued))
 
 
 def _moment(text: str | None) -> datetime | None:

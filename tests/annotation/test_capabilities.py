@@ -29,7 +29,7 @@ def test_a_member_and_a_query_agree_and_an_unlisted_origin_can_do_nothing():
 
 
 def test_origins_are_named_only_where_they_are_defined_or_given():
-    named = re.compile(r"Member\.Origin|origin(__in)?=[\"'\[(]|(member|person)(\.|__)origin")
+    named = re.compile(r"Member\.Origin|\borigin(__in)?=[\"'\[(]|(member|person)(\.|__)origin")
     found = {
         str(path.relative_to(ROOT))
         for package in ("annotation", "crowd", "frontend", "learning", "mturk", "prolific", "qc", "vendler")

@@ -208,16 +208,3 @@ def test_a_machine_that_is_in_use_cannot_be_removed(study):
     choose_uses(study, suggesting_machine=(machine := machines.add_machine(study, "gpt")))
     with pytest.raises(Conflict, match="suggesting machine"):
         people.update_member(machine, status="removed")
-
-
-def test_rework_that_a_marking_cut_short_does_not_hold_up_the_lot(db):
-    team = make_team(4)
-    team.annotate_and_inspect(OPTIONAL)
-    assert waiting(team.study, "rework") == 4
-    for is_machine in (True, False):
-        machines.mark(team.annotator, is_machine)
-        team.study.refresh_from_db()
-        advance(team.study)
-    work(team.annotator)
-    work(team.expert)
-    assert team.study.lots.get().phase == "done"

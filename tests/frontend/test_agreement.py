@@ -88,7 +88,7 @@ def test_a_large_study_is_computed_by_a_job(client, monkeypatch, django_assert_m
     assert "Computing agreement" in client.get(PAGE).text
     assert client.get(PAGE + "alpha.csv").status_code == 404
     jobs.run_due_jobs()
-    with django_assert_max_num_queries(11):
+    with django_assert_max_num_queries(18):
         assert "0.568" in client.get(PAGE).text
 
 

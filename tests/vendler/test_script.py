@@ -16,7 +16,7 @@ def annotate(site, link):
     """As someone who opens their link, and marks the second word of every sentence."""
     with httpx.Client(base_url=site.url, follow_redirects=True) as browser:
         browser.get(link)
-        account = {"username": link[-8:].replace("-", "")}
+        account = {"username": link.split("/")[-2][:12]}
         browser.post(link, data=account | {"csrfmiddlewaretoken": browser.cookies["vendler_csrf"]})
         browser.headers["X-CSRFToken"] = browser.cookies["vendler_csrf"]
         lease = browser.post("/api/v1/studies/events-in-the-news/next/").json()

@@ -12,14 +12,21 @@ from tests.support.studies import OPTIONAL, REQUIRED, add_member, api, signed_in
 pytestmark = pytest.mark.django_db
 
 STUDY = "/studies/study"
-PAGES = ["items/", "quality/", "quality/inbox/", "quality/gold/", "quality/report/", "quality/report.json"]
+PAGES = ["items/", "quality/", "quality/inbox/", "quality/gold/"]
+REPORTS = ["quality/report/", "quality/report.json"]
 LEASE_KEYS = {"lease", "level", "guidelines", "item"}
 
 
 def shown(member, item_id):
-    """Everything that the member can read, but for the overview's totals and the protocol's own options."""
+    """Everything that the member can read, but for a manager's totals and the protocol's own options."""
     browser, client = signed_in(member), api(member)
     replies = [browser.get(f"{STUDY}/{path}") for path in [*PAGES, f"items/{item_id}/"]]
+    reports = [browser.get(f"{STUDY}/{path}") for path in REPORTS]
+    if member.is_manager:  # They have the shares of the labels, and must name no item.
+        key = member.study.items.get(pk=item_id).key
+        assert not any(key in one.text or f"/items/{item_id}/" in one.text for one in reports)
+    else:
+        replies += reports
     replies += [client.get(f"/api/v1{STUDY}/{path}/") for path in ("history", "progress", "queues")]
     lease = client.post(f"/api/v1{STUDY}/next/")
     if lease.status_code == 200:

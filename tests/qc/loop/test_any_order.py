@@ -26,7 +26,7 @@ from crowd.models import Attempt
 from crowd.platforms import Arrival
 from qc.loop.actions import managing, reviewing
 from qc.loop.models import Loop, Verdict
-from qc.loop.reporting import report
+from qc.loop.reporting import concord
 from qc.loop.review import lots, referrals
 from qc.loop.review.staffing import CHAINS, unconcluded
 from qc.loop.scheduling import scope
@@ -311,7 +311,7 @@ class Events(RuleBasedStateMachine):
 @pytest.mark.django_db
 def test_any_order_of_events(monkeypatch):
     monkeypatch.setattr(scope, "OVERLAP", timedelta())  # Or every lot would count as just worked on.
-    monkeypatch.setattr(report, "DRAWS", 0)
+    monkeypatch.setattr(concord, "DRAWS", 0)
     quick = settings(
         max_examples=int(os.environ.get("VENDLER_TEST_EXAMPLES", 6)),
         stateful_step_count=20,

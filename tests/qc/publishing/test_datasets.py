@@ -15,8 +15,9 @@ from annotation.formats.records import GoldRecord, JudgementRecord, SentenceReco
 from annotation.protocols import Subject, builtin_names, builtin_protocol
 from qc.exports import export_to, start_export
 from tests.support.marking import SENSES, SPANS, WHY, protocol_of, span
+from tests.support.pilots import PAST, TENSE, vendler
 from tests.support.publishing import assert_libraries_read, by_key, item, publish, study_of
-from tests.support.studies import add_items, add_member, row_counts
+from tests.support.studies import add_items, add_member, answer_next, row_counts
 from tests.support.transfer import Desk
 
 pytestmark = pytest.mark.django_db
@@ -230,3 +231,11 @@ def test_bad_options_are_refused_before_any_job_or_file(tmp_path):
         start_export(add_member(create_study("empty", PLAIN), "manager"), "dataset")
     assert not study.jobs.filter(kind="export").exists()
     assert not list(tmp_path.iterdir())
+
+
+def test_a_dataset_without_typed_answers_adds_nothing_to_its_own_study(pilot):
+    why = '\n[[questions]]\nname = "why"\nkind = "text"\nprompt = "Why?"\n'
+    vendler("import", "study", pilot.rows(range(1)), "--protocol", pilot.save("why.toml", TENSE + why))
+    answer_next(add_member(pilot.study), PAST | {"why": "It ended."})
+    vendler("export", "study", "--format", "dataset", "-o", folder := pilot.folder / "dataset")
+    assert vendler("import", "study", folder)["judgements"] == 0
