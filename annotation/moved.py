@@ -42,6 +42,8 @@ MOVED = {
     "annotation.formats.ud.items:MARKS": "annotation.protocols.selectors:MARKS",
     "annotation.formats.table.answers:token_indices": "annotation.protocols.typed:token_indices",
     "annotation.formats.table.marking:split_words": "annotation.words:split_words",
+    "annotation.importing.storing:K": "annotation.importing.sentences:K",
+    "frontend.agreement.views:MAX_LABELS_BYTES": "qc.agreement.actions:MAX_LABELS_BYTES",
     "qc.loop.reporting.funnel:Standing": "qc.loop.reporting.funnel:Funnel",
     "qc.loop.review.staffing:reserve": "annotation.actions.slots:reserve",
     "qc.stats.collecting:NO_ANSWER": "qc.stats.missing:NO_ANSWER",

@@ -12,10 +12,10 @@ from annotation.sql import bulk
 
 
 class Authors:
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Study, ids: dict[str, int]) -> None:
         self.study = study
         # By the name that the files give.
-        self.ids: dict[str, int] = {}
+        self.ids = ids
         self._machines = set(study.members.filter(Member.is_machine.q()).values_list("pk", flat=True))
         self.new_machines: list[int] = []
         self._set_aside = set(study.members.filter(set_aside=True).values_list("pk", flat=True))

@@ -65,10 +65,15 @@ class Storer:
     report: Report
     # Items that got judgements after their slots were made.
     revisited: set[int] = field(default_factory=set)
+    # Ids, by the names that the files give.
+    _members: dict[str, int] = field(default_factory=dict)
     _aliases: Aliases = field(default_factory=Aliases)
 
     def __post_init__(self) -> None:
-        self.authors, self._sentences = Authors(self.study), Sentences(self.intake, self.report)
+        self.authors, self._sentences = (
+            Authors(self.study, self._members),
+            Sentences(self.intake, self.report),
+        )
         self._set_aside = set(self.study.intakes.filter(set_aside=True).values_list("pk", flat=True))
 
     def store(self, portion: Portion) -> list[Wanted]:

@@ -7,18 +7,16 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from annotation.errors import InputError, NotFound
-from annotation.formats.sources import Source
 from annotation.models import Judgement, Level, Member
 from frontend.access import manager_view
 from frontend.agreement import context, machines
 from frontend.agreement.rounds import side_by_side
-from qc.agreement.actions import choose_aggregation, start_comparison
+from qc.agreement.actions import choose_aggregation, compare_with_upload
 from qc.stats.guide import GUIDE
 from qc.stats.sheets import Json, plotted, questions
 from qc.weighing import METHODS
 
 ITEMS_PER_PAGE = 20
-MAX_LABELS_BYTES = 50 * 1024**2
 
 
 class LabelsForm(forms.Form):
@@ -124,8 +122,5 @@ def comparison(request: HttpRequest, member: Member) -> HttpResponse:
     form = LabelsForm(request.POST, request.FILES)
     if not form.is_valid():
         raise InputError(f"Choose a table of labels. {form.errors['labels'][0]}")
-    upload = form.cleaned_data["labels"]
-    if upload.size > MAX_LABELS_BYTES:
-        raise InputError(f"a table of labels may have {MAX_LABELS_BYTES >> 20} MB at most.", upload.name)
-    start_comparison(member, Source.of(upload.name, upload.read()))
+    compare_with_upload(member, form.cleaned_data["labels"])
     return redirect(reverse("agreement:page", args=[member.study.slug], fragment="comparison"))

@@ -1,9 +1,20 @@
+from django.core.files.uploadedfile import UploadedFile
+
 from annotation import jobs
 from annotation.actions.studies import update_study
 from annotation.errors import InputError
 from annotation.formats.sources import Source
 from annotation.models import Job, Member, Study
 from qc.weighing import METHODS, weigher
+
+MAX_LABELS_BYTES = 50 * 1024**2
+
+
+def compare_with_upload(manager: Member, upload: UploadedFile) -> Job:
+    name = str(upload.name)
+    if (upload.size or 0) > MAX_LABELS_BYTES:
+        raise InputError(f"a table of labels may have {MAX_LABELS_BYTES >> 20} MB at most.", name)
+    return start_comparison(manager, Source.of(name, upload.read()))
 
 
 def start_comparison(manager: Member, source: Source) -> Job:

@@ -184,3 +184,10 @@ def test_a_batch_is_drafted_launched_and_paid(client, remote):
     remote.call("POST", f"attempts/{attempt['id']}/decide/", decision="approve")
     assert [line["amount_cents"] for line in client.listed("studies/study/payments/")] == [150]
     assert counts() == (5, 15, 0)
+
+
+def test_outside_labels_are_compared(client, remote, pilot):
+    rows = [(item["key"], "even" if number % 2 else "odd") for number, item in enumerate(remote.items())]
+    files = {"labels": ("mine.csv", pilot.table("item label", rows).read_bytes())}
+    result = client.wait(client.request("POST", "studies/study/statistics/comparison/", files=files).json())
+    assert (result["file"], result["items"]) == ("mine.csv", 5)

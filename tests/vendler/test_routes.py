@@ -68,7 +68,7 @@ MANAGERS = {
     *under(STUDY, "protocol/ protocol/check/ copy/ settings/archive/ settings/delete/ items/withdraw/"),
     *under(STUDY, "import/<intake_id>/aside/ people/machines/ machines/ machines/rest/"),
     *under(f"{API}machines/", "uses/ rest/"),
-    f"{API}statistics/report/<filename>/",
+    *under(f"{API}statistics/", "report/<filename>/ comparison/"),
     *under(f"{API}prelabel/", ". preview/ <run_id>/ <run_id>/cancel/ <run_id>/failures/"),
     *under(STUDY, "pause/ people/ people/<member_id>/ guidelines/edit/ settings/ import/ jobs/<job_id>/"),
     *under(STUDY, "items/ items/<item_id>/ items/<item_id>/resolve/ export/ export/<job_id>/"),
