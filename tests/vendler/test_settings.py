@@ -144,3 +144,8 @@ def test_wrong_passwords_lock_out_the_address_that_the_proxy_saw(db, settings, p
 def test_a_proxy_that_names_no_plain_address_does_not_break_signing_in(db, settings, forwarded):
     settings.PROXIES = 1
     assert sign_in("wrong", forwarded) == 200
+
+
+def test_starting_a_process_loads_no_scipy(tmp_path):
+    code = "import sys, vendler.wsgi; assert 'scipy' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], env=Site(tmp_path).env, check=True)

@@ -1,11 +1,16 @@
 """Binomial bounds, most of them exact (Clopper-Pearson), and the audit's rule. Imports no Django."""
 
-from scipy.special import betaincinv
+
+def _beta_quantile(a: float, b: float, share: float) -> float:
+    # Every process loads this module, and SciPy would be a third of its start-up.
+    from scipy.special import betaincinv
+
+    return float(betaincinv(a, b, share))
 
 
 def upper_bound(right: float, checked: float, confidence: float = 0.95) -> float:
     """The highest accuracy that this record leaves plausible, one-sided."""
-    return 1.0 if right >= checked else float(betaincinv(right + 1, checked - right, confidence))
+    return 1.0 if right >= checked else _beta_quantile(right + 1, checked - right, confidence)
 
 
 def interval(right: float, checked: float) -> tuple[float, float]:
@@ -22,7 +27,7 @@ def close_interval(right: float, checked: float) -> tuple[float, float]:
     def low(hits: float) -> float:
         if hits < 1e-9:
             return 0
-        jeffreys = float(betaincinv(hits + 0.5, max(checked - hits, 0) + 0.5, 0.025))
+        jeffreys = _beta_quantile(hits + 0.5, max(checked - hits, 0) + 0.5, 0.025)
         return min(jeffreys, 0.05 ** (1 / checked), hits / checked)
 
     return low(right), 1 - low(checked - right)
