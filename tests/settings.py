@@ -21,6 +21,9 @@ os.environ.update(
     DJANGO_ALLOW_ASYNC_UNSAFE="true",
     OMP_NUM_THREADS="1",
     OPENBLAS_NUM_THREADS="1",
+    # Tests speak no TLS, and httpx would read every trusted certificate for each client that it makes.
+    SSL_CERT_FILE="",
+    SSL_CERT_DIR=os.devnull,
 )
 atexit.register(shutil.rmtree, os.environ["VENDLER_DATA"], ignore_errors=True)
 

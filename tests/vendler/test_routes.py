@@ -167,6 +167,7 @@ class World:
         return found
 
 
+@pytest.mark.one_database
 def test_each_route_admits_only_those_whom_it_is_for():
     world, wrong = World(), []
 
