@@ -76,7 +76,7 @@ class Source:
         return InputError(
             f"this is not {self.encoding.upper()} text{': it holds a NUL character' if line else ''}. "
             "Save it as UTF-8, or name its encoding, such as "
-            "cp1252 or utf-16, under Encoding on the page or after --encoding.",
+            "cp1252 or utf-16, where there is an Encoding field or an --encoding option.",
             self.name,
             line,
         )
