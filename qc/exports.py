@@ -8,7 +8,6 @@ from typing import Any, TextIO
 from django.conf import settings
 
 from annotation import jobs
-from annotation.actions.machine_uses import machines_of
 from annotation.errors import InputError
 from annotation.files import filling, replacing
 from annotation.formats.dataset.publication import Publication
@@ -46,7 +45,6 @@ def labelled_records(
     show: Callable[[str], str] = (
         public_names(study) if public and not names else lambda name: shown.get(name, name)
     )
-    has_machines = machines_of(study).exists()
     disputed = (
         set(study.quotas.filter(disputed=True).values_list("item__key", flat=True)) if study.certainty else ()
     )
@@ -59,8 +57,8 @@ def labelled_records(
                 if scale := scales.get(judgement.annotator):
                     judgement.ridits = judgement_ridits(protocol, scale, judgement.confidence)
                 judgement.annotator = show(judgement.annotator)
-            for noted in (*record.judgements, record.final) if has_machines else ():
-                if noted:
+            for noted in (*record.judgements, record.final):
+                if noted and noted.notes:
                     noted.notes |= {key: show(str(noted.notes[key])) for key in noted.notes.keys() & NAMING}
             for flag in record.flags:
                 flag.annotator = show(flag.annotator)

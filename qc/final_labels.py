@@ -112,6 +112,7 @@ def _combine(
                 final.ties[question.name] = [answer for answer, _ in best]
     notes = next((j.notes for j in judgements if j.answers == final.answers and not j.is_machines), {})
     final.notes = {name: note for name, note in notes.items() if name not in ("further", UNSUGGESTED)}
-    if led := next((j for j in judgements if SUGGESTED in j.notes), None):
-        final.notes[SUGGESTED] = led.notes[SUGGESTED]
+    for mark in (SUGGESTED, "machine"):  # A machine's part in any of the votes is a part in the label.
+        if led := next((j for j in judgements if mark in j.notes), None):
+            final.notes[mark] = led.notes[mark]
     return final

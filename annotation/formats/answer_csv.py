@@ -20,7 +20,7 @@ COLUMNS = (
     *("standing", "role", "seconds", "created", "guidelines", "final_value", "final_level", "tie"),
     *("measurement", "rank"),
     *("split", "genre", "document", "position", "marked", "sentence", "further", "disputed"),
-    *("machine", "example", "suggested", "final_machine"),
+    *("machine", "example", "suggested", "voted_by", "final_machine"),
     *("offsets", "final_offsets", "layout"),
 )
 
@@ -67,7 +67,8 @@ def answer_rows(item: ItemRecord, protocol: Protocol, escape: Escape) -> Iterato
     final_offsets = _encoded(offsets(final.answers)) if final and marking else {}
     for j in item.judgements:
         asking: Cells = (_TRUTH["further" in j.notes], disputed, _TRUTH[j.is_machines])
-        asking += (_TRUTH["example" in j.notes], escape(str(j.notes.get("suggested", ""))), final_machine)
+        named = (escape(str(j.notes.get(note, ""))) for note in ("suggested", "machine"))
+        asking += (_TRUTH["example" in j.notes], *named, final_machine)
         own = _encoded(offsets(j.answers)) if marking else {}
         annotator = escape(j.annotator)
         facts = (j.level, j.round, _TRUTH[j.standing == "current"], j.standing, j.role)

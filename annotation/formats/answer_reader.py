@@ -22,7 +22,7 @@ _REQUIRED = ("item", "annotator", "question", "value", "level", "round", "standi
 _FACTS = ("annotator", "level", "round", "standing", "role", "seconds", "created", "guidelines")
 _OPTIONAL = (
     *("confidence", "role", "seconds", "created", "guidelines"),
-    *("split", "genre", "further", "example", "suggested", "layout"),
+    *("split", "genre", "further", "example", "suggested", "voted_by", "layout"),
 )
 # Headers that only an export has together. Four of them are enough, since someone may have removed the rest.
 _TELLING = {"annotator", "standing", "finalvalue", "finallevel", "measurement", "marked"}
@@ -122,8 +122,9 @@ def _add_answer(rows: _Rows, row: Row, protocol: Protocol) -> None:
     for note in ("further", "example"):
         if msgspec.convert(row.get(note) or False, bool, strict=False):
             judgement.notes[note] = True
-    if row.get("suggested"):
-        judgement.notes["suggested"] = row["suggested"]
+    for note, header in {"suggested": "suggested", "machine": "voted_by"}.items():
+        if row.get(header):
+            judgement.notes[note] = row[header]
     judgement.answers[column.name] = value
     if rating := row.get("confidence"):
         judgement.confidence[question.name] = msgspec.convert(rating, int, strict=False)

@@ -145,8 +145,7 @@ def _follow_on(source: Study, study: Study, people: Q) -> None:
 
 
 def _fill(source: Study, study: Study, labels: str, progress: Progress) -> Copied:
-    if labels == "judgements":
-        _add_authors(source, study)
+    _add_authors(source, study, with_judgements=labels == "judgements")
     carrier = Carrier(source.protocol, study.protocol, labels, Report())
     records = StudyRecords(source).stream(
         lambda share: progress(share, "Copying"), withdrawn=True, set_aside=False
@@ -160,10 +159,15 @@ def _fill(source: Study, study: Study, labels: str, progress: Progress) -> Copie
     return Copied(study, intake.judgements, carrier)
 
 
-def _add_authors(source: Study, study: Study) -> None:
-    """Under their names and pseudonyms. Whoever is not a member already takes no work."""
-    given = Judgement.objects.filter(member=OuterRef("pk"), standing__in=CARRIED)
-    authors = source.members.filter(Exists(given)).exclude(pseudonym__in=study.members.values("pseudonym"))
+def _add_authors(source: Study, study: Study, *, with_judgements: bool) -> None:
+    """Under their names and pseudonyms. Whoever is not a member already takes no work.
+
+    Machines come even without their judgements, or files with their labels would be taken for people's.
+    """
+    wanted = Member.is_machine.q() & Q(former_origin__in=["", Member.Origin.IMPORTED])
+    if with_judgements:
+        wanted |= Q(Exists(Judgement.objects.filter(member=OuterRef("pk"), standing__in=CARRIED)))
+    authors = source.members.filter(wanted).exclude(pseudonym__in=study.members.values("pseudonym"))
     Member.objects.bulk_create(
         (
             Member(

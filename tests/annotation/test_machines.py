@@ -9,10 +9,13 @@ from rest_framework.test import APIClient
 from annotation import jobs
 from annotation.actions import answers, machines, people, queue
 from annotation.actions.machine_uses import choose_uses
+from annotation.actions.studies import update_study
 from annotation.errors import Conflict
 from annotation.models import Gold, Judgement, Study
 from learning.classifiers.actions import read_examples
+from qc.loop.reporting import machine_words
 from qc.loop.scheduling.advance import advance
+from qc.publishing import public_names
 from tests.support.loop import make_team, waiting, work
 from tests.support.pilots import FUTURE, PAST, counts, finals, keys, vendler
 from tests.support.studies import OPTIONAL, REQUIRED, add_member, answer_next, api, make_study, signed_in
@@ -181,11 +184,16 @@ def test_an_export_comes_back_with_a_machines_labels_in_it(pilot, format_name):
     assert list(own.values_list("answers", "standing")) == [(OPTIONAL, "machine")] * 3
 
 
-def test_a_label_that_a_machine_voted_on_keeps_its_mark_and_trains_nothing(pilot):
+def with_imported_marks(pilot):
+    """A study of three labels from an eder export: one that a machine voted on, and one that it suggested."""
     work(add_member(study := make_study(3)), then_advance=False)
     rows = json.loads((path := pilot.export(study, "eder")).read_text())
     path.write_text(json.dumps([rows[0] | {"machine": "gpt"}, rows[1] | {"suggested": "gpt"}, rows[2]]))
-    again = pilot.load("again", path).study
+    return pilot.load("again", path).study
+
+
+def test_a_label_that_a_machine_voted_on_keeps_its_mark_and_trains_nothing(pilot):
+    again = with_imported_marks(pilot)
     marks = [
         (row.get("machine"), row.get("suggested"))
         for row in json.loads(pilot.export(again, "eder").read_text())
@@ -208,3 +216,42 @@ def test_a_machine_that_is_in_use_cannot_be_removed(study):
     choose_uses(study, suggesting_machine=(machine := machines.add_machine(study, "gpt")))
     with pytest.raises(Conflict, match="suggesting machine"):
         people.update_member(machine, status="removed")
+
+
+@pytest.mark.parametrize("name", ["jsonl", "csv", "xlsx", "dataset"])
+def test_an_imported_vote_of_a_machine_stays_marked_through_every_export(pilot, name):
+    again = with_imported_marks(pilot)
+    path = pilot.folder / {"dataset": "out.zip"}.get(name, f"out.{name}")
+    vendler("export", "again", "--format", name, "-o", path)
+    for labels in ("gold", "judgements"):
+        vendler("import", labels, path, "--protocol", "eder", "--labels", labels)
+    assert Gold.objects.count() == 2
+    rows = json.loads(pilot.export(Study.objects.get(slug="judgements"), "eder").read_text())
+    [machine] = [row["machine"] for row in rows if "machine" in row]
+    assert machine == (public_names(again)("gpt") if name == "dataset" else "gpt")
+
+
+def test_an_imported_vote_stays_marked_when_people_outvote_its_label(pilot):
+    again = with_imported_marks(pilot)
+    update_study(again, replicas=3)
+    jobs.run_due_jobs()
+    for _ in range(2):
+        work(add_member(again), OPTIONAL, then_advance=False)
+    rows = json.loads(pilot.export(again, "eder").read_text())
+    assert [(row["label"], row["machine"]) for row in rows if "machine" in row] == [
+        ("optional argument", "gpt")
+    ]
+
+
+def test_the_report_tells_of_imported_votes_and_suggestions(pilot):
+    said = " ".join(machine_words.sentences(machine_words.find(again := with_imported_marks(pilot))))
+    name = public_names(again)("gpt")
+    assert f"1 final labels rest on an imported label in which the machine {name} had a vote." in said
+    assert f"1 annotations were made with the answer of {name} filled in" in said
+
+
+def test_a_machines_name_is_a_machines_in_the_next_round_too(pilot):
+    pilot.bring(range(3), {"bot": "past"}, "--machine", "bot")
+    vendler("copy", "study", "next")
+    pilot.bring(range(3), {"bot": "past"}, slug="next")
+    assert counts("next") == (3, 0, 3)

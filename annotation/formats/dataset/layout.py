@@ -27,6 +27,7 @@ JUDGEMENT = {
     "round": "int",
     "further": "bool",
     "suggested": "text",
+    "voted_by": "text",
     "seconds": "float",
     "created": "text",
 }
@@ -158,7 +159,8 @@ def fields(protocol: Protocol, *, text: bool, comments: bool) -> Iterator[Field]
         "Each person's answers, oldest first. The level is annotation for a first answer, and else names the "
         "review. Further is true where the item was still uncertain. A confidence runs from 1 to 5. "
         "Created is the time of the answer or, where an import gave none, of the import. Suggested names "
-        "the machine whose answer was filled in for them, if one was.",
+        "the machine whose answer was filled in for them, if one was. Voted_by names a machine that had a "
+        "vote in an imported label.",
     )
     yield Field(
         "machine_judgements", given, "The answers of machines, which are in no count or distribution."

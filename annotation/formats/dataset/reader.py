@@ -164,10 +164,12 @@ class Maker:
             for key in ("annotator", "level", "round", "role", "seconds", "created")
             if key in entry
         }
+        notes = {key: entry.get(key) for key in ("further", "suggested", "explanation")}
+        notes["machine"] = entry.get("voted_by")
         fields |= {
             "answers": self._answers(item, entry),
             "confidence": {name: rating for name, rating in ratings.items() if rating is not None},
-            "notes": {key: entry[key] for key in ("further", "suggested", "explanation") if entry.get(key)},
+            "notes": {key: note for key, note in notes.items() if note},
             "pseudonymous": self.pseudonyms,
         }
         judgement = JudgementRecord(*astuple(msgspec.convert(fields, schema.Judgement)))

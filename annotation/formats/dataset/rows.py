@@ -123,6 +123,7 @@ class Rows:
             "round": judgement.round,
             "further": "further" in judgement.notes,
             "suggested": str(judgement.notes.get("suggested") or "") or None,
+            "voted_by": str(judgement.notes.get("machine") or "") or None,
             "seconds": judgement.seconds,
             "created": _moment(judgement.created),
             "role": judgement.role,

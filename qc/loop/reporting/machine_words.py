@@ -19,6 +19,7 @@ def find(study: Study) -> Facts:
     figures, public = machine_figures(study), public_names(study)
     for part in (
         *figures["machines"],
+        *figures["imported_votes"],
         *figures["suggesting"],
         *map(figures.get, ("aiming", "voting", "labelling")),
     ):
@@ -43,13 +44,16 @@ def sentences(facts: Facts) -> Iterator[str]:
     if voting := figures["voting"]:
         name, count = voting["name"], voting["labels"]
         yield f"In {count:,} final labels, the answer of {name} was one vote, weighted by its record."
+    for one in (imported := figures["imported_votes"]):
+        name, count = one["name"], one["labels"]
+        yield f"{count:,} final labels rest on an imported label in which the machine {name} had a vote."
     if part := figures["labelling"]:
         yield f"{part['labels']:,} final labels were made by {part['name']} alone. {_accuracy(part)}"
     for one in figures["suggesting"]:
         name, count = one["name"], one["judgements"]
         yield f"{count:,} annotations were made with the answer of {name} filled in, and count in agreement."
         yield effect_in_words(one)
-    if active and not (voting or part):
+    if active and not (voting or imported or part):
         yield "No machine made a final label, or had a vote in one."
 
 

@@ -31,13 +31,16 @@ def machine_figures(study: Study) -> Json:
     machines = list(machines_of(study))
     given = Judgement.objects.filter(member__in=machines, standing=MACHINE, item__withdrawn="")
     counts = dict(given.values_list("member").annotate(Count("pk"))) if machines else {}
+    # Imported labels may name a machine that is no member here.
+    marked = study.judgements.filter(notes__has_any_keys=["machine", SUGGESTED, UNSUGGESTED]).exists()
     aimed = study.aiming_machine if study.plan == Study.Plan.EDER else None
     return {
         "machines": [{"name": one.pseudonym, "judgements": counts.get(one.pk, 0)} for one in machines],
         "aiming": aimed and {"name": aimed.pseudonym},
         "voting": _voting(study),
         "labelling": _labelling(study),
-        "suggesting": _suggesting(study, machines),
+        "imported_votes": _imported_votes(study) if marked else [],
+        "suggesting": _suggesting(study) if marked else [],
     }
 
 
@@ -57,6 +60,15 @@ def _voting(study: Study) -> Json | None:
     led = _has(standing=CURRENT, notes__has_key=SUGGESTED)
     voted = _without_review(study).filter(_has(standing=CURRENT), _has(member=voter, standing=MACHINE), ~led)
     return {"name": voter.pseudonym, "labels": voted.count()}
+
+
+def _imported_votes(study: Study) -> list[Json]:
+    """For each machine that had a vote in an imported label: how many final labels rest on one."""
+    voted = study.judgements.filter(
+        FIRST_ROUND, standing=CURRENT, notes__has_key="machine", item__in=_without_review(study)
+    )
+    labels = Counter(str(notes["machine"]) for notes in voted.values_list("notes", flat=True).iterator(5000))
+    return [{"name": name, "labels": count} for name, count in sorted(labels.items())]
 
 
 def _labelling(study: Study) -> Json | None:
@@ -94,10 +106,8 @@ def _beside_people(machine: Member, items: QuerySet[Item]) -> Iterator[tuple[int
                 yield pk, its.answers, None if final.ties else final.answers
 
 
-def _suggesting(study: Study, machines: list[Member]) -> list[Json]:
+def _suggesting(study: Study) -> list[Json]:
     """For each machine whose answers were ever shown, whether or not they still are."""
-    if not machines:
-        return []
     noted = study.judgements.filter(
         FIRST_ROUND, notes__has_any_keys=[SUGGESTED, UNSUGGESTED], standing=CURRENT
     )
