@@ -2,21 +2,13 @@
 
 from typing import Any
 
-from django.db.models import Exists, OuterRef
-
 from annotation.direction import direction_of
-from annotation.models import Intake, Item, Sentence
+from annotation.left_behind import DISOWNED
+from annotation.models import Item, Sentence
 from annotation.protocols.schema import MOST_CONTEXT
 
 # How far apart two sentences may be for the widest context to show all between them.
 MOST_APART = 20
-_ITS_ITEMS = Item.stored.filter(sentence=OuterRef("pk"))
-# Such a sentence may be the mistake for which its import was set aside.
-_SET_ASIDE = (
-    Exists(Intake.objects.filter(pk=OuterRef("intake"), set_aside=True))
-    & Exists(_ITS_ITEMS)
-    & ~Exists(_ITS_ITEMS.exclude(withdrawn=Item.Withdrawn.IMPORT))
-)
 
 
 def context_of(item: Item, reach: int = MOST_CONTEXT) -> dict[str, list[dict[str, Any]]]:
@@ -27,7 +19,7 @@ def context_of(item: Item, reach: int = MOST_CONTEXT) -> dict[str, list[dict[str
     first, last = item.sentences[0], item.sentences[-1]
 
     def near(document: int | None, order: str, most: int = reach, **positions: int) -> list[dict[str, Any]]:
-        rows = Sentence.objects.filter(~_SET_ASIDE, document=document, **positions).order_by(order)[:most]
+        rows = Sentence.objects.filter(~DISOWNED, document=document, **positions).order_by(order)[:most]
         return [
             {
                 "tokens": tokens,

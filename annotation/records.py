@@ -17,6 +17,7 @@ from annotation.formats.records import (
     Record,
     SentenceRecord,
 )
+from annotation.left_behind import ABANDONED, DISOWNED
 from annotation.models import Flag, Gold, Handover, Item, Judgement, Member, Sentence, Study
 from annotation.models.corpus import IN_USE
 from annotation.sql import bulk
@@ -54,8 +55,11 @@ class StudyRecords:
             used = Item.stored.filter(IN_USE, sentence__document=OuterRef("pk"))
             aside = self.study.documents.filter(intake__in=self.study.intakes.filter(set_aside=True))
             ordered = ordered.exclude(document__in=aside.filter(~Exists(used)))
+        which = Q()
+        if not set_aside and self.study.intakes.filter(set_aside=True).exists():
+            ordered, which = ordered.filter(~DISOWNED), ~ABANDONED
         ids, weights = array("q"), array("q")
-        heavy, which = self._heavy_sentences(), Q() if set_aside else ~Q(withdrawn=Item.Withdrawn.IMPORT)
+        heavy = self._heavy_sentences()
         for pk, length in ordered.values_list("pk", Length("text")).iterator(10_000):
             ids.append(pk)
             weights.append(20 * length + heavy[pk])

@@ -48,6 +48,17 @@ def find_import(study: Study, number: int) -> Intake:
     return intake
 
 
+def cautions(intake: Intake) -> list[str]:
+    """For whoever has just set it aside: a later import does not store again what this one had brought."""
+    later = imports_of(intake.study).filter(pk__gt=intake.pk, set_aside=False, repeated__gt=0)
+    numbers = ", ".join(map(str, later.values_list("pk", flat=True))) if intake.set_aside else ""
+    said = (
+        f"Some of its items are also in later imports ({numbers}). If those repeated or corrected its labels "
+        "or gold, import their files again to make these count."
+    )
+    return [said] if numbers else []
+
+
 def imported_labels(member: Member) -> QuerySet[Judgement]:
     return member.judgements.filter(intake__isnull=False)
 
@@ -70,11 +81,12 @@ def set_aside(subject: Intake | Member, aside: bool = True, progress: Share = la
     _follow(subject, progress)
 
 
-def follow_in_job(job: Job) -> None:
+def follow_in_job(job: Job) -> dict[str, list[str]]:
     assert job.study
     [(name, pk)] = job.arguments.items()
     subjects = job.study.intakes if name == "intake" else job.study.members
-    _follow(subjects.get(pk=pk), partial(jobs.report_progress, job))
+    _follow(subject := subjects.get(pk=pk), partial(jobs.report_progress, job))
+    return {"warnings": cautions(subject) if isinstance(subject, Intake) else []}
 
 
 @transaction.atomic

@@ -15,7 +15,8 @@ from annotation.actions.queue import give_back
 from annotation.actions.slots import balance_slots
 from annotation.actions.studies import in_turns, lock_study, mark_changed
 from annotation.errors import Conflict, InputError
-from annotation.models import Intake, Item, Job, Lease, Member, Repeat, Slot, Study
+from annotation.left_behind import ABANDONED
+from annotation.models import Intake, Item, Job, Lease, Member, Slot, Study
 from annotation.models.corpus import IN_USE
 from annotation.models.work import WAITING
 from annotation.sql import bulk
@@ -128,8 +129,7 @@ def brought_by(intake: Intake) -> QuerySet[Item]:
 
 def abandoned(items: QuerySet[Item]) -> QuerySet[Item]:
     """Those of which every import is set aside."""
-    in_force = Repeat.objects.filter(item=OuterRef("pk"), intake__done=True, intake__set_aside=False)
-    return items.filter(~Exists(in_force), intake__set_aside=True)
+    return items.filter(ABANDONED)
 
 
 def revive_items(intake: Intake, progress: Callable[[float], None] = lambda share: None) -> int:

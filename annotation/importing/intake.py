@@ -14,6 +14,7 @@ from annotation.actions.slots import Wanted, add_slots, balance_slots
 from annotation.actions.withdrawal import revive_items
 from annotation.errors import Conflict
 from annotation.formats.records import Record, Report
+from annotation.importing.choosing import LEFT_OUT
 from annotation.importing.overlap import done_behind
 from annotation.importing.preparing import Portion
 from annotation.importing.storing import REVIVED_ITEMS, Storer
@@ -44,7 +45,7 @@ def store_portions(study: Study, files: list[str], portions: Iterable[Portion], 
                 hand_over(partial(_add_slots, study, intake, wanted))
                 give_way()
         counts = {name: getattr(intake, name) for name in ("items", "withdrawn", "repeated", "judgements")}
-        _touch(intake, done=True, **counts)
+        _touch(intake, done=True, sampled=bool(report.counts[LEFT_OUT]), **counts)
     except BaseException:
         discard(intake)
         study.members.filter(pk__in=storer.authors.new_machines, judgements=None).delete()

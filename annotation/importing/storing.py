@@ -139,6 +139,8 @@ class Storer:
     def _withdraw(self, portion: Portion, new: dict[str, int]) -> set[int]:
         """New items that their export marks as withdrawn are so here too. Known ones stay as they are."""
         reasons = {new[key]: reason for key, reason in portion.withdrawn.items() if key in new}
+        # The import that was set aside is not here to bring them back, so that is for a manager.
+        reasons |= {pk: Item.Withdrawn.MANAGER for pk, why in reasons.items() if why == Item.Withdrawn.IMPORT}
         for reason in set(reasons.values()):
             ids = bulk.ids(pk for pk in reasons if reasons[pk] == reason)
             Item.stored.filter(pk__in=ids).update(withdrawn=reason)

@@ -24,6 +24,8 @@ class Intake(models.Model):
     withdrawn = models.PositiveIntegerField(default=0)
     # The items of its files that the study had already.
     repeated = models.PositiveIntegerField(default=0)
+    # It left some items of its files out, though not their sentences.
+    sampled = models.BooleanField(default=False)
     judgements = models.PositiveIntegerField(default=0)
     done = models.BooleanField(default=False)
     abandoned = models.BooleanField(default=False)

@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from annotation.actions import withdrawal
-from annotation.actions.setting_aside import find_import, start_setting_aside
+from annotation.actions.setting_aside import cautions, find_import, start_setting_aside
 from annotation.errors import Conflict, InputError
 from annotation.models import Member
 from frontend.access import manager_view
@@ -81,5 +81,8 @@ def several(request: HttpRequest, member: Member) -> HttpResponse:
 @manager_view
 @require_POST
 def whole_import(request: HttpRequest, member: Member, intake_id: int) -> HttpResponse:
-    start_setting_aside(find_import(member.study, intake_id), request.POST.get("aside") == "1", member)
+    intake = find_import(member.study, intake_id)
+    start_setting_aside(intake, request.POST.get("aside") == "1", member)
+    for caution in cautions(intake):
+        messages.warning(request, caution)
     return redirect(reverse("studies:import", args=[member.study.slug], fragment="imports"))

@@ -4,11 +4,12 @@ from itertools import permutations
 
 import pytest
 from django.core.management import CommandError
+from django.urls import reverse
 
 from annotation import jobs
 from annotation.actions import answers, queue, setting_aside
 from annotation.context import context_of
-from annotation.models import Gold, Judgement
+from annotation.models import Gold, Item, Judgement
 from learning.classifiers.actions import read_examples
 from qc.agreement.tables import study_table
 from qc.loop.reporting.accuracy import inspected_lots
@@ -202,3 +203,60 @@ def test_items_that_were_withdrawn_during_their_inspection_get_it_when_they_are_
     assert waiting(team.study, "inspection") == 4
     team.inspect(OPTIONAL)
     assert [sorted(lot.outcomes) for lot in inspected_lots(team.study).values()] == [[False] * 4 + [True] * 2]
+
+
+def test_what_an_export_had_set_aside_does_not_come_back_with_the_export(pilot):
+    pilot.bring(range(2))
+    pilot.bring(range(2, 3))
+    aside(pilot, 1)
+    number = pilot.load("again", pilot.export(pilot.study, "jsonl")).study.intakes.get().pk
+    for options in ([], ["--undo"]):
+        vendler("setaside", "again", "--import", number, *options)
+    assert counts("again") == (2, 0, 2)
+
+
+def bring_document(pilot, words, *options):
+    table = pilot.table("document sentence", [("d", f"It {word}.") for word in words])
+    vendler("import", "study", table, "--protocol", pilot.save("tense.toml", TENSE), *options)
+
+
+def words_around(slug):
+    context = context_of(Item.objects.filter(study__slug=slug, withdrawn="").earliest("pk"))
+    return [sentence["tokens"][1] for sentence in (*context["before"], *context["after"])]
+
+
+@pytest.mark.parametrize("aside_first", [True, False])
+def test_a_sample_keeps_its_context_when_the_whole_import_is_set_aside(pilot, aside_first):
+    bring_document(pilot, words := ["began", "lasted", "ended"])
+    if aside_first:
+        aside(pilot, 0)
+    bring_document(pilot, words, "--sample", 1)
+    aside(pilot, 0)
+    vendler("copy", "study", "next")
+    assert (counts()[0], len(words_around("study")), len(words_around("next"))) == (1, 2, 2)
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_a_copy_has_no_item_or_sentence_of_an_import_that_is_set_aside(pilot, by_hand):
+    bring_document(pilot, ["began", "endd"])
+    if by_hand:
+        vendler("withdraw", "study", keys(pilot.study)[1])
+    aside(pilot, 0)
+    bring_document(pilot, ["began", "ended"])
+    vendler("copy", "study", "next")
+    assert words_around("study") == words_around("next") == ["ended"]
+    assert Item.objects.filter(study__slug="next").count() == 2
+
+
+def test_the_manager_is_told_when_later_files_may_have_to_come_again(pilot):
+    pilot.bring(range(2), {"ann": "past"})
+    pilot.bring(range(2), {"ann": "future"})
+    client = signed_in(add_member(pilot.study, "manager"))
+
+    first, second = pilot.study.intakes.order_by("pk")
+    [warning] = aside(pilot, 0)["warnings"]
+    assert f"later imports ({second.pk})" in warning
+    assert not aside(pilot, 0, "--undo")["warnings"] + aside(pilot, 1)["warnings"]
+    aside(pilot, 1, "--undo")
+    page = reverse("studies:set-aside", args=["study", first.pk])
+    assert warning in client.post(page, {"aside": "1"}, follow=True).text

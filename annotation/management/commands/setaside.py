@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from annotation.actions.people import find_member
-from annotation.actions.setting_aside import find_import, imports_of, set_aside
+from annotation.actions.setting_aside import cautions, find_import, imports_of, set_aside
 from annotation.actions.studies import find_study
 from annotation.errors import InputError
 from annotation.management import base
@@ -30,7 +30,9 @@ class Command(base.Command):
             raise InputError("Say what to bring back, with --import or --member.")
         imports = imports_of(study).values("id", "files", "items", "repeated", "judgements", "set_aside")
         members = study.members.filter(set_aside=True).order_by("name").values_list("name", flat=True)
-        return study_status(study) | {"imports": list(imports), "members": list(members)}
+        warnings = [] if number is None else cautions(find_import(study, number))
+        listed = {"imports": list(imports), "members": list(members), "warnings": warnings}
+        return study_status(study) | listed
 
     def describe(self, result: dict[str, Any]) -> str:
         lines = [
@@ -39,4 +41,5 @@ class Command(base.Command):
             for one in result["imports"]
         ]
         lines += [f"The imported labels of {name} are set aside." for name in result["members"]]
+        lines += [f"Warning: {warning}" for warning in result["warnings"]]
         return "\n".join([*lines, "In use: {items:,} items, {judgements:,} judgements".format(**result)])
