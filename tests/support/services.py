@@ -7,16 +7,24 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import psycopg2
 import pytest
 
+# Below the ports that systems hand out, or a stand-in could be given one before its own server has started.
+PORTS = range(12_000, 32_000)
+
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """Each pytest worker has a share of its own, so two tests that run at once never get the same port."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    share = PORTS[worker :: int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))]
+    for _ in range(100):
+        with suppress(OSError), socket.create_server(("127.0.0.1", secrets.choice(share))) as listener:
+            return listener.getsockname()[1]
+    raise OSError("found no free port on the loopback address")
 
 
 def wait_for(condition, seconds=60, what="the condition"):
