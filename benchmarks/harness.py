@@ -31,6 +31,13 @@ from tests.support.site import Site
 CLIENTS = 8
 PROTOCOL = load_protocol("eder")
 ANSWER = {"answers": {"relation": "required argument"}}
+# Linux counts a parent's peak memory as its child's, so a small process starts the command that is measured.
+METER = """
+import resource, subprocess, sys
+subprocess.check_call(sys.argv[1:], stdout=subprocess.DEVNULL)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
 
 # One client's cycle: answer an item and get the next. It raises on any failure.
 Cycle = Callable[[], None]
@@ -103,16 +110,11 @@ def running_site(
 def timed_command(site: Site, *arguments: object) -> dict[str, float]:
     """Wall time, CPU time and peak memory of one command, start-up included."""
     began = time.perf_counter()
-    command = [sys.executable, "-m", "vendler", *map(str, arguments)]
-    process = subprocess.Popen(command, env=site.env, cwd=site.folder, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
+    command = [sys.executable, "-c", METER, sys.executable, "-m", "vendler", *map(str, arguments)]
+    usage = subprocess.check_output(command, env=site.env, cwd=site.folder)
     seconds = time.perf_counter() - began
-    return {
-        "seconds": seconds,
-        "cpu_seconds": usage.ru_utime + usage.ru_stime,
-        "peak_mb": usage.ru_maxrss / 1024,
-    }
+    cpu_seconds, peak_kb = map(float, usage.split())
+    return {"seconds": seconds, "cpu_seconds": cpu_seconds, "peak_mb": peak_kb / 1024}
 
 
 def tokens(site: Site, study: str, count: int) -> list[str]:
